@@ -1,0 +1,49 @@
+"""Compile the Cython kernels.
+
+SKLEARN_AREASCALE_BUILD picks the kind of build: "release" (the default), "checked" (bounds checks and
+assertions) or "sanitize" (AddressSanitizer and UBSan).
+"""
+
+import os
+import sys
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
+KIND = os.environ.get("SKLEARN_AREASCALE_BUILD", "release")
+# No contraction into fused multiply-adds, so that every processor rounds alike.
+FLAGS = {
+    "release": ["-O3", "-g0", "-ffp-contract=off"],
+    "checked": ["-O1", "-g0", "-ffp-contract=off"],
+    # Python's own flags make signed overflow wrap, which would hide it from UBSan.
+    "sanitize": ["-O1", "-g", "-ffp-contract=off", "-fno-wrapv", "-fno-omit-frame-pointer", *SANITIZE],
+}
+if KIND not in FLAGS:
+    sys.exit(f"SKLEARN_AREASCALE_BUILD must be one of {sorted(FLAGS)}, not {KIND!r}.")
+
+extensions = [
+    Extension(
+        ".".join(source.with_suffix("").parts),
+        [source.as_posix()],
+        extra_compile_args=[] if sys.platform == "win32" else FLAGS[KIND],
+        extra_link_args=SANITIZE if KIND == "sanitize" else [],
+    )
+    for source in sorted(Path("sklearn_areascale/_kernels").glob("*.pyx"))
+]
+
+setup(
+    ext_modules=cythonize(
+        extensions,
+        build_dir=f"build/{KIND}/cython",
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": KIND == "checked",
+            "initializedcheck": KIND == "checked",
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build": {"build_base": f"build/{KIND}"}},
+)

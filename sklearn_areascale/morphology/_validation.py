@@ -1,0 +1,169 @@
+"""Checks on one image and on the parameters that go with it."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import PIL.Image
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+MAX_PIXELS = 2**31 - 1
+# Above any real pixel count, and small enough for two areas to be added in 64 bits.
+MAX_AREA = 2**61
+ORDERS = ("open-close", "close-open")
+
+
+class Image(NamedTuple):
+    """A checked image. `data` may be the user's own memory, in any layout: never write to it."""
+
+    data: NDArray[Any]
+    # C-contiguous, True where a pixel is part of the image. None unless a masked array was given.
+    valid: NDArray[np.bool_] | None
+
+    @property
+    def n_pixels(self) -> int:
+        """The number of pixels that are not masked."""
+        return self.data.size if self.valid is None else int(np.count_nonzero(self.valid))
+
+    def with_mask(self, result: NDArray[Any]) -> NDArray[Any]:
+        """Mask `result`, whose last axes are the image's, wherever the image is masked."""
+        if self.valid is None:
+            return result
+        return np.ma.MaskedArray(result, mask=np.broadcast_to(~self.valid, result.shape).copy())
+
+
+def is_lazy(array: object) -> bool:
+    """Whether this is a Dask collection, which `numpy.asarray` would load whole."""
+    graph = getattr(array, "__dask_graph__", None)
+    return graph is not None and graph() is not None
+
+
+def pillow_to_array(image: PIL.Image.Image) -> NDArray[Any]:
+    """The pixel values at full depth: a palette is looked up, and stays grey if its used colours are."""
+    if image.mode not in ("P", "PA"):
+        return np.asarray(image)
+    colours = np.asarray(image.convert("RGB"))
+    return colours[..., 0] if (colours == colours[..., :1]).all() else colours
+
+
+def as_array(image: Any) -> NDArray[Any]:
+    """Convert to an array of real numbers, keeping any mask. The values are not looked at."""
+    if is_lazy(image):
+        raise TypeError(
+            "A Dask array would have to be loaded whole here. Only the area filters, area_scale_space and a "
+            "fitted PixelClassifier's predictions are lazy. Pass a crop that fits in memory, such as "
+            "image[:2048, :2048].compute()."
+        )
+    if issparse(image):
+        raise TypeError("Sparse input is not supported: convert it with .toarray().")
+    array = pillow_to_array(image) if isinstance(image, PIL.Image.Image) else image
+    if isinstance(array, list | tuple) and any(np.ma.isMaskedArray(part) for part in array):
+        array = np.ma.stack(array)
+    elif not np.ma.isMaskedArray(array):
+        array = np.asarray(array)
+    check_layout(array.shape, array.dtype)
+    return array
+
+
+def check_layout(shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    """Refuse what cannot be an image, whatever its values."""
+    if dtype.kind not in "biuf":
+        names = {"c": "Complex", "O": "Object", "U": "String", "S": "String", "T": "String"}
+        raise ValueError(
+            f"{names.get(dtype.kind, 'This')} data not supported (dtype {dtype}): an image is an array of "
+            "bool, integer or float values. Convert it, or read it first if it is a file name."
+        )
+    if not shape:
+        raise ValueError("An image needs at least one dimension, but this is a single value.")
+    if 0 in shape:
+        raise ValueError(f"The image is empty: its shape is {shape}. Every axis needs at least one pixel.")
+
+
+def check_size(shape: tuple[int, ...]) -> None:
+    """Refuse more pixels than the kernels can index."""
+    if math.prod(shape) > MAX_PIXELS:
+        raise ValueError(
+            f"An image of shape {shape} has more than {MAX_PIXELS:,} pixels, the limit in memory. The area "
+            "filters and area_scale_space take larger ones as a Dask array: dask.array.from_array(image)."
+        )
+
+
+def check_no_nan(data: NDArray[Any], valid: NDArray[np.bool_] | None) -> None:
+    """Refuse NaN among the pixels that count."""
+    if data.dtype.kind == "f" and np.isnan(data.max(where=True if valid is None else valid, initial=0)):
+        raise ValueError(
+            "The image contains NaN, which has no place among the grey levels. To leave those pixels out, "
+            "pass numpy.ma.masked_invalid(image)."
+        )
+
+
+def check_image(image: Any) -> Image:
+    """Check one grey image of any dimension, and separate its values from its mask."""
+    array = as_array(image)
+    if isinstance(image, PIL.Image.Image) and array.ndim > 2:
+        raise ValueError(
+            f"This Pillow image has colour channels (mode {image.mode}). Pass one channel or "
+            "image.convert('L'); estimators also take channel_axis=-1."
+        )
+    check_size(array.shape)
+    valid = np.ascontiguousarray(~np.ma.getmaskarray(array)) if np.ma.isMaskedArray(array) else None
+    data = np.asarray(array)
+    check_no_nan(data, valid)
+    return Image(data, valid)
+
+
+def check_finite(image: Image, purpose: str) -> None:
+    """Refuse infinities, for a `purpose` that subtracts grey levels."""
+    where = True if image.valid is None else image.valid
+    if image.data.dtype.kind == "f" and np.isinf(image.data).any(where=where):
+        raise ValueError(
+            f"The image contains infinity, but {purpose} needs finite heights. Clip it, or leave those "
+            "pixels out with numpy.ma.masked_invalid(image)."
+        )
+
+
+def check_connectivity(connectivity: Any, ndim: int) -> int:
+    """Check a connectivity in scikit-image's sense: how many axes one step may move along."""
+    if isinstance(connectivity, bool) or not isinstance(connectivity, Integral):
+        raise TypeError(f"connectivity must be an integer from 1 to {ndim}, not {connectivity!r}.")
+    if not 1 <= int(connectivity) <= ndim:
+        meaning = {
+            2: ": 1 means 4 neighbours and 2 means 8",
+            3: ": 1 means 6 neighbours, 2 means 18 and 3 means 26",
+        }
+        raise ValueError(
+            f"connectivity must be from 1 to {ndim} for a {ndim}-D image, not {connectivity}"
+            f"{meaning.get(ndim, '')}."
+        )
+    return int(connectivity)
+
+
+def check_area(area: Any, name: str) -> int:
+    """The least whole number of pixels that is not below `area`."""
+    if isinstance(area, bool) or not isinstance(area, Real):
+        raise TypeError(f"{name} must be a number of pixels, not {area!r}.")
+    if not float(area) >= 0:
+        raise ValueError(f"{name} must be a non-negative number of pixels, not {area}.")
+    return MAX_AREA if float(area) >= MAX_AREA else math.ceil(area)
+
+
+def check_scales(scales: Any) -> list[int]:
+    """The scales as whole areas, in the order given."""
+    if isinstance(scales, str) or not isinstance(scales, Iterable):
+        raise TypeError(f"scales must be a sequence of areas, such as (0, 100, 500), not {scales!r}.")
+    given = list(scales)
+    areas = [check_area(scale, "Each of the scales") for scale in given]
+    if not areas:
+        raise ValueError("scales is empty: give at least one area. Scale 0 is the image itself.")
+    if len(set(given)) < len(given):
+        raise ValueError(f"scales has repeats: {scales}. Give each scale once.")
+    return areas
+
+
+def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:
+    """Check a parameter that names one of a few `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
