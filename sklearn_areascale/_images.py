@@ -109,7 +109,9 @@ def read_images(
     X: Any, *, channel_axis: int | None = None, image_shape: Sequence[int] | None = None, y: Any = None
 ) -> ImageBatch:
     """Read X as images, or refuse it with the cause and the fix. `y` only helps to spot flattened images."""
-    if channel_axis is not None and (isinstance(channel_axis, bool) or not isinstance(channel_axis, Integral)):
+    if channel_axis is not None and (
+        isinstance(channel_axis, bool) or not isinstance(channel_axis, Integral)
+    ):
         raise TypeError(f"channel_axis must be None or an integer, not {channel_axis!r}.")
     form: Literal["single", "list", "stack", "table"]
     if image_shape is not None:
