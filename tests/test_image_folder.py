@@ -1,0 +1,214 @@
+"""load_image_folder, on files as Pillow, tifffile, imageio and imagecodecs write them."""
+
+import unicodedata
+from pathlib import Path
+
+import imagecodecs
+import imageio.v3 as iio
+import numpy as np
+import PIL.Image
+import PIL.ImageOps
+import pytest
+import tifffile
+from numpy.testing import assert_allclose, assert_array_equal
+from skimage.color import rgb2gray
+
+from sklearn_areascale.datasets import load_image_folder
+
+RGB16 = np.random.default_rng(0).integers(0, 2**16, (9, 7, 3), dtype=np.uint16)
+RGB = (RGB16 >> 8).astype(np.uint8)
+GREY, GREY16 = RGB[..., 0], RGB16[..., 0]
+FLOAT = GREY16 / 65535
+BITS = GREY > 127
+OPAQUE = np.full_like(GREY, 255)
+VOLUME = np.stack([GREY16 // k for k in range(1, 6)])
+
+
+def pillow(array, mode=None, **options):
+    return lambda path: PIL.Image.fromarray(array).convert(mode).save(path, **options)
+
+
+def tiff(array, **options):
+    return lambda path: tifffile.imwrite(path, array, **options)
+
+
+def imageio(array):
+    return lambda path: iio.imwrite(path, array)
+
+
+def png(array):
+    return lambda path: path.write_bytes(imagecodecs.png_encode(np.ascontiguousarray(array)))
+
+
+def reversed_palette(path):
+    image = PIL.Image.frombytes("P", GREY.shape[::-1], (255 - GREY).tobytes())
+    image.putpalette(np.arange(255, -1, -1).repeat(3).tolist())
+    image.save(path)
+
+
+def page_by_page(path):
+    for page in VOLUME:
+        tifffile.imwrite(path, page, append=True)
+
+
+def write(root, files):
+    for name, writer in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        writer(root / name)
+    return root
+
+
+def load_one(root, name, writer, **options):
+    (image,) = load_image_folder(write(root, {f"class/{name}": writer}), **options).images
+    return image
+
+
+GREY_FILES = {
+    "8.PNG": (pillow(GREY), GREY),
+    "8.bmp": (pillow(GREY), GREY),
+    "8.gif": (imageio(GREY), GREY),
+    "8.webp": (pillow(GREY, lossless=True), GREY),
+    "16.png": (imageio(GREY16), GREY16),
+    "16.pgm": (pillow(GREY16.astype(np.int32)), GREY16),
+    "16.tif": (imageio(GREY16), GREY16),
+    "16-lzw.TIFF": (pillow(GREY16, compression="tiff_lzw"), GREY16),
+    "16-big-endian.tif": (tiff(GREY16, byteorder=">"), GREY16),
+    "16-big-endian-pillow.tif": (pillow(GREY16.astype(">u2")), GREY16),
+    "16-one-page.tif": (tiff(GREY16[np.newaxis]), GREY16),
+    "16-white-is-zero.tif": (tiff(65535 - GREY16, photometric="miniswhite"), GREY16),
+    "signed.tif": (tiff(GREY16.astype(np.int16)), GREY16.astype(np.int16)),
+    "32.tif": (tiff(GREY16 * np.uint32(65537)), GREY16 * np.uint32(65537)),
+    "half.tif": (tiff(FLOAT.astype(np.float16)), FLOAT.astype(np.float16)),
+    "single.tif": (pillow(FLOAT.astype(np.float32)), FLOAT.astype(np.float32)),
+    "double-big-endian.tif": (tiff(FLOAT, byteorder=">", compression="zlib", predictor=True), FLOAT),
+    "1.png": (pillow(BITS), BITS),
+    "1.pbm": (pillow(BITS), BITS),
+    "1-fax.tif": (pillow(BITS, compression="group4"), BITS),
+    "1-tifffile.tif": (tiff(BITS), BITS),
+    "1-white-is-zero.tif": (tiff(~BITS, photometric="miniswhite", metadata=None), BITS),
+    "palette.gif": (reversed_palette, GREY),
+    "palette.png": (reversed_palette, GREY),
+    "palette.tif": (reversed_palette, GREY),
+    "as-rgb.png": (pillow(GREY, "RGB"), GREY),
+    "as-rgba.png": (pillow(GREY, "RGBA"), GREY),
+    "as-rgba.tif": (pillow(GREY, "RGBA"), GREY),
+    "as-cmyk.tif": (pillow(GREY, "CMYK"), GREY),
+    "as-rgb-float.tif": (tiff(np.dstack([FLOAT] * 3), photometric="rgb"), FLOAT),
+    "alpha.png": (pillow(GREY, "LA"), GREY),
+    "alpha.tif": (pillow(GREY, "LA"), GREY),
+    "alpha-16.png": (png(np.dstack([GREY16, np.full_like(GREY16, 65535)])), GREY16),
+    "alpha-unused.png": (pillow(np.dstack([GREY, 0 * GREY])), GREY),
+    "volume.tif": (tiff(VOLUME), VOLUME),
+    "volume-imagej.tif": (tiff(VOLUME, imagej=True, metadata={"axes": "ZYX"}), VOLUME),
+    "volume-appended.tif": (page_by_page, VOLUME),
+}
+COLOUR_FILES = {
+    "8.png": (imageio(RGB), RGB),
+    "8-alpha.png": (pillow(np.dstack([RGB, OPAQUE])), RGB),
+    "8-lzw.tif": (pillow(RGB, compression="tiff_lzw"), RGB),
+    "palette.gif": (imageio(RGB), RGB),
+    "16.png": (png(RGB16), RGB16),
+    "16.tif": (tiff(RGB16, photometric="rgb", compression="lzw"), RGB16),
+    "16-planar.tif": (tiff(np.moveaxis(RGB16, -1, 0), photometric="rgb", planarconfig="separate"), RGB16),
+    "16-imagej.tif": (tiff(np.moveaxis(RGB16, -1, 0), imagej=True, metadata={"axes": "CYX"}), RGB16),
+    "float.tif": (tiff(RGB16 / 65535, photometric="rgb"), RGB16 / 65535),
+}
+
+
+@pytest.mark.parametrize("name", GREY_FILES)
+def test_grey_files_load_exactly(tmp_path, name):
+    writer, expected = GREY_FILES[name]
+    image = load_one(tmp_path, name, writer)
+    assert type(image) is np.ndarray
+    assert_array_equal(image, expected, strict=True)
+
+
+@pytest.mark.parametrize("name", COLOUR_FILES)
+def test_colour_files_load_exactly_or_as_luminance(tmp_path, name):
+    writer, expected = COLOUR_FILES[name]
+    assert_array_equal(load_one(tmp_path, name, writer, as_gray=False), expected, strict=True)
+    grey = load_one(tmp_path, name, writer)
+    assert grey.dtype == expected.dtype
+    assert_allclose(grey, rgb2gray(expected.astype(float)), atol=0 if grey.dtype.kind == "f" else 0.5001)
+
+
+def test_other_bands_are_kept_or_averaged(tmp_path):
+    bands = np.moveaxis(VOLUME[:4], 0, -1)
+    writer = tiff(bands, photometric="minisblack", planarconfig="contig")
+    assert_array_equal(load_one(tmp_path, "bands.tif", writer, as_gray=False), bands)
+    assert_allclose(load_one(tmp_path, "bands.tif", writer), bands.mean(axis=-1), atol=0.5)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize(
+    ("name", "mode"), [("a.jpg", "L"), ("a.png", "RGB"), ("a.tif", "L"), ("a.tif", "CMYK")]
+)
+def test_orientation_is_applied_once(tmp_path, name, mode, orientation):
+    exif = PIL.Image.Exif()
+    exif[274] = orientation
+    stored = PIL.Image.fromarray(load_one(tmp_path, name, pillow(GREY, mode)))
+    stored.getexif()[274] = orientation
+    image = load_one(tmp_path, name, pillow(GREY, mode, exif=exif))
+    assert_array_equal(image, PIL.ImageOps.exif_transpose(stored))
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.gif"])
+def test_transparent_pixels_are_masked(tmp_path, name):
+    coarse = GREY & 0xC0  # Pillow's GIF writer merges close colours.
+    writer = pillow(np.dstack([coarse, coarse, coarse, OPAQUE * BITS]))
+    image = load_one(tmp_path, name, writer)
+    assert_array_equal(image.mask, ~BITS)
+    assert_array_equal(image.compressed(), coarse[BITS])
+    assert_array_equal(load_one(tmp_path, name, writer, as_gray=False).mask, np.dstack([~BITS] * 3))
+
+
+def test_grey_and_colour_files_mix(tmp_path):
+    write(tmp_path, {"a/1.png": pillow(GREY[:5]), "b/1.png": png(RGB16)})
+    assert [image.shape for image in load_image_folder(tmp_path).images] == [(5, 7), (9, 7)]
+    X, y = load_image_folder(str(tmp_path), as_gray=False, return_X_y=True)
+    assert_array_equal(X[0], np.dstack([GREY[:5]] * 3), strict=True)
+    assert_array_equal(X[1], RGB16, strict=True)
+    assert_array_equal(y, [0, 1])
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_order_is_stable_and_clutter_is_left_out(tmp_path, form):
+    images = ["fer/b.png", "fer/sample/a.png", "fer/z.PNG", "fer/é.png", "écorce/1.png"]
+    clutter = [".DS_Store", "fer/._b.png", "fer/Thumbs.db", "fer/notes.txt", "fer/.cache/a.png"]
+    clutter += ["__MACOSX/fer/b.png", ".git/a.png", "overview.png"]
+    root = tmp_path / ".hidden parent"
+    write(root, {unicodedata.normalize(form, name): pillow(GREY) for name in reversed(images)})
+    write(root, dict.fromkeys(clutter, Path.touch))
+    data = load_image_folder(root)
+    assert data.target_names == ["fer", "écorce"]
+    assert_array_equal(data.target, [0, 0, 0, 0, 1])
+    found = [Path(name).relative_to(root).as_posix() for name in data.filenames]
+    assert [unicodedata.normalize("NFC", name) for name in found] == images
+
+
+@pytest.mark.parametrize("kept", [0, 0.1, 0.6])
+@pytest.mark.parametrize("name", ["bad.png", "bad.tif", "bad.jpg", "bad.gif"])
+@pytest.mark.parametrize("image", [GREY, RGB], ids=["grey", "colour"])
+def test_a_damaged_file_is_named(tmp_path, name, kept, image):
+    path = write(tmp_path, {f"a/{name}": imageio(image.repeat(9, 0).repeat(9, 1))}) / "a" / name
+    path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
+    with pytest.raises(OSError, match=f"Cannot read the image .*{name}"):
+        load_image_folder(tmp_path)
+
+
+def test_ambiguous_folders_are_refused(tmp_path):
+    with pytest.raises(FileNotFoundError, match="nowhere"):
+        load_image_folder(tmp_path / "nowhere")
+    with pytest.raises(ValueError, match="each class in a folder"):
+        load_image_folder(write(tmp_path / "flat", {"1.png": pillow(GREY)}))
+    with pytest.raises(ValueError, match=r"1\.png has shape \(9, 7\) and .*2\.tif has shape \(5, 9, 7\)"):
+        load_image_folder(write(tmp_path / "mixed", {"a/1.png": pillow(GREY), "a/2.tif": tiff(VOLUME)}))
+    film = pillow(GREY, save_all=True, append_images=[PIL.Image.fromarray(~GREY)])
+    with pytest.raises(OSError, match=r"film\.gif: it has several frames"):
+        load_image_folder(write(tmp_path / "film", {"a/film.gif": film}))
+
+
+def test_a_folder_without_images_is_reported(tmp_path):
+    write(tmp_path, {"a/1.npy": Path.touch, "b/1.png": pillow(GREY)})
+    with pytest.warns(UserWarning, match=r"left out: \['a'\]"):
+        assert load_image_folder(tmp_path).target_names == ["b"]
