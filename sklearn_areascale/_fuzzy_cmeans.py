@@ -1,0 +1,281 @@
+"""Fuzzy c-means as a scikit-learn clusterer."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_array
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._distinct_rows import merge_repeats
+from ._fuzzy_starts import best_start, summarise
+from ._fuzzy_table import Doubles, FuzzyTable, thread_map, unit_scale
+from ._parameters import check_count, check_non_negative, check_weights, own_random_state
+from .morphology._validation import as_array, check_choice, is_lazy
+
+
+class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """Fuzzy c-means clustering: k-means in which each sample belongs partly to every cluster.
+
+    It minimises the sum, over samples and clusters, of ``weight * membership**m * cost``. Repeated rows, of
+    which pixel tables are full, are merged into weights first.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of clusters.
+    m : float, default=2.0
+        The fuzzifier, above 1. Near 1 the result is that of k-means; larger values share samples more
+        evenly. With dozens of features, clusters that overlap merge at 2: try 1.2.
+    metric : {"euclidean", "manhattan"}, default="euclidean"
+        With "euclidean" the cost is the squared distance and centres are weighted means. With "manhattan" it
+        is the L1 distance and centres are weighted medians, which outliers do not drag.
+    init : {"k-means++", "random"} or array-like of shape (n_clusters, n_features), default="k-means++"
+        How a start picks its centres among the samples, or the centres to start from.
+    n_init : "auto" or int, default="auto"
+        The number of starts; "auto" is 10. Each runs on a weighted sample of about 4,000 rows, and the best
+        is finished on all rows. Given centres are one start.
+    max_iter : int, default=300
+        The most iterations in one run.
+    tol : float, default=1e-4
+        Stop when no centre moves further than `tol` times the typical distance of a sample from the mean.
+    random_state : int, RandomState instance or None, default=None
+        Seeds the starts. None draws a fresh seed, and leaves NumPy's global state alone.
+    n_jobs : int, default=None
+        The number of threads. None is 1 outside a :func:`joblib.parallel_config`, and -1 is all cores. The
+        result does not depend on it.
+
+    Attributes
+    ----------
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The centres. Unless `init` gave them, they are numbered roughly from dark to bright (by their sums).
+    labels_ : ndarray of shape (n_samples,)
+        The cluster of each sample's largest membership, which is that of its nearest centre.
+    objective_ : float
+        The objective at `cluster_centers_`.
+    n_iter_ : int
+        The number of iterations on all rows.
+    n_features_in_ : int
+        The number of features seen at `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names, if X had names that are all strings.
+
+    Examples
+    --------
+    >>> from sklearn_areascale import FuzzyCMeans
+    >>> model = FuzzyCMeans(2, random_state=0).fit([[0], [1], [9], [10]])
+    >>> model.labels_
+    array([0, 0, 1, 1], dtype=int32)
+    >>> model.predict_proba([[2], [5]]).round(2)
+    array([[0.96, 0.04],
+           [0.5 , 0.5 ]])
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        m: float = 2.0,
+        metric: str = "euclidean",
+        init: str | ArrayLike = "k-means++",
+        n_init: str | int = "auto",
+        max_iter: int = 300,
+        tol: float = 1e-4,
+        random_state: int | np.random.RandomState | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.m = m
+        self.metric = metric
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Find the centres.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+        y : ignored
+            Present for pipelines.
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of 2 counts as two copies of the sample.
+
+        Returns
+        -------
+        self : FuzzyCMeans
+            The fitted estimator.
+        """
+        self._check_parameters()
+        random_state = own_random_state(self.random_state)
+        rows = self._read_rows(X, reset=True)
+        if len(rows) < self.n_clusters:
+            raise ValueError(
+                f"n_samples={len(rows)} should be >= n_clusters={self.n_clusters}: there cannot be more "
+                "clusters than samples."
+            )
+        distinct, weights = merge_repeats(rows, check_weights(sample_weight, len(rows)))
+        weight_scale = 1.0 if sample_weight is None else unit_scale(weights)
+        if sample_weight is not None:
+            # Rows of no weight must not set the scale.
+            distinct, weights = distinct[weights > 0], weights[weights > 0] * weight_scale
+        with self._table(distinct, weights, unit_scale(distinct)) as table:
+            centres, self.n_iter_ = table.converge(self._start(table, random_state), self.max_iter, self.tol)
+            self.cluster_centers_ = (centres / table.scale).astype(rows.dtype)
+            self.objective_ = self._objective(table) / weight_scale
+        with self._table(rows) as table:
+            self.labels_ = table.labels(self._centres(table))
+        self._n_features_out = self.n_clusters
+        return self
+
+    def predict(self, X: ArrayLike) -> NDArray[np.int32]:
+        """Give each sample the cluster of its largest membership.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+
+        Returns
+        -------
+        labels : ndarray of shape (n_samples,)
+            The index of the nearest centre.
+        """
+        with self._table(self._read_rows(X)) as table:
+            return table.labels(self._centres(table))
+
+    def predict_proba(self, X: ArrayLike) -> NDArray[np.floating[Any]]:
+        """Give each sample's membership of each cluster.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+
+        Returns
+        -------
+        memberships : ndarray of shape (n_samples, n_clusters)
+            Each row sums to 1. A sample on a centre belongs wholly to it.
+        """
+        with self._table(self._read_rows(X)) as table:
+            return table.memberships(self._centres(table)).astype(table.rows.dtype, copy=False)
+
+    def transform(self, X: ArrayLike) -> NDArray[np.floating[Any]]:
+        """Give each sample's distance to each centre.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+
+        Returns
+        -------
+        distances : ndarray of shape (n_samples, n_clusters)
+            Euclidean or Manhattan distances, as `metric` says.
+        """
+        with self._table(self._read_rows(X)) as table:
+            distances = table.costs(self._centres(table))
+        if not table.manhattan:
+            np.sqrt(distances, out=distances)
+        distances /= table.scale
+        return distances.astype(table.rows.dtype, copy=False)
+
+    def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """Give minus the objective on X.
+
+        It cannot compare different features, such as two sets of scales. For that, use
+        :func:`~sklearn_areascale.metrics.clustering_accuracy_scorer`.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The samples.
+        y : ignored
+            Present for pipelines.
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weight of each sample.
+
+        Returns
+        -------
+        score : float
+            Minus the objective, so that higher is better.
+        """
+        rows = self._read_rows(X)
+        with self._table(rows, check_weights(sample_weight, len(rows))) as table:
+            return -self._objective(table)
+
+    def _check_parameters(self) -> None:
+        check_count(self.n_clusters, "n_clusters")
+        check_count(self.max_iter, "max_iter")
+        check_non_negative(self.tol, "tol")
+        check_choice(self.metric, "metric", ("euclidean", "manhattan"))
+        if check_non_negative(self.m, "m") <= 1:
+            raise ValueError(f"m must be greater than 1, not {self.m}. For hard clusters, use KMeans.")
+        if isinstance(self.init, str):
+            check_choice(self.init, "init, unless it is an array of centres,", ("k-means++", "random"))
+        if self.n_init != "auto":
+            check_count(self.n_init, "n_init, unless it is 'auto',")
+
+    def _read_rows(self, X: Any, reset: bool = False) -> NDArray[Any]:
+        if not reset:
+            check_is_fitted(self)
+        if is_lazy(X):
+            X = as_array(X)
+        if np.ma.isMaskedArray(X) and np.ma.is_masked(X):
+            raise ValueError(
+                "X has masked values, but FuzzyCMeans takes a plain table. Drop those rows with "
+                "numpy.ma.compress_rows(X), or give the masked image to a PixelClassifier."
+            )
+        rows = validate_data(self, X, reset=reset, dtype=[np.float64, np.float32])
+        return np.require(rows, requirements="A")
+
+    @contextmanager
+    def _table(
+        self, rows: NDArray[Any], weights: Doubles | None = None, scale: float | None = None
+    ) -> Iterator[FuzzyTable]:
+        weights = check_weights(None, len(rows)) if weights is None else weights
+        # After fit the centres set the scale, so that no row's result depends on the other rows.
+        scale = scale or unit_scale(self.cluster_centers_)
+        with thread_map(self.n_jobs, len(rows)) as mapper:
+            yield FuzzyTable(rows, weights, scale, self.metric == "manhattan", float(self.m), mapper)
+
+    def _start(self, table: FuzzyTable, random_state: np.random.RandomState) -> Doubles:
+        summary = summarise(table, self.n_clusters, random_state)
+        if len(summary.rows) < self.n_clusters:
+            warnings.warn(
+                f"X has only {len(summary.rows)} distinct points, fewer than n_clusters={self.n_clusters}, "
+                "so some clusters coincide or are empty.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        if isinstance(self.init, str):
+            n_init = 10 if self.n_init == "auto" else int(self.n_init)
+            return best_start(summary, self.n_clusters, self.init, n_init, self.max_iter, random_state)
+        centres = check_array(self.init, dtype=np.float64, order="C", input_name="init")
+        if centres.shape != (self.n_clusters, self.n_features_in_):
+            raise ValueError(
+                f"init has shape {centres.shape}, but needs one row for each cluster and one column for each "
+                f"feature: {(self.n_clusters, self.n_features_in_)}."
+            )
+        return centres * table.scale
+
+    def _centres(self, table: FuzzyTable) -> Doubles:
+        return np.ascontiguousarray(self.cluster_centers_, dtype=np.float64) * table.scale
+
+    def _objective(self, table: FuzzyTable) -> float:
+        objective = table.objective(self._centres(table)) / table.scale
+        return objective if table.manhattan else objective / table.scale
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,59 @@
+"""The distinct rows of a table, by hashing."""
+
+from cython cimport floating
+from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memcpy
+
+# 2^64 over the golden ratio: multiplying by it carries every bit into the top ones.
+cdef uint64_t MIXER = 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint64_t hash_row(const floating[:, :] rows, Py_ssize_t row) noexcept nogil:
+    cdef uint64_t state = 0, bits = 0
+    cdef double value
+    cdef Py_ssize_t feature
+    for feature in range(rows.shape[1]):
+        # Adding zero gives -0.0 the bits of 0.0.
+        value = rows[row, feature] + 0.0
+        memcpy(&bits, &value, sizeof(bits))
+        state ^= bits
+        # Whole numbers differ only in their top bits, which a product alone would shift out.
+        state = (state ^ (state >> 32)) * MIXER
+    return (state ^ (state >> 32)) * MIXER
+
+
+cdef inline bint is_same(const floating[:, :] rows, Py_ssize_t row, const double* other) noexcept nogil:
+    cdef Py_ssize_t feature
+    cdef bint same = True
+    for feature in range(rows.shape[1]):
+        same &= rows[row, feature] == other[feature]
+    return same
+
+
+def merge_rows(const floating[:, :] rows, const double[:] weights, int32_t[::1] slots, double[:, ::1] out):
+    """Write each distinct row of positive weight, followed by its summed weight, in order of appearance.
+
+    Return their number, or -1 if `out` is too short. `slots` is zeros, longer than `out`, at most 2^31.
+    """
+    cdef Py_ssize_t n_features = rows.shape[1], n_distinct = 0, found = -1, row, feature, slot
+    with nogil:
+        for row in range(rows.shape[0]):
+            if weights[row] == 0:
+                continue
+            # Neighbouring pixels mostly share a flat zone.
+            if found < 0 or not is_same(rows, row, &out[found, 0]):
+                slot = <Py_ssize_t>(((hash_row(rows, row) >> 32) * <uint64_t>slots.shape[0]) >> 32)
+                while slots[slot] and not is_same(rows, row, &out[slots[slot] - 1, 0]):
+                    slot = slot + 1 if slot + 1 < slots.shape[0] else 0
+                if not slots[slot]:
+                    if n_distinct == out.shape[0]:
+                        n_distinct = -1
+                        break
+                    for feature in range(n_features):
+                        out[n_distinct, feature] = rows[row, feature]
+                    out[n_distinct, n_features] = 0
+                    n_distinct += 1
+                    slots[slot] = <int32_t>n_distinct
+                found = slots[slot] - 1
+            out[found, n_features] += weights[row]
+    return n_distinct

@@ -1,0 +1,326 @@
+"""Fuzzy c-means on blocks of rows.
+
+A block is copied feature by feature into a scratch array that fits the cache, so that every inner loop runs
+over BLOCK adjacent doubles and the compiler vectorises it. Sums are kept in LANES separate parts, because a
+compiler may not reorder one floating-point sum.
+
+A "cost" is what the objective weighs: the squared Euclidean distance, or the Manhattan distance. A "pull" is
+a row's weight times its membership to the power m. Rows are multiplied by `scale`, a power of two that keeps
+costs from overflowing or vanishing; centres, costs and objectives are in those scaled units.
+"""
+
+cimport cython
+from cython cimport floating
+from libc.math cimport fabs, pow, sqrt
+from libc.stdint cimport int32_t
+
+import numpy as np
+
+cdef enum:
+    BLOCK = 128
+    LANES = 8
+
+# Added to costs before dividing by them: a row on a centre then belongs to it alone, without a branch.
+cdef double TINY = 1e-290
+
+
+cdef inline double dot(const double* a, const double* b) noexcept nogil:
+    cdef double part[LANES]
+    cdef Py_ssize_t group, lane
+    for lane in range(LANES):
+        part[lane] = 0
+    for group in range(BLOCK // LANES):
+        for lane in range(LANES):
+            part[lane] += a[group * LANES + lane] * b[group * LANES + lane]
+    return ((part[0] + part[2]) + (part[4] + part[6])) + ((part[1] + part[3]) + (part[5] + part[7]))
+
+
+cdef inline void raise_to(double* values, double exponent) noexcept nogil:
+    cdef Py_ssize_t i
+    if exponent == 2:
+        for i in range(BLOCK):
+            values[i] *= values[i]
+    elif exponent == 0.5:
+        for i in range(BLOCK):
+            values[i] = sqrt(values[i])
+    elif exponent != 1:
+        for i in range(BLOCK):
+            if values[i] != 1:
+                values[i] = pow(values[i], exponent)
+
+
+@cython.internal
+@cython.auto_pickle(False)
+cdef class Block:
+    """BLOCK rows, and their cost to each centre."""
+
+    cdef const double[:, ::1] centres
+    cdef double scale
+    cdef bint manhattan
+    cdef Py_ssize_t n_clusters, n_features
+    cdef double[:, ::1] x
+    # Costs at first; then, in place, memberships or pulls.
+    cdef double[:, ::1] cost
+    cdef double[:, ::1] spare
+
+    def __init__(self, const double[:, ::1] centres, double scale, bint manhattan):
+        self.centres, self.scale, self.manhattan = centres, scale, manhattan
+        self.n_clusters, self.n_features = centres.shape[0], centres.shape[1]
+        self.x = np.zeros((self.n_features, BLOCK))
+        self.cost = np.empty((self.n_clusters, BLOCK))
+        self.spare = np.empty((self.n_clusters, BLOCK))
+
+
+cdef Py_ssize_t load(Block block, const floating[:, :] rows, Py_ssize_t start) noexcept nogil:
+    """Take the rows from `start` on, and return how many. Past the table's end, earlier rows stay."""
+    cdef Py_ssize_t size = min(<Py_ssize_t>BLOCK, rows.shape[0] - start), feature, i
+    cdef double scale = block.scale
+    cdef double* x
+    for feature in range(block.n_features):
+        x = &block.x[feature, 0]
+        for i in range(size):
+            x[i] = rows[start + i, feature] * scale
+    if block.manhattan:
+        find_costs(block, True)
+    else:
+        find_costs(block, False)
+    return size
+
+
+cdef inline double gap(double a, double b, bint manhattan) noexcept nogil:
+    return fabs(a - b) if manhattan else (a - b) * (a - b)
+
+
+cdef inline void find_costs(Block block, bint manhattan) noexcept nogil:
+    cdef Py_ssize_t cluster, feature, i, odd = block.n_features % 2
+    cdef double a, b
+    cdef double* cost
+    cdef const double* x
+    for cluster in range(block.n_clusters):
+        cost = &block.cost[cluster, 0]
+        # Two features at a time, which halves the loads and stores of the costs.
+        x, a = &block.x[0, 0], block.centres[cluster, 0]
+        if odd:
+            for i in range(BLOCK):
+                cost[i] = gap(x[i], a, manhattan)
+        else:
+            b = block.centres[cluster, 1]
+            for i in range(BLOCK):
+                cost[i] = gap(x[i], a, manhattan) + gap(x[BLOCK + i], b, manhattan)
+        for feature in range(2 - odd, block.n_features, 2):
+            x = &block.x[feature, 0]
+            a, b = block.centres[cluster, feature], block.centres[cluster, feature + 1]
+            for i in range(BLOCK):
+                cost[i] += gap(x[i], a, manhattan) + gap(x[BLOCK + i], b, manhattan)
+
+
+cdef void find_least(Block block, double* least) noexcept nogil:
+    cdef Py_ssize_t cluster, i
+    cdef const double* cost = &block.cost[0, 0]
+    for i in range(BLOCK):
+        least[i] = cost[i]
+    for cluster in range(1, block.n_clusters):
+        cost = &block.cost[cluster, 0]
+        for i in range(BLOCK):
+            least[i] = cost[i] if cost[i] < least[i] else least[i]
+
+
+cdef void find_shares(Block block, double m, double* least, double* total) noexcept nogil:
+    """Set `cost` to memberships times `total`, and `spare` to least / cost. No power exceeds 1."""
+    cdef Py_ssize_t cluster, i
+    cdef double* share
+    cdef double* ratio
+    find_least(block, least)
+    for i in range(BLOCK):
+        total[i] = 0
+    for cluster in range(block.n_clusters):
+        share, ratio = &block.cost[cluster, 0], &block.spare[cluster, 0]
+        for i in range(BLOCK):
+            ratio[i] = least[i] / share[i]
+        for i in range(BLOCK):
+            # 0 / 0 on a centre, and inf / inf beyond them all, are ties with the nearest.
+            ratio[i] = ratio[i] if ratio[i] == ratio[i] else 1
+            share[i] = ratio[i]
+        raise_to(share, 1 / (m - 1))
+        for i in range(BLOCK):
+            total[i] += share[i]
+
+
+cdef double find_pulls(Block block, const double[:] weights, Py_ssize_t start, double m) noexcept nogil:
+    """Turn the costs into pulls, and return the block's part of the objective."""
+    cdef Py_ssize_t size = min(<Py_ssize_t>BLOCK, weights.shape[0] - start), cluster, i
+    cdef double weight[BLOCK]
+    cdef double total[BLOCK]
+    cdef double least[BLOCK]
+    cdef double objective, membership, tiny = TINY
+    cdef double* pull
+    cdef const double* ratio
+    for i in range(size):
+        weight[i] = weights[start + i]
+    for i in range(size, BLOCK):
+        weight[i] = 0
+    if m == 2:
+        for i in range(BLOCK):
+            total[i] = tiny
+        for cluster in range(block.n_clusters):
+            pull = &block.cost[cluster, 0]
+            for i in range(BLOCK):
+                pull[i] = 1 / (pull[i] + tiny)
+                total[i] += pull[i]
+        for i in range(BLOCK):
+            total[i] = 1 / total[i]
+        for cluster in range(block.n_clusters):
+            pull = &block.cost[cluster, 0]
+            for i in range(BLOCK):
+                membership = pull[i] * total[i]
+                pull[i] = membership * membership * weight[i]
+        return dot(weight, total)
+
+    # share^m = share * ratio, which saves a power for each cluster.
+    find_shares(block, m, least, total)
+    for i in range(BLOCK):
+        least[i] *= total[i]
+    raise_to(total, m)
+    for i in range(BLOCK):
+        weight[i] /= total[i]
+    objective = dot(weight, least)
+    for cluster in range(block.n_clusters):
+        pull, ratio = &block.cost[cluster, 0], &block.spare[cluster, 0]
+        for i in range(BLOCK):
+            pull[i] *= ratio[i] * weight[i]
+    return objective
+
+
+def pulled_sums(
+    const floating[:, :] rows,
+    const double[:] weights,
+    const double[:, ::1] centres,
+    double scale,
+    bint manhattan,
+    double m,
+    double[:, ::1] sums,
+):
+    """Add each cluster's sum of pull * row, then of pulls, to its row of `sums`. Return the objective."""
+    cdef Block block = Block(centres, scale, manhattan)
+    cdef Py_ssize_t start = 0, size, cluster, feature
+    cdef double objective = 0
+    cdef double ones[BLOCK]
+    cdef const double* pull
+    with nogil:
+        for size in range(BLOCK):
+            ones[size] = 1
+        while start < rows.shape[0]:
+            size = load(block, rows, start)
+            objective += find_pulls(block, weights, start, m)
+            for cluster in range(block.n_clusters):
+                pull = &block.cost[cluster, 0]
+                for feature in range(block.n_features):
+                    sums[cluster, feature] += dot(pull, &block.x[feature, 0])
+                sums[cluster, block.n_features] += dot(pull, ones)
+            start += size
+    return objective
+
+
+def pulls(
+    const floating[:, :] rows,
+    const double[:] weights,
+    const double[:, ::1] centres,
+    double scale,
+    bint manhattan,
+    double m,
+    double[:, ::1] out,
+):
+    """Write each row's pull on each cluster."""
+    cdef Block block = Block(centres, scale, manhattan)
+    cdef Py_ssize_t start = 0, size, cluster, i
+    with nogil:
+        while start < rows.shape[0]:
+            size = load(block, rows, start)
+            find_pulls(block, weights, start, m)
+            for cluster in range(block.n_clusters):
+                for i in range(size):
+                    out[start + i, cluster] = block.cost[cluster, i]
+            start += size
+
+
+def median_rows(const Py_ssize_t[::1] order, const double[:, ::1] pulls, const double[::1] halves):
+    """For each cluster, the first row in `order` at which its pulls add up to its half."""
+    cdef Py_ssize_t n_clusters = pulls.shape[1], n_left = n_clusters, rank = 0, row, cluster
+    medians = np.full(n_clusters, order[order.shape[0] - 1], dtype=np.intp)
+    cdef Py_ssize_t[::1] median = medians
+    cdef double[::1] missing = np.array(halves)
+    cdef double never = np.inf
+    with nogil:
+        while n_left and rank < order.shape[0]:
+            row = order[rank]
+            rank += 1
+            for cluster in range(n_clusters):
+                missing[cluster] -= pulls[row, cluster]
+                if missing[cluster] <= 0:
+                    median[cluster], missing[cluster] = row, never
+                    n_left -= 1
+    return medians
+
+
+def memberships(
+    const floating[:, :] rows,
+    const double[:, ::1] centres,
+    double scale,
+    bint manhattan,
+    double m,
+    double[:, ::1] out,
+):
+    """Write each row's membership of each cluster."""
+    cdef Block block = Block(centres, scale, manhattan)
+    cdef Py_ssize_t start = 0, size, cluster, i
+    cdef double total[BLOCK]
+    cdef double least[BLOCK]
+    with nogil:
+        while start < rows.shape[0]:
+            size = load(block, rows, start)
+            find_shares(block, m, least, total)
+            for cluster in range(block.n_clusters):
+                for i in range(size):
+                    out[start + i, cluster] = block.cost[cluster, i] / total[i]
+            start += size
+
+
+def costs(
+    const floating[:, :] rows, const double[:, ::1] centres, double scale, bint manhattan, double[:, ::1] out
+):
+    """Write each row's cost to each centre."""
+    cdef Block block = Block(centres, scale, manhattan)
+    cdef Py_ssize_t start = 0, size, cluster, i
+    with nogil:
+        while start < rows.shape[0]:
+            size = load(block, rows, start)
+            for cluster in range(block.n_clusters):
+                for i in range(size):
+                    out[start + i, cluster] = block.cost[cluster, i]
+            start += size
+
+
+def nearest(
+    const floating[:, :] rows, const double[:, ::1] centres, double scale, bint manhattan, int32_t[::1] out
+):
+    """Write each row's nearest centre: the first, if several are."""
+    cdef Block block = Block(centres, scale, manhattan)
+    cdef Py_ssize_t start = 0, size, cluster, i
+    cdef double least[BLOCK]
+    # Doubles, so that choosing by a comparison of doubles vectorises.
+    cdef double label[BLOCK]
+    cdef double number
+    cdef const double* cost
+    with nogil:
+        while start < rows.shape[0]:
+            size = load(block, rows, start)
+            find_least(block, least)
+            for i in range(BLOCK):
+                label[i] = 0
+            for cluster in range(block.n_clusters - 1, -1, -1):
+                cost, number = &block.cost[cluster, 0], <double>cluster
+                for i in range(BLOCK):
+                    label[i] = number if cost[i] == least[i] else label[i]
+            for i in range(size):
+                out[start + i] = <int32_t>label[i]
+            start += size

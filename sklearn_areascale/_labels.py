@@ -1,0 +1,45 @@
+"""Labels of any type, held as maps, lists of maps or flat arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .morphology._validation import as_array, is_lazy
+
+
+def as_maps(labels: Any) -> list[NDArray[Any]]:
+    """The arrays in a list or a column of maps; anything else as one array. Masks are kept."""
+    column = getattr(labels, "dtype", None) == np.dtype(object) and getattr(labels, "ndim", None) == 1
+    listed = isinstance(labels, list | tuple) or (column and not is_lazy(labels))
+    nested = listed and len(labels) > 0 and np.ndim(next(iter(labels))) > 0
+    parts = [as_array(part) if is_lazy(part) else part for part in (labels if nested else [labels])]
+    return [part if np.ma.isMaskedArray(part) else np.asarray(part) for part in parts]
+
+
+def flatten(maps: list[NDArray[Any]]) -> NDArray[Any]:
+    """All the values, map by map in C order. Masks are kept."""
+    if len(maps) == 1:
+        return maps[0].ravel()
+    join = np.ma.concatenate if any(map(np.ma.isMaskedArray, maps)) else np.concatenate
+    return join([part.ravel() for part in maps])
+
+
+def is_labelled(labels: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
+    """Where a label is neither masked nor `unlabeled`. A marker outside the dtype matches nothing."""
+    values = np.ma.getdata(labels)
+    known = ~np.ma.getmaskarray(labels)
+    is_nan = values != values
+    if unlabeled != unlabeled:
+        return known & ~is_nan
+    if (known & is_nan).any():
+        raise ValueError(
+            "The labels contain NaN. To leave those pixels out, set unlabeled=numpy.nan, or pass "
+            "numpy.ma.masked_invalid(labels)."
+        )
+    if values.dtype.kind in "US" and unlabeled is not None:
+        # NumPy turns the -1 in ["sea", -1] into text.
+        unlabeled = np.array(unlabeled).astype(values.dtype.kind)
+    elif values.dtype.kind != "O" and (unlabeled is None or isinstance(unlabeled, str)):
+        return known
+    return known & (values != unlabeled)

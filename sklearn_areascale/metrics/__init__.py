@@ -1,0 +1,6 @@
+"""Scores for label maps."""
+
+from ._accuracy import clustering_accuracy
+from ._scorer import clustering_accuracy_scorer
+
+__all__ = ["clustering_accuracy", "clustering_accuracy_scorer"]

@@ -1,0 +1,27 @@
+"""Slow, literal definitions of fuzzy c-means and of iterated conditional modes."""
+
+import numpy as np
+
+
+def costs(X, centres, manhattan):
+    gaps = np.asarray(X, dtype=float)[:, None] - centres
+    return (np.abs(gaps) if manhattan else gaps**2).sum(axis=2)
+
+
+def memberships(X, centres, m, manhattan):
+    rows = []
+    for cost in costs(X, centres, manhattan):
+        if (cost == 0).any():
+            rows.append((cost == 0) / np.sum(cost == 0))
+        else:
+            with np.errstate(over="ignore"):
+                rows.append(1 / ((cost[:, None] / cost) ** (1 / (m - 1))).sum(axis=1))
+    return np.array(rows)
+
+
+def pulls(X, weights, centres, m, manhattan):
+    return weights[:, None] * memberships(X, centres, m, manhattan) ** m
+
+
+def objective(X, weights, centres, m, manhattan):
+    return (pulls(X, weights, centres, m, manhattan) * costs(X, centres, manhattan)).sum()
