@@ -1,0 +1,284 @@
+"""Reduce a pixel grid to basins and the links between them.
+
+A basin is a set of pixels that each reach its summit without stepping below their own level. So at any
+level, those of its pixels that are present are connected, and union-find needs one element for each basin
+rather than each pixel. A link (level, a, b) says that two basins touch from that level down.
+
+Rows are cut at their valleys into segments, which are basins already. A segment whose summit touches a
+higher segment then joins that one's basin.
+"""
+
+import numpy as np
+
+from libc.stdint cimport int64_t, uint8_t
+
+from .common cimport choose, find_root, index_t, key_t
+
+
+cdef struct Forest:
+    index_t* parent
+    index_t n_segments
+    # The two ends of each link, side by side.
+    index_t* ends
+    Py_ssize_t n_links
+
+
+def find_basins(
+    const key_t[:, ::1] keys,
+    const uint8_t[:, ::1] valid,
+    const int64_t[::1] row_grid,
+    const int64_t[:, ::1] row_steps,
+    const uint8_t[::1] with_diagonals,
+):
+    """Return (basin of each pixel, number of basins, link levels, link ends).
+
+    `keys` holds the image's rows, which lie on a grid of shape `row_grid`. Each of `row_steps` leads to an
+    earlier row that a row touches: straight across, and also diagonally if `with_diagonals` says so.
+    `valid` may be None. Each pixel that is not valid becomes a basin without links.
+    """
+    cdef Py_ssize_t n_rows = keys.shape[0], width = keys.shape[1], n_pixels = n_rows * width
+    cdef Py_ssize_t row, other, step, n_found
+    cdef int shift
+    cdef index_t n_basins
+    cdef const uint8_t* ok = NULL
+    cdef const uint8_t* other_ok = NULL
+
+    key_type = f"u{sizeof(key_t)}"
+    basins = np.empty((n_rows, width), np.int32)
+    cdef index_t[:, ::1] label = basins
+    cdef Py_ssize_t most_segments = n_pixels if valid is not None else n_rows * (width // 2 + 1)
+    cdef index_t[::1] parent = np.empty(most_segments, np.int32)
+    cdef key_t[::1] summit = np.empty(most_segments + 1, key_type)
+    cdef uint8_t[::1] flags = np.empty(width, np.uint8)
+    cdef index_t[::1] columns = np.empty(width, np.int32)
+    cdef key_t[::1] heights = np.empty(width, key_type)
+    cdef int64_t[::1] position = np.zeros(row_grid.shape[0], np.int64)
+    # Room for every link of one more row is ensured before that row is read.
+    cdef Py_ssize_t links_per_row = width * (1 + 2 * row_steps.shape[0])
+    cdef key_t[::1] levels = np.empty(n_pixels // 2 + links_per_row, key_type)
+    cdef index_t[:, ::1] ends = np.empty((levels.shape[0], 2), np.int32)
+    cdef Forest forest = Forest(&parent[0], 0, &ends[0, 0], 0)
+
+    with nogil:
+        for row in range(n_rows):
+            if forest.n_links + links_per_row > levels.shape[0]:
+                with gil:
+                    levels, ends = doubled(levels), doubled(ends)
+                forest.ends = &ends[0, 0]
+            if valid is not None:
+                ok = &valid[row, 0]
+            cut_row(&forest, &keys[row, 0], ok, width, &label[row, 0], &summit[0], &levels[0], &flags[0],
+                    &columns[0])
+            for step in range(row_steps.shape[0]):
+                other = step_from(position, row_steps, step, row_grid)
+                if other < 0:
+                    continue
+                if valid is not None:
+                    other_ok = &valid[other, 0]
+                for shift in range(-with_diagonals[step], with_diagonals[step] + 1):
+                    if shift == 0:
+                        flag_straight(&keys[row, 0], &keys[other, 0], ok, other_ok, width, &heights[0],
+                                      &flags[0])
+                    else:
+                        flag_diagonal(&keys[row, 0], &keys[other, 0], ok, other_ok, width, shift,
+                                      &heights[0], &flags[0])
+                    n_found = list_flagged(&flags[0], width, &columns[0])
+                    link_rows(&forest, &label[row, 0], &label[other, 0], shift, &columns[0], n_found,
+                              &heights[0], &summit[0], &levels[0])
+            advance(position, row_grid)
+        n_basins = number_basins(forest.parent, forest.n_segments)
+        relabel(&label[0, 0], n_pixels, forest.parent)
+        drop_inner_links(&forest, &levels[0])
+    return basins, n_basins, np.asarray(levels)[:forest.n_links], np.asarray(ends)[:forest.n_links]
+
+
+cdef object doubled(array):
+    array = np.asarray(array)
+    larger = np.empty((2 * len(array), *array.shape[1:]), array.dtype)
+    larger[:len(array)] = array
+    return larger
+
+
+cdef inline Py_ssize_t step_from(
+    const int64_t[::1] position, const int64_t[:, ::1] steps, Py_ssize_t step, const int64_t[::1] grid
+) noexcept nogil:
+    """The row one step away, or -1 if that is outside the image."""
+    cdef Py_ssize_t axis, row = 0
+    cdef int64_t at
+    for axis in range(grid.shape[0]):
+        at = position[axis] + steps[step, axis]
+        if at < 0 or at >= grid[axis]:
+            return -1
+        row = row * grid[axis] + at
+    return row
+
+
+cdef inline void advance(int64_t[::1] position, const int64_t[::1] grid) noexcept nogil:
+    cdef Py_ssize_t axis
+    for axis in range(grid.shape[0] - 1, -1, -1):
+        position[axis] += 1
+        if position[axis] < grid[axis]:
+            return
+        position[axis] = 0
+
+
+cdef inline void add_link(
+    Forest* forest, index_t earlier, index_t later, key_t level, const key_t* summit, key_t* levels
+) noexcept nogil:
+    """Hang the lower segment under the higher if its summit touches it, or else record the link.
+
+    Equal summits hang under the earlier segment, so no cycle can form.
+    """
+    cdef index_t lower = choose(summit[later] <= summit[earlier], later, earlier)
+    cdef index_t higher = earlier ^ later ^ lower
+    cdef index_t above = forest.parent[lower]
+    cdef bint hangs = (summit[lower] == level) & (above == lower)
+    cdef Py_ssize_t at = forest.n_links
+    forest.parent[lower] = choose(hangs, higher, above)
+    forest.ends[2 * at] = earlier
+    forest.ends[2 * at + 1] = later
+    levels[at] = level
+    forest.n_links = at + 1 - hangs
+
+
+cdef void cut_row(
+    Forest* shared, const key_t* f, const uint8_t* ok, Py_ssize_t width, index_t* label, key_t* summit,
+    key_t* levels, uint8_t* rises, index_t* last_column,
+) noexcept nogil:
+    """Label a row's segments, each of which rises and then falls, and link them in turn."""
+    # A local copy can live in registers, which stores through byte pointers would otherwise prevent.
+    cdef Forest forest = shared[0]
+    cdef Py_ssize_t x, first = forest.n_segments, segment = first - 1
+    cdef uint8_t rise, rose = 0
+
+    # 1 where the row rises, and 2 where a mask or the border forces a new segment.
+    rises[0] = 2
+    for x in range(1, width):
+        rises[x] = f[x] > f[x - 1]
+    if ok != NULL:
+        for x in range(1, width):
+            rises[x] = rises[x] if ok[x] & ok[x - 1] else 2
+    for x in range(width):
+        rise = rises[x]
+        segment += rise > rose
+        rose = rise != 0
+        label[x] = <index_t>segment
+        last_column[segment - first] = <index_t>x
+        # Falling pixels write to the next segment's slot, which that segment overwrites.
+        summit[segment + 1 - rose] = f[x]
+
+    forest.n_segments = <index_t>(segment + 1)
+    for segment in range(first, forest.n_segments):
+        forest.parent[segment] = <index_t>segment
+    for segment in range(first, forest.n_segments - 1):
+        x = last_column[segment - first]
+        if rises[x + 1] == 1:
+            add_link(&forest, <index_t>segment, <index_t>(segment + 1), f[x], summit, levels)
+    shared[0] = forest
+
+
+cdef void flag_straight(
+    const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width,
+    key_t* heights, uint8_t* flags,
+) noexcept nogil:
+    """Flag the edges straight across two rows that are needed: one beside a higher edge is not."""
+    cdef Py_ssize_t x, last = width - 1
+    for x in range(width):
+        heights[x] = min(f[x], g[x])
+    if f_ok == NULL:
+        for x in range(1, last):
+            flags[x] = (heights[x] > heights[x - 1]) & (heights[x] >= heights[x + 1])
+        flags[0] = last == 0 or heights[0] >= heights[1]
+        flags[last] = last == 0 or heights[last] > heights[last - 1]
+        return
+    for x in range(width):
+        flags[x] = f_ok[x] & g_ok[x]
+    for x in range(1, width):
+        flags[x] &= (heights[x] > heights[x - 1]) | (1 ^ (f_ok[x - 1] & g_ok[x - 1]))
+    for x in range(last):
+        flags[x] &= (heights[x] >= heights[x + 1]) | (1 ^ (f_ok[x + 1] & g_ok[x + 1]))
+
+
+cdef void flag_diagonal(
+    const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width, int shift,
+    key_t* heights, uint8_t* flags,
+) noexcept nogil:
+    """Flag the edges from f[x] to g[x + shift] that are needed: those with no way round as high."""
+    cdef Py_ssize_t x, start = shift < 0, stop = width - (shift > 0)
+    cdef key_t height
+    flags[0] = flags[width - 1] = 0
+    if f_ok == NULL:
+        for x in range(start, stop):
+            height = min(f[x], g[x + shift])
+            heights[x] = height
+            flags[x] = (height > f[x + shift]) & (height > g[x])
+        return
+    for x in range(start, stop):
+        height = min(f[x], g[x + shift])
+        heights[x] = height
+        flags[x] = (f_ok[x] & g_ok[x + shift] & ((height > f[x + shift]) | (1 ^ f_ok[x + shift]))
+                    & ((height > g[x]) | (1 ^ g_ok[x])))
+
+
+cdef inline Py_ssize_t list_flagged(const uint8_t* flags, Py_ssize_t width, index_t* columns) noexcept nogil:
+    cdef Py_ssize_t x, n_found = 0
+    for x in range(width):
+        columns[n_found] = <index_t>x
+        n_found += flags[x]
+    return n_found
+
+
+cdef void link_rows(
+    Forest* shared, const index_t* label, const index_t* other_label, int shift, const index_t* columns,
+    Py_ssize_t n_columns, const key_t* heights, const key_t* summit, key_t* levels,
+) noexcept nogil:
+    cdef Forest forest = shared[0]
+    cdef Py_ssize_t i, x
+    for i in range(n_columns):
+        x = columns[i]
+        add_link(&forest, other_label[x + shift], label[x], heights[x], summit, levels)
+    shared.n_links = forest.n_links
+
+
+cdef index_t number_basins(index_t* parent, index_t n_segments) noexcept nogil:
+    """Replace each segment's parent by the number of its basin."""
+    cdef index_t segment, above, n_basins = 0
+    cdef bint is_root
+    # One pass each way shortens most paths to a step, and has no branch to mispredict.
+    for segment in range(n_segments - 1, -1, -1):
+        parent[segment] = parent[parent[segment]]
+    for segment in range(n_segments):
+        parent[segment] = parent[parent[segment]]
+    for segment in range(n_segments - 1, -1, -1):
+        find_root(parent, segment)
+    # Numbers are held complemented, to tell them from parents.
+    for segment in range(n_segments):
+        is_root = parent[segment] == segment
+        parent[segment] = choose(is_root, ~n_basins, parent[segment])
+        n_basins += is_root
+    for segment in range(n_segments):
+        above = parent[segment]
+        parent[segment] = parent[choose(above < 0, segment, above)]
+    for segment in range(n_segments):
+        parent[segment] = ~parent[segment]
+    return n_basins
+
+
+cdef void relabel(index_t* label, Py_ssize_t n, const index_t* new_label) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        label[i] = new_label[label[i]]
+
+
+cdef void drop_inner_links(Forest* forest, key_t* levels) noexcept nogil:
+    """Restate the links between segments as links between different basins."""
+    cdef Py_ssize_t i, n_kept = 0
+    cdef const index_t* basin = forest.parent
+    cdef index_t* ends = forest.ends
+    cdef index_t a, b
+    for i in range(forest.n_links):
+        a, b = basin[ends[2 * i]], basin[ends[2 * i + 1]]
+        ends[2 * n_kept], ends[2 * n_kept + 1] = a, b
+        levels[n_kept] = levels[i]
+        n_kept += a != b
+    forest.n_links = n_kept

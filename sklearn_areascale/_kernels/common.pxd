@@ -1,0 +1,30 @@
+"""Types and union-find steps that the kernels share."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+# A pixel, basin or node.
+ctypedef int32_t index_t
+# Areas are added across tiles, so they may exceed any one tile's index range.
+ctypedef int64_t area_t
+
+# A grey level, mapped to an unsigned integer of the same order.
+ctypedef fused key_t:
+    uint8_t
+    uint16_t
+    uint32_t
+    uint64_t
+
+
+cdef inline index_t find_root(index_t* parent, index_t start) noexcept nogil:
+    # Two steps are taken unasked: most paths are no longer, which keeps the loop's test predictable.
+    cdef index_t root = parent[parent[start]]
+    while parent[root] != root:
+        parent[root] = parent[parent[root]]
+        root = parent[root]
+    parent[start] = root
+    return root
+
+
+cdef inline index_t choose(bint condition, index_t if_true, index_t if_false) noexcept nogil:
+    # For conditions that depend on grey levels, where a branch would be mispredicted half of the time.
+    return if_false ^ ((if_true ^ if_false) & -<index_t>condition)

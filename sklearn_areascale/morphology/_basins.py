@@ -1,0 +1,58 @@
+"""The first stage of every tree and filter: from a pixel grid to basins, links and sorted levels."""
+
+from functools import cache
+from itertools import combinations, product
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.basins import find_basins
+from .._kernels.sorting import sort_descending
+from ._keys import Keys
+
+Indices = NDArray[np.int32]
+
+
+class Links(NamedTuple):
+    """Pairs of basins that touch from some level down."""
+
+    levels: Keys
+    # Of shape (n_links, 2).
+    ends: Indices
+
+    def sorted(self) -> "Links":
+        """The same links, highest first."""
+        levels, pairs = sort_descending(self.levels, self.ends.reshape(-1).view(np.int64))
+        return Links(levels, pairs.view(np.int32).reshape(-1, 2))
+
+
+@cache
+def neighbour_steps(ndim: int, connectivity: int) -> NDArray[np.int64]:
+    """Every step that moves by one along 1 to `connectivity` axes, in lexical order, as rows."""
+    steps = []
+    for n_moved in range(1, connectivity + 1):
+        for axes, signs in product(combinations(range(ndim), n_moved), product((-1, 1), repeat=n_moved)):
+            moves = dict(zip(axes, signs, strict=True))
+            steps.append([moves.get(axis, 0) for axis in range(ndim)])
+    return np.array(sorted(steps), dtype=np.int64).reshape(len(steps), ndim)
+
+
+@cache
+def _row_steps(ndim: int, connectivity: int) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    steps = neighbour_steps(ndim - 1, connectivity)
+    backward = steps[: len(steps) // 2]
+    return backward, (np.count_nonzero(backward, axis=1) < connectivity).astype(np.uint8)
+
+
+def label_basins(keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int) -> tuple[Indices, int, Links]:
+    """Each pixel's basin, the number of basins, and their sorted links."""
+    # Axes of length 1 hold no neighbours, and would only make the rows short.
+    *row_grid, width = [side for side in keys.shape if side > 1] or [1]
+    basins, n_basins, levels, ends = find_basins(
+        keys.reshape(-1, width),
+        None if valid is None else np.ascontiguousarray(valid).view(np.uint8).reshape(-1, width),
+        np.array(row_grid, dtype=np.int64),
+        *_row_steps(len(row_grid) + 1, min(connectivity, len(row_grid) + 1)),
+    )
+    return basins.reshape(keys.shape), n_basins, Links(levels, ends).sorted()
