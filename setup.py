@@ -43,6 +43,7 @@ setup(
             "initializedcheck": KIND == "checked",
             "wraparound": False,
             "cdivision": True,
+            "autotestdict": False,
         },
     ),
     options={"build": {"build_base": f"build/{KIND}"}},

@@ -47,6 +47,18 @@ class ImageEstimator(BaseEstimator):
         check_connectivity(self.connectivity, batch.ndim)
         return batch
 
+    def _check_input_features(self, input_features: Any) -> None:
+        """Check the argument of `get_feature_names_out` against the table seen at fit, if there was one."""
+        if input_features is None or not hasattr(self, "n_features_in_"):
+            return
+        if list(input_features) != list(getattr(self, "feature_names_in_", input_features)):
+            raise ValueError("input_features is not equal to feature_names_in_")
+        if len(input_features) != self.n_features_in_:
+            raise ValueError(
+                f"input_features should have length equal to number of features ({self.n_features_in_}), "
+                f"got {len(input_features)}"
+            )
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = self.image_shape is None

@@ -6,6 +6,9 @@ rather than each pixel. A link (level, a, b) says that two basins touch from tha
 
 Rows are cut at their valleys into segments, which are basins already. A segment whose summit touches a
 higher segment then joins that one's basin.
+
+Flat basins are the same with a stricter rule: each has one level, and every two that touch are linked. They
+describe the image for closings as well as openings.
 """
 
 import numpy as np
@@ -15,12 +18,23 @@ from libc.stdint cimport int64_t, uint8_t
 from .common cimport choose, find_root, index_t, key_t
 
 
+# How a pixel follows the one before it in its row; 0 if it is no higher.
+cdef enum:
+    # Higher: a new segment starts here unless the row was rising already.
+    RISE = 1
+    # A new segment starts here.
+    CUT = 2
+    # A new segment starts here, and a mask or the border parts it from the last.
+    GAP = 3
+
+
 cdef struct Forest:
     index_t* parent
     index_t n_segments
     # The two ends of each link, side by side.
     index_t* ends
     Py_ssize_t n_links
+    bint flat
 
 
 def find_basins(
@@ -29,6 +43,7 @@ def find_basins(
     const int64_t[::1] row_grid,
     const int64_t[:, ::1] row_steps,
     const uint8_t[::1] with_diagonals,
+    bint flat,
 ):
     """Return (basin of each pixel, number of basins, link levels, link ends).
 
@@ -46,7 +61,7 @@ def find_basins(
     key_type = f"u{sizeof(key_t)}"
     basins = np.empty((n_rows, width), np.int32)
     cdef index_t[:, ::1] label = basins
-    cdef Py_ssize_t most_segments = n_pixels if valid is not None else n_rows * (width // 2 + 1)
+    cdef Py_ssize_t most_segments = n_pixels if flat or valid is not None else n_rows * (width // 2 + 1)
     cdef index_t[::1] parent = np.empty(most_segments, np.int32)
     cdef key_t[::1] summit = np.empty(most_segments + 1, key_type)
     cdef uint8_t[::1] flags = np.empty(width, np.uint8)
@@ -57,7 +72,7 @@ def find_basins(
     cdef Py_ssize_t links_per_row = width * (1 + 2 * row_steps.shape[0])
     cdef key_t[::1] levels = np.empty(n_pixels // 2 + links_per_row, key_type)
     cdef index_t[:, ::1] ends = np.empty((levels.shape[0], 2), np.int32)
-    cdef Forest forest = Forest(&parent[0], 0, &ends[0, 0], 0)
+    cdef Forest forest = Forest(&parent[0], 0, &ends[0, 0], 0, flat)
 
     with nogil:
         for row in range(n_rows):
@@ -76,7 +91,10 @@ def find_basins(
                 if valid is not None:
                     other_ok = &valid[other, 0]
                 for shift in range(-with_diagonals[step], with_diagonals[step] + 1):
-                    if shift == 0:
+                    if flat:
+                        flag_changes(&keys[row, 0], &keys[other, 0], ok, other_ok, width, shift, &heights[0],
+                                     &flags[0])
+                    elif shift == 0:
                         flag_straight(&keys[row, 0], &keys[other, 0], ok, other_ok, width, &heights[0],
                                       &flags[0])
                     else:
@@ -132,7 +150,7 @@ cdef inline void add_link(
     cdef index_t lower = choose(summit[later] <= summit[earlier], later, earlier)
     cdef index_t higher = earlier ^ later ^ lower
     cdef index_t above = forest.parent[lower]
-    cdef bint hangs = (summit[lower] == level) & (above == lower)
+    cdef bint hangs = (summit[higher if forest.flat else lower] == level) & (above == lower)
     cdef Py_ssize_t at = forest.n_links
     forest.parent[lower] = choose(hangs, higher, above)
     forest.ends[2 * at] = earlier
@@ -151,13 +169,16 @@ cdef void cut_row(
     cdef Py_ssize_t x, first = forest.n_segments, segment = first - 1
     cdef uint8_t rise, rose = 0
 
-    # 1 where the row rises, and 2 where a mask or the border forces a new segment.
-    rises[0] = 2
-    for x in range(1, width):
-        rises[x] = f[x] > f[x - 1]
+    rises[0] = GAP
+    if forest.flat:
+        for x in range(1, width):
+            rises[x] = CUT * (f[x] != f[x - 1])
+    else:
+        for x in range(1, width):
+            rises[x] = RISE * (f[x] > f[x - 1])
     if ok != NULL:
         for x in range(1, width):
-            rises[x] = rises[x] if ok[x] & ok[x - 1] else 2
+            rises[x] = rises[x] if ok[x] & ok[x - 1] else GAP
     for x in range(width):
         rise = rises[x]
         segment += rise > rose
@@ -172,8 +193,8 @@ cdef void cut_row(
         forest.parent[segment] = <index_t>segment
     for segment in range(first, forest.n_segments - 1):
         x = last_column[segment - first]
-        if rises[x + 1] == 1:
-            add_link(&forest, <index_t>segment, <index_t>(segment + 1), f[x], summit, levels)
+        if rises[x + 1] != GAP:
+            add_link(&forest, <index_t>segment, <index_t>(segment + 1), min(f[x], f[x + 1]), summit, levels)
     shared[0] = forest
 
 
@@ -218,6 +239,27 @@ cdef void flag_diagonal(
         heights[x] = height
         flags[x] = (f_ok[x] & g_ok[x + shift] & ((height > f[x + shift]) | (1 ^ f_ok[x + shift]))
                     & ((height > g[x]) | (1 ^ g_ok[x])))
+
+
+cdef void flag_changes(
+    const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width, int shift,
+    key_t* heights, uint8_t* flags,
+) noexcept nogil:
+    """Flag the edges from f[x] to g[x + shift] that do not join the same flat runs as the edge before."""
+    cdef Py_ssize_t x, start = shift < 0, stop = width - (shift > 0)
+    flags[0] = flags[width - 1] = 0
+    if start >= stop:
+        return
+    for x in range(start, stop):
+        heights[x] = min(f[x], g[x + shift])
+    flags[start] = 1
+    for x in range(start + 1, stop):
+        flags[x] = (f[x] != f[x - 1]) | (g[x + shift] != g[x + shift - 1])
+    if f_ok != NULL:
+        for x in range(start + 1, stop):
+            flags[x] |= 1 ^ (f_ok[x - 1] & g_ok[x + shift - 1])
+        for x in range(start, stop):
+            flags[x] &= f_ok[x] & g_ok[x + shift]
 
 
 cdef inline Py_ssize_t list_flagged(const uint8_t* flags, Py_ssize_t width, index_t* columns) noexcept nogil:

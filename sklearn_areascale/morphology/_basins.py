@@ -1,4 +1,4 @@
-"""The first stage of every tree and filter: from a pixel grid to basins, links and sorted levels."""
+"""The first stage of every tree and filter: from a pixel grid to basins and links."""
 
 from functools import cache
 from itertools import combinations, product
@@ -45,8 +45,10 @@ def _row_steps(ndim: int, connectivity: int) -> tuple[NDArray[np.int64], NDArray
     return backward, (np.count_nonzero(backward, axis=1) < connectivity).astype(np.uint8)
 
 
-def label_basins(keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int) -> tuple[Indices, int, Links]:
-    """Each pixel's basin, the number of basins, and their sorted links."""
+def label_basins(
+    keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int, flat: bool = False
+) -> tuple[Indices, int, Links]:
+    """Each pixel's basin, the number of basins, and their links. `flat` basins have one level each."""
     # Axes of length 1 hold no neighbours, and would only make the rows short.
     *row_grid, width = [side for side in keys.shape if side > 1] or [1]
     basins, n_basins, levels, ends = find_basins(
@@ -54,5 +56,6 @@ def label_basins(keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int)
         None if valid is None else np.ascontiguousarray(valid).view(np.uint8).reshape(-1, width),
         np.array(row_grid, dtype=np.int64),
         *_row_steps(len(row_grid) + 1, min(connectivity, len(row_grid) + 1)),
+        flat,
     )
-    return basins.reshape(keys.shape), n_basins, Links(levels, ends).sorted()
+    return basins.reshape(keys.shape), n_basins, Links(levels, ends)

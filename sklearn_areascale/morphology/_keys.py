@@ -52,3 +52,22 @@ def _swap_sign_convention(bits: Keys) -> Keys:
     swapped ^= bits
     swapped -= negative
     return swapped
+
+
+def has_plus_zero(data: NDArray[Any], valid: NDArray[np.bool_] | None) -> bool:
+    """Whether an unmasked pixel is +0.0, as opposed to -0.0."""
+    return bool(np.any((data == 0) & ~np.signbit(data), where=True if valid is None else valid))
+
+
+def restore_zeros(results: NDArray[Any], data: NDArray[Any], plus_zero: bool) -> None:
+    """Give the zeros in a stack of filtered images the signs that their keys lost.
+
+    A pixel that was zero keeps its sign. One that became zero is positive if the image has a `plus_zero`.
+    """
+    was_zero = data == 0
+    if plus_zero and has_keys(data.dtype) and not np.any(was_zero & np.signbit(data)):
+        return
+    for result in results:
+        is_zero = result == 0
+        result[is_zero] = 0.0 if plus_zero else -0.0
+        np.copyto(result, data, where=is_zero & was_zero)

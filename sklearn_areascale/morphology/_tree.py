@@ -37,4 +37,4 @@ def component_tree(image: Image, connectivity: int, reverse: bool = False) -> Co
     else:
         levels, pixels = sort_descending(keys[image.valid], np.flatnonzero(image.valid).astype(np.int32))
         node[~image.valid] = -1
-    return ComponentTree(node, *grow_tree(levels, pixels, *links, node.reshape(-1), n_basins))
+    return ComponentTree(node, *grow_tree(levels, pixels, *links.sorted(), node.reshape(-1), n_basins))

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import PIL.Image
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
@@ -167,3 +168,10 @@ def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:
     """Check a parameter that names one of a few `choices`."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
+
+
+def count_threads(n_jobs: Any) -> int:
+    """The number of workers that `n_jobs` stands for in scikit-learn."""
+    if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all cores, not {n_jobs!r}.")
+    return effective_n_jobs(n_jobs)

@@ -1,0 +1,77 @@
+"""Run a sequence of area filters on a checked image in memory, and keep some of the stages."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._keys import has_keys, has_plus_zero, restore_zeros
+from ._tiles import AreaFilter, Mapper, TiledFilter
+from ._validation import Image, count_threads
+from ._zones import ZoneGraph
+
+# For each result, the number of filters that come before it.
+Stops = Sequence[int]
+
+
+def plan_cascade(areas: Sequence[int], order: str, connectivity: int) -> tuple[list[AreaFilter], Stops]:
+    """The filters of a scale space, smallest first, and where each of the `areas` falls among them."""
+    thresholds = sorted({area for area in areas if area > 1})
+    closings = (False, True) if order == "open-close" else (True, False)
+    steps = [AreaFilter(threshold, closing, connectivity) for threshold in thresholds for closing in closings]
+    stop_of = {threshold: 2 * (rank + 1) for rank, threshold in enumerate(thresholds)}
+    return steps, [stop_of.get(area, 0) for area in areas]
+
+
+def run_cascade(
+    image: Image, steps: list[AreaFilter], stops: Stops, n_jobs: int | None = None
+) -> NDArray[Any]:
+    """The image at each of the `stops`, stacked. Openings and closings must alternate."""
+    if not has_keys(image.data.dtype):
+        values, ranks = np.unique(image.data, return_inverse=True)
+        ranked = Image(ranks.reshape(image.data.shape).astype(np.uint32), image.valid)
+        result = values[run_cascade(ranked, steps, stops, n_jobs)].astype(image.data.dtype, copy=False)
+    else:
+        result = np.empty((len(stops), *image.data.shape), dtype=image.data.dtype)
+        n_threads = count_threads(n_jobs)
+        with ThreadPoolExecutor(n_threads) as pool:
+            _fill(result, image, steps, stops, pool.map if n_threads > 1 else map, n_threads)
+    if image.data.dtype.kind == "f" and not result.all():
+        restore_zeros(result, image.data, has_plus_zero(*image))
+    return result
+
+
+def _fill(
+    result: NDArray[Any], image: Image, steps: list[AreaFilter], stops: Stops, mapper: Mapper, n_threads: int
+) -> None:
+    slots: dict[int, list[int]] = {}
+    for slot, stop in enumerate(stops):
+        slots.setdefault(stop, []).append(slot)
+    for slot in slots.get(0, []):
+        result[slot] = image.data
+
+    # The last stage's slot is free until then, so it holds the stages that are not kept.
+    spare = result[slots[len(steps)][0]]
+    graph = None
+    for done, step in enumerate(steps, start=1):
+        if graph is None and _zones_pay(image, len(steps) - done + 1, n_threads):
+            graph = ZoneGraph(image, step.connectivity, step.closing)
+        first, *others = [result[slot] for slot in slots.get(done, [])] or [spare]
+        if graph is None:
+            TiledFilter(image, step, [], mapper).write(first)
+            image = Image(first, image.valid)
+        else:
+            graph.filter(step.threshold)
+            if done in slots:
+                graph.write(first)
+        for other in others:
+            other[...] = first
+
+
+def _zones_pay(image: Image, n_filters: int, n_threads: int) -> bool:
+    if n_filters < 3:
+        return False
+    runs = np.count_nonzero(image.data[..., 1:] != image.data[..., :-1]) / image.data.size
+    return runs < 0.6

@@ -1,0 +1,169 @@
+"""Area openings and closings, and their scale spaces."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ._cascade import Stops, plan_cascade, run_cascade
+from ._tiles import AreaFilter
+from ._validation import (
+    ORDERS,
+    check_area,
+    check_choice,
+    check_connectivity,
+    check_image,
+    check_scales,
+    is_lazy,
+)
+
+
+def area_opening(
+    image: ArrayLike, area_threshold: float = 64, connectivity: int = 1, *, n_jobs: int | None = None
+) -> Any:
+    """Remove the bright objects that have fewer pixels than a threshold.
+
+    Each pixel drops to the highest level at which it lies in a connected set of at least `area_threshold`
+    pixels. No edge moves, and every value in the result is one of the image's.
+
+    Parameters
+    ----------
+    image : array_like
+        A grey image of any dimension and any bool, integer or float dtype. Masked pixels connect nothing
+        and stay masked. A Dask array gives a lazy result.
+    area_threshold : float, default=64
+        The least area that is kept. A region smaller than this becomes its own minimum.
+    connectivity : int, default=1
+        From 1 to ``image.ndim``: how many axes a step between neighbours may move along. In 2-D, 1 means 4
+        neighbours and 2 means 8.
+    n_jobs : int, optional
+        The number of threads, as in scikit-learn. The result does not depend on it. Dask arrays run on
+        Dask's scheduler instead.
+
+    Returns
+    -------
+    ndarray
+        The filtered image, in the shape and dtype of `image`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_areascale.morphology import area_opening
+    >>> area_opening(np.array([0, 9, 0, 5, 7, 5, 0]), 3)
+    array([0, 0, 0, 5, 5, 5, 0])
+    """
+    return _filter(image, area_threshold, connectivity, (False,), n_jobs)
+
+
+def area_closing(
+    image: ArrayLike, area_threshold: float = 64, connectivity: int = 1, *, n_jobs: int | None = None
+) -> Any:
+    """Fill the dark objects that have fewer pixels than a threshold.
+
+    This is :func:`area_opening` with the order of the grey levels reversed, and takes the same parameters.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_areascale.morphology import area_closing
+    >>> area_closing(np.array([9, 0, 9, 4, 2, 4, 9]), 3)
+    array([9, 9, 9, 4, 4, 4, 9])
+    """
+    return _filter(image, area_threshold, connectivity, (True,), n_jobs)
+
+
+def area_open_close(
+    image: ArrayLike, area_threshold: float = 64, connectivity: int = 1, *, n_jobs: int | None = None
+) -> Any:
+    """Remove small bright objects, then fill small dark ones.
+
+    This is :func:`area_opening` followed by :func:`area_closing`, and takes the same parameters.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_areascale.morphology import area_open_close
+    >>> area_open_close(np.array([5, 5, 9, 0, 9, 0, 5, 5]), 2)
+    array([5, 5, 5, 0, 0, 0, 5, 5])
+    """
+    return _filter(image, area_threshold, connectivity, (False, True), n_jobs)
+
+
+def area_close_open(
+    image: ArrayLike, area_threshold: float = 64, connectivity: int = 1, *, n_jobs: int | None = None
+) -> Any:
+    """Fill small dark objects, then remove small bright ones.
+
+    This is :func:`area_closing` followed by :func:`area_opening`, and takes the same parameters.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_areascale.morphology import area_close_open
+    >>> area_close_open(np.array([5, 5, 9, 0, 9, 0, 5, 5]), 2)
+    array([5, 5, 9, 9, 9, 5, 5, 5])
+    """
+    return _filter(image, area_threshold, connectivity, (True, False), n_jobs)
+
+
+def area_scale_space(
+    image: ArrayLike,
+    scales: Iterable[float],
+    order: str = "open-close",
+    connectivity: int = 1,
+    *,
+    n_jobs: int | None = None,
+) -> Any:
+    """The image with ever larger objects removed, bright and dark alike.
+
+    The scales form a cascade: each is filtered from the image at the next smaller scale, so the image at
+    one scale depends on which smaller scales were asked for.
+
+    Parameters
+    ----------
+    image : array_like
+        As for :func:`area_opening`.
+    scales : sequence of float
+        Area thresholds, in any order and without repeats. Scale 0 is the image itself.
+    order : {"open-close", "close-open"}, default="open-close"
+        Which filter comes first at each scale.
+    connectivity : int, default=1
+        As for :func:`area_opening`.
+    n_jobs : int, optional
+        As for :func:`area_opening`.
+
+    Returns
+    -------
+    ndarray of shape (n_scales, ...)
+        The image at each scale, in the order of `scales` and the dtype of `image`.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_areascale.morphology import area_scale_space
+    >>> area_scale_space(np.array([0, 0, 9, 0, 0, 9, 9, 0, 0]), (0, 2, 3))
+    array([[0, 0, 9, 0, 0, 9, 9, 0, 0],
+           [0, 0, 0, 0, 0, 9, 9, 0, 0],
+           [0, 0, 0, 0, 0, 0, 0, 0, 0]])
+    """
+    check_choice(order, "order", ORDERS)
+    return _run(image, *plan_cascade(check_scales(scales), order, connectivity), connectivity, n_jobs)
+
+
+def _filter(
+    image: Any, area_threshold: float, connectivity: int, closings: tuple[bool, ...], n_jobs: int | None
+) -> Any:
+    threshold = check_area(area_threshold, "area_threshold")
+    steps = [AreaFilter(threshold, closing, connectivity) for closing in closings if threshold > 1]
+    return _run(image, steps, [len(steps)], connectivity, n_jobs)[0]
+
+
+def _run(image: Any, steps: list[AreaFilter], stops: Stops, connectivity: int, n_jobs: int | None) -> Any:
+    if is_lazy(image):
+        # Dask is optional, and is there if the image is one of its arrays.
+        from ._lazy import run_lazy_cascade
+
+        return run_lazy_cascade(image, steps, stops, connectivity)
+    checked = check_image(image)
+    check_connectivity(connectivity, checked.data.ndim)
+    return checked.with_mask(run_cascade(checked, steps, stops, n_jobs))

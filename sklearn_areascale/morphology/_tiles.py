@@ -1,0 +1,83 @@
+"""One opening or closing of an array in memory, in tiles that fit the cache and can run on threads."""
+
+import math
+from collections.abc import Callable, Iterable
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._kernels.sweep import apply_caps
+from ._basins import Indices
+from ._keys import Keys, from_keys, to_keys
+from ._seams import Caps, Side, Summary, inner_sides, merge_summaries, summarise_tile
+from ._validation import Image
+
+# By number of dimensions. More dimensions put more of a tile on its seams, which makes larger tiles pay.
+TILE_PIXELS = {1: 2**18, 2: 2**18, 3: 2**21}
+
+# The built-in `map`, or a thread pool's.
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+class AreaFilter(NamedTuple):
+    """An area opening or closing."""
+
+    threshold: int
+    closing: bool
+    connectivity: int
+
+
+class TiledFilter:
+    """A filter on one block of an image, in two stages.
+
+    Construction does the work and leaves a `summary` of the seams on the block's `sides`, if it has any.
+    `write` then needs the caps that merging that summary gave.
+    """
+
+    def __init__(self, image: Image, step: AreaFilter, sides: list[Side], mapper: Mapper = map) -> None:
+        self.image, self.step, self.mapper = image, step, mapper
+        cuts = _cut_into_tiles(image.data.shape)
+        grid = tuple(map(len, cuts))
+        self.windows = list(product(*cuts))
+
+        def summarise(tile: tuple[tuple[int, ...], tuple[slice, ...]]) -> tuple[Indices, Caps, Summary]:
+            index, window = tile
+            outer = [(axis, end) for axis, end in sides if index[axis] == end % grid[axis]]
+            keys = to_keys(image.data[window], step.closing)
+            valid = None if image.valid is None else image.valid[window]
+            seams = inner_sides(index, grid) + outer
+            return summarise_tile(keys, valid, step.connectivity, step.threshold, seams)
+
+        tiles = zip(np.ndindex(grid), self.windows, strict=True)
+        self.basins, self.caps, summaries = zip(*mapper(summarise, tiles), strict=True)
+        self.tile_port_caps: list[Caps] | None = None
+        self.summary: Summary = summaries[0]
+        if len(summaries) > 1:
+            self.tile_port_caps, self.summary = merge_summaries(
+                list(summaries), grid, step.connectivity, step.threshold, sides
+            )
+
+    def write(self, out: NDArray[Any], port_caps: Keys | None = None) -> None:
+        """Write the filtered block to `out`, which may be the block itself."""
+
+        def write_tile(tile: int) -> None:
+            outside = port_caps if self.tile_port_caps is None else self.tile_port_caps[tile].given(port_caps)
+            keys = to_keys(self.image.data[self.windows[tile]], self.step.closing)
+            capped = apply_caps(keys.ravel(), self.basins[tile].ravel(), self.caps[tile].given(outside))
+            out[self.windows[tile]] = from_keys(capped.reshape(keys.shape), out.dtype, self.step.closing)
+
+        list(self.mapper(write_tile, range(len(self.windows))))
+
+
+def _cut_into_tiles(shape: tuple[int, ...]) -> list[list[slice]]:
+    """For each axis, the slices of even tiles that are as near to cubes as the shape allows."""
+    limit = TILE_PIXELS[min(len(shape), 3)]
+    counts = [1] * len(shape)
+    while math.prod(sides := [-(-side // count) for side, count in zip(shape, counts, strict=True)]) > limit:
+        counts[sides.index(max(sides))] += 1
+    return [
+        [slice(*ends) for ends in pairwise(side * at // count for at in range(count + 1))]
+        for side, count in zip(shape, counts, strict=True)
+    ]
