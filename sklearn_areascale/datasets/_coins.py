@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
-from sklearn.utils import check_random_state
 
+from .._parameters import own_random_state
 from ..morphology._validation import check_size
 
 _BACKGROUND, _COIN = 70.0, 180.0
@@ -85,7 +85,7 @@ def make_coins(
             raise ValueError(f"{name} must be a non-negative number, not {value!r}.")
     if not isinstance(impulse_noise, Real) or not 0 <= impulse_noise <= 1:
         raise ValueError(f"impulse_noise must be a share of the pixels, 0 to 1, not {impulse_noise!r}.")
-    rng = check_random_state(random_state)
+    rng = own_random_state(random_state)
 
     labels = _draw_labels(sides, sizes, numbers, rng)
     relief = ndimage.gaussian_filter(rng.standard_normal(labels.shape), _TEXTURE_GRAIN)
