@@ -1,0 +1,122 @@
+"""The connected top hat of Jalba, Roerdink and Wilkinson (definitions 5 and 6), and its dual."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._kernels.hats import cut_peaks
+from ._hat_tree import check_hat_input, height_dtype, heights, node_levels, reach, to_pixels
+from ._tree import component_tree
+from ._validation import Image
+
+
+def connected_top_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any]:
+    """The top of every peak, down to the first level at which it grows by more than one ring of pixels.
+
+    Parameters
+    ----------
+    image : array_like
+        Finite grey levels, in any number of dimensions. Masked pixels are no part of the image.
+    connectivity : int, default=1
+        How many axes one step between neighbours may move along, from 1 to ``image.ndim``.
+
+    Returns
+    -------
+    ndarray
+        Heights, masked where the image is. They have the image's dtype unless its range of values does
+        not fit in that: then signed integers become unsigned, and floats twice as wide.
+
+    See Also
+    --------
+    iter_hats : This hat, and those of what is left.
+    hat_scale_space : The tree algorithm, which takes a smooth slope whole.
+
+    Examples
+    --------
+    >>> from sklearn_areascale.morphology import connected_top_hat
+    >>> connected_top_hat([0, 0, 2, 5, 3, 6, 2, 0, 0])
+    array([0, 0, 0, 2, 0, 3, 0, 0, 0])
+    """
+    return _first_hat(image, "top", connectivity)
+
+
+def connected_bottom_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any]:
+    """The depth of the bottom of every pit: the dual of :func:`connected_top_hat`.
+
+    Parameters
+    ----------
+    image : array_like
+        Finite grey levels, in any number of dimensions. Masked pixels are no part of the image.
+    connectivity : int, default=1
+        How many axes one step between neighbours may move along, from 1 to ``image.ndim``.
+
+    Returns
+    -------
+    ndarray
+        Depths, which are not negative, with the dtype and mask that :func:`connected_top_hat` gives.
+
+    Examples
+    --------
+    >>> from sklearn_areascale.morphology import connected_bottom_hat
+    >>> connected_bottom_hat([6, 6, 4, 1, 3, 0, 4, 6, 6])
+    array([0, 0, 0, 2, 0, 3, 0, 0, 0])
+    """
+    return _first_hat(image, "bottom", connectivity)
+
+
+def iter_hats(image: ArrayLike, polarity: str = "top", connectivity: int = 1) -> Iterator[NDArray[Any]]:
+    """Take off one connected hat after another, until the image is flat.
+
+    The top hats add up to the image less its minimum, and the bottom hats to its maximum less the image.
+    Each takes time in proportion to the number of pixels.
+
+    Parameters
+    ----------
+    image : array_like
+        Finite grey levels, in any number of dimensions. Masked pixels are no part of the image.
+    polarity : {"top", "bottom"}, default="top"
+        Whether to take off peaks or to fill pits.
+    connectivity : int, default=1
+        How many axes one step between neighbours may move along, from 1 to ``image.ndim``.
+
+    Returns
+    -------
+    iterator of ndarray
+        The hats, with the dtype and mask that :func:`connected_top_hat` gives. A flat image has none.
+
+    Examples
+    --------
+    >>> from sklearn_areascale.morphology import iter_hats
+    >>> for hat in iter_hats([0, 0, 2, 5, 3, 6, 2, 0, 0]):
+    ...     print(hat)
+    [0 0 0 2 0 3 0 0 0]
+    [0 0 2 3 3 3 2 0 0]
+    """
+    checked, connectivity = check_hat_input(image, polarity, connectivity)
+    # Checked and copied now rather than at the first step, by when the caller may have changed the array.
+    copy = Image(checked.data.copy(), checked.valid)
+    return _hats(copy, polarity, connectivity, _hat_dtype(checked))
+
+
+def _first_hat(image: ArrayLike, polarity: str, connectivity: int) -> NDArray[Any]:
+    checked, connectivity = check_hat_input(image, polarity, connectivity)
+    dtype = _hat_dtype(checked)
+    hat = next(_hats(checked, polarity, connectivity, dtype), None)
+    return checked.with_mask(np.zeros(checked.data.shape, dtype)) if hat is None else hat
+
+
+def _hat_dtype(image: Image) -> np.dtype[Any]:
+    return height_dtype(image.data if image.valid is None else image.data[image.valid])
+
+
+def _hats(image: Image, polarity: str, connectivity: int, dtype: np.dtype[Any]) -> Iterator[NDArray[Any]]:
+    while True:
+        tree = component_tree(image, connectivity, reverse=polarity == "bottom")
+        if not (tree.parent >= 0).any():
+            return
+        level = node_levels(image, tree)
+        lowered = level[cut_peaks(tree.parent, reach(tree, connectivity))]
+        yield image.with_mask(to_pixels(heights(level, lowered, dtype), tree.node))
+        image = Image(to_pixels(lowered, tree.node), image.valid)
