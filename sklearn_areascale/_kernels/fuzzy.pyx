@@ -73,17 +73,18 @@ cdef class Block:
 
 cdef Py_ssize_t load(Block block, const floating[:, :] rows, Py_ssize_t start) noexcept nogil:
     """Take the rows from `start` on, and return how many. Past the table's end, earlier rows stay."""
-    cdef Py_ssize_t size = min(<Py_ssize_t>BLOCK, rows.shape[0] - start), feature, i
+    cdef Py_ssize_t size = min(<Py_ssize_t>BLOCK, rows.shape[0] - start), feature, group, i
     cdef double scale = block.scale
     cdef double* x
     for feature in range(block.n_features):
         x = &block.x[feature, 0]
-        for i in range(size):
-            x[i] = rows[start + i, feature] * scale
-    if block.manhattan:
-        find_costs(block, True)
-    else:
-        find_costs(block, False)
+        if size == BLOCK:
+            for group in range(BLOCK // LANES):
+                for i in range(LANES):
+                    x[group * LANES + i] = rows[start + group * LANES + i, feature] * scale
+        else:
+            for i in range(size):
+                x[i] = rows[start + i, feature] * scale
     return size
 
 
@@ -91,32 +92,41 @@ cdef inline double gap(double a, double b, bint manhattan) noexcept nogil:
     return fabs(a - b) if manhattan else (a - b) * (a - b)
 
 
-cdef inline void find_costs(Block block, bint manhattan) noexcept nogil:
-    cdef Py_ssize_t cluster, feature, i, odd = block.n_features % 2
-    cdef double a, b
+cdef inline void add_gaps(Block block, bint manhattan, bint invert) noexcept nogil:
+    cdef Py_ssize_t cluster, group, feature, lane
+    cdef double part[LANES]
+    cdef double tiny = TINY
     cdef double* cost
+    cdef const double* centre
     cdef const double* x
     for cluster in range(block.n_clusters):
-        cost = &block.cost[cluster, 0]
-        # Two features at a time, which halves the loads and stores of the costs.
-        x, a = &block.x[0, 0], block.centres[cluster, 0]
-        if odd:
-            for i in range(BLOCK):
-                cost[i] = gap(x[i], a, manhattan)
-        else:
-            b = block.centres[cluster, 1]
-            for i in range(BLOCK):
-                cost[i] = gap(x[i], a, manhattan) + gap(x[BLOCK + i], b, manhattan)
-        for feature in range(2 - odd, block.n_features, 2):
-            x = &block.x[feature, 0]
-            a, b = block.centres[cluster, feature], block.centres[cluster, feature + 1]
-            for i in range(BLOCK):
-                cost[i] += gap(x[i], a, manhattan) + gap(x[BLOCK + i], b, manhattan)
+        cost, centre = &block.cost[cluster, 0], &block.centres[cluster, 0]
+        for group in range(BLOCK // LANES):
+            # LANES costs stay in registers while the features go by.
+            x = &block.x[0, group * LANES]
+            for lane in range(LANES):
+                part[lane] = gap(x[lane], centre[0], manhattan)
+            for feature in range(1, block.n_features):
+                x += BLOCK
+                for lane in range(LANES):
+                    part[lane] += gap(x[lane], centre[feature], manhattan)
+            for lane in range(LANES):
+                cost[group * LANES + lane] = 1 / (part[lane] + tiny) if invert else part[lane]
+
+
+cdef inline void find_costs(Block block, bint invert) noexcept nogil:
+    """Set the costs, or their inverses: the slow divisions then overlap with the other arithmetic."""
+    # Constant arguments, so that each loop is compiled without the branches.
+    if block.manhattan:
+        add_gaps(block, True, invert)
+    else:
+        add_gaps(block, False, invert)
 
 
 cdef void find_least(Block block, double* least) noexcept nogil:
     cdef Py_ssize_t cluster, i
     cdef const double* cost = &block.cost[0, 0]
+    find_costs(block, False)
     for i in range(BLOCK):
         least[i] = cost[i]
     for cluster in range(1, block.n_clusters):
@@ -148,11 +158,12 @@ cdef void find_shares(Block block, double m, double* least, double* total) noexc
 
 cdef double find_pulls(Block block, const double[:] weights, Py_ssize_t start, double m) noexcept nogil:
     """Turn the costs into pulls, and return the block's part of the objective."""
-    cdef Py_ssize_t size = min(<Py_ssize_t>BLOCK, weights.shape[0] - start), cluster, i
+    cdef Py_ssize_t size = min(<Py_ssize_t>BLOCK, weights.shape[0] - start), cluster, group, lane, i
+    cdef double part[LANES]
     cdef double weight[BLOCK]
     cdef double total[BLOCK]
     cdef double least[BLOCK]
-    cdef double objective, membership, tiny = TINY
+    cdef double objective, membership
     cdef double* pull
     cdef const double* ratio
     for i in range(size):
@@ -160,20 +171,23 @@ cdef double find_pulls(Block block, const double[:] weights, Py_ssize_t start, d
     for i in range(size, BLOCK):
         weight[i] = 0
     if m == 2:
-        for i in range(BLOCK):
-            total[i] = tiny
+        find_costs(block, True)
+        for group in range(BLOCK // LANES):
+            for lane in range(LANES):
+                part[lane] = TINY
+            for cluster in range(block.n_clusters):
+                pull = &block.cost[cluster, group * LANES]
+                for lane in range(LANES):
+                    part[lane] += pull[lane]
+            for lane in range(LANES):
+                total[group * LANES + lane] = 1 / part[lane]
         for cluster in range(block.n_clusters):
             pull = &block.cost[cluster, 0]
-            for i in range(BLOCK):
-                pull[i] = 1 / (pull[i] + tiny)
-                total[i] += pull[i]
-        for i in range(BLOCK):
-            total[i] = 1 / total[i]
-        for cluster in range(block.n_clusters):
-            pull = &block.cost[cluster, 0]
-            for i in range(BLOCK):
-                membership = pull[i] * total[i]
-                pull[i] = membership * membership * weight[i]
+            for group in range(BLOCK // LANES):
+                for lane in range(LANES):
+                    i = group * LANES + lane
+                    membership = pull[i] * total[i]
+                    pull[i] = membership * membership * weight[i]
         return dot(weight, total)
 
     # share^m = share * ratio, which saves a power for each cluster.
@@ -294,6 +308,7 @@ def costs(
     with nogil:
         while start < rows.shape[0]:
             size = load(block, rows, start)
+            find_costs(block, False)
             for cluster in range(block.n_clusters):
                 for i in range(size):
                     out[start + i, cluster] = block.cost[cluster, i]
@@ -309,18 +324,19 @@ def nearest(
     cdef double least[BLOCK]
     # Doubles, so that choosing by a comparison of doubles vectorises.
     cdef double label[BLOCK]
-    cdef double number
+    cdef double number, offer, last = <double>(block.n_clusters - 1)
     cdef const double* cost
     with nogil:
         while start < rows.shape[0]:
             size = load(block, rows, start)
             find_least(block, least)
             for i in range(BLOCK):
-                label[i] = 0
-            for cluster in range(block.n_clusters - 1, -1, -1):
+                label[i] = last
+            for cluster in range(block.n_clusters - 1):
                 cost, number = &block.cost[cluster, 0], <double>cluster
                 for i in range(BLOCK):
-                    label[i] = number if cost[i] == least[i] else label[i]
+                    offer = number if cost[i] == least[i] else last
+                    label[i] = offer if offer < label[i] else label[i]
             for i in range(size):
                 out[start + i] = <int32_t>label[i]
             start += size
