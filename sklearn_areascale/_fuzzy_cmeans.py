@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._distinct_rows import merge_repeats
+from ._distinct_rows import distinct_rows, merge_repeats
 from ._fuzzy_starts import best_start, summarise
 from ._fuzzy_table import Doubles, FuzzyTable, thread_map, unit_scale
 from ._parameters import check_count, check_non_negative, check_weights, own_random_state
@@ -249,16 +249,16 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             yield FuzzyTable(rows, weights, scale, self.metric == "manhattan", float(self.m), mapper)
 
     def _start(self, table: FuzzyTable, random_state: np.random.RandomState) -> Doubles:
-        summary = summarise(table, self.n_clusters, random_state)
-        if len(summary.rows) < self.n_clusters:
+        if few := distinct_rows(table.rows, table.weights, self.n_clusters - 1):
             warnings.warn(
-                f"X has only {len(summary.rows)} distinct points, fewer than n_clusters={self.n_clusters}, "
+                f"X has only {len(few[0])} distinct points, fewer than n_clusters={self.n_clusters}, "
                 "so some clusters coincide or are empty.",
                 ConvergenceWarning,
                 stacklevel=3,
             )
         if isinstance(self.init, str):
             n_init = 10 if self.n_init == "auto" else int(self.n_init)
+            summary = summarise(table, self.n_clusters, random_state)
             return best_start(summary, self.n_clusters, self.init, n_init, self.max_iter, random_state)
         centres = check_array(self.init, dtype=np.float64, order="C", input_name="init")
         if centres.shape != (self.n_clusters, self.n_features_in_):

@@ -9,10 +9,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from joblib import effective_n_jobs
 from numpy.typing import NDArray
 
 from ._kernels import fuzzy
+from .morphology._validation import count_threads
 
 Doubles = NDArray[np.float64]
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -23,7 +23,7 @@ CHUNK = 2**16
 @contextmanager
 def thread_map(n_jobs: int | None, n_rows: int) -> Iterator[Mapper]:
     """A `map` on threads that stay up. A joblib call polls, and would take longer than an iteration."""
-    n_threads = min(effective_n_jobs(n_jobs), math.ceil(n_rows / CHUNK))
+    n_threads = min(count_threads(n_jobs), math.ceil(n_rows / CHUNK))
     with ThreadPoolExecutor(max(n_threads, 1)) as pool:
         yield pool.map if n_threads > 1 else map
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._images import ImageBatch
 from .morphology._validation import as_array, is_lazy
 
 
@@ -43,3 +44,22 @@ def is_labelled(labels: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
     elif values.dtype.kind != "O" and (unlabeled is None or isinstance(unlabeled, str)):
         return known
     return known & (values != unlabeled)
+
+
+def pixel_rows(batch: ImageBatch, maps: Any) -> NDArray[Any]:
+    """From one map for each image, the value at each unmasked pixel. The maps' own masks are kept."""
+    pairs = zip(batch.images, batch.read_label_maps(maps), strict=True)
+    return flatten([image.to_rows(pixel_map) for image, pixel_map in pairs])
+
+
+def metadata_rows(batch: ImageBatch, values: Any, name: str) -> NDArray[Any]:
+    """As `pixel_rows`, for weights and the like, which may also be one number for each image."""
+    parts = as_maps(values)
+    if len(parts) == 1 and parts[0].shape == (len(batch.images),):
+        return np.repeat(parts[0], [image.n_pixels for image in batch.images])
+    try:
+        return np.ma.filled(pixel_rows(batch, values), 0)
+    except ValueError as error:
+        raise ValueError(
+            f"{name} must be laid out like y, or have one value for each image. {error}"
+        ) from None

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._images import read_images
-from .._labels import flatten
+from .._labels import pixel_rows
 from .._pixel_steps import image_layout
 from ._accuracy import clustering_accuracy
 
@@ -40,7 +40,5 @@ def clustering_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
     layout = image_layout(estimator)
     if layout and getattr(predicted, "ndim", None) == 1 and predicted.dtype != object:
         # A Pipeline gives no label for a masked pixel.
-        batch = read_images(X, **layout)
-        maps = batch.read_label_maps(y)
-        y = flatten([image.to_rows(labels) for image, labels in zip(batch.images, maps, strict=True)])
+        y = pixel_rows(read_images(X, **layout), y)
     return clustering_accuracy(y, predicted, unlabeled=getattr(estimator, "unlabeled", None))
