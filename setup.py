@@ -20,6 +20,9 @@ FLAGS = {
     # Python's own flags make signed overflow wrap, which would hide it from UBSan.
     "sanitize": ["-O1", "-g", "-ffp-contract=off", "-fno-wrapv", "-fno-omit-frame-pointer", *SANITIZE],
 }
+KERNELS = Path("sklearn_areascale/_kernels")
+# Cython writes its memoryview support here once, instead of into every kernel.
+SHARED = KERNELS / "_cython_support.c"
 if KIND not in FLAGS:
     sys.exit(f"SKLEARN_AREASCALE_BUILD must be one of {sorted(FLAGS)}, not {KIND!r}.")
 
@@ -30,13 +33,14 @@ extensions = [
         extra_compile_args=[] if sys.platform == "win32" else FLAGS[KIND],
         extra_link_args=SANITIZE if KIND == "sanitize" else [],
     )
-    for source in sorted(Path("sklearn_areascale/_kernels").glob("*.pyx"))
+    for source in [*sorted(KERNELS.glob("*.pyx")), SHARED]
 ]
 
 setup(
     ext_modules=cythonize(
         extensions,
         build_dir=f"build/{KIND}/cython",
+        shared_utility_qualified_name=".".join(SHARED.with_suffix("").parts),
         compiler_directives={
             "language_level": 3,
             "boundscheck": KIND == "checked",
@@ -46,5 +50,5 @@ setup(
             "autotestdict": False,
         },
     ),
-    options={"build": {"build_base": f"build/{KIND}"}},
+    options={"build": {"build_base": f"build/{KIND}"}, "build_ext": {"parallel": os.cpu_count()}},
 )

@@ -35,7 +35,7 @@ class ImageEstimator(BaseEstimator):
             validate_data(self, X, reset=reset, skip_check_array=True)
         elif reset:
             for stale in ("n_features_in_", "feature_names_in_"):
-                vars(self).pop(stale, None)
+                self.__dict__.pop(stale, None)
         if reset:
             self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
         elif (batch.ndim, batch.n_channels) != (self.n_dims_in_, self.n_channels_in_):

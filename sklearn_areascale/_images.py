@@ -120,7 +120,7 @@ def read_images(
         form, arrays = "list", _read_collection(list(X), channel_axis)
     else:
         array = _read_array(X, channel_axis)
-        _refuse_ambiguous(array, channel_axis, y)
+        refuse_ambiguous(array, channel_axis, y)
         single = array.ndim == 2 + (channel_axis is not None)
         form, arrays = ("single", [array]) if single else ("stack", list(array))
 
@@ -174,7 +174,7 @@ def _read_array(item: Any, channel_axis: int | None) -> NDArray[Any]:
     return array
 
 
-def _refuse_ambiguous(array: NDArray[Any], channel_axis: int | None, y: Any) -> None:
+def refuse_ambiguous(array: NDArray[Any], channel_axis: int | None, y: Any) -> None:
     shape = array.shape
     if channel_axis is not None:
         if array.ndim < 3:

@@ -15,7 +15,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from ._aoc_scale_space import ScaleSpaceTransformer, check_fits
-from ._images import ChannelImage, _refuse_ambiguous
+from ._images import ChannelImage, refuse_ambiguous
 from ._label_maps import hold_fill, to_map
 from ._pixel_steps import active_steps
 from .morphology import area_scale_space
@@ -35,7 +35,7 @@ def predict_lazily(X: Any, layout: dict[str, Any], transformer: Any, predict: Pr
         return [_predict_image(da.asanyarray(image), axis, transformer, predict, fill) for image in X]
     X = da.asanyarray(X)
     check_layout(X.shape, X.dtype)
-    _refuse_ambiguous(X, axis, None)
+    refuse_ambiguous(X, axis, None)
     if X.ndim == 2 + (axis is not None):
         return _predict_image(X, axis, transformer, predict, fill)
     return da.stack([_predict_image(image, axis, transformer, predict, fill) for image in X])

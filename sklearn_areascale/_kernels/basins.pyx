@@ -14,18 +14,10 @@ describe the image for closings as well as openings.
 import numpy as np
 
 from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcpy
 
 from .common cimport choose, find_root, index_t, key_t
-
-
-# How a pixel follows the one before it in its row; 0 if it is no higher.
-cdef enum:
-    # Higher: a new segment starts here unless the row was rising already.
-    RISE = 1
-    # A new segment starts here.
-    CUT = 2
-    # A new segment starts here, and a mask or the border parts it from the last.
-    GAP = 3
+from .flags cimport count_flags, list_flagged
 
 
 cdef struct Forest:
@@ -44,8 +36,9 @@ def find_basins(
     const int64_t[:, ::1] row_steps,
     const uint8_t[::1] with_diagonals,
     bint flat,
+    index_t[:, ::1] label,
 ):
-    """Return (basin of each pixel, number of basins, link levels, link ends).
+    """Write each pixel's basin to `label`, and return (number of basins, link levels, link ends).
 
     `keys` holds the image's rows, which lie on a grid of shape `row_grid`. Each of `row_steps` leads to an
     earlier row that a row touches: straight across, and also diagonally if `with_diagonals` says so.
@@ -59,20 +52,19 @@ def find_basins(
     cdef const uint8_t* other_ok = NULL
 
     key_type = f"u{sizeof(key_t)}"
-    basins = np.empty((n_rows, width), np.int32)
-    cdef index_t[:, ::1] label = basins
     cdef Py_ssize_t most_segments = n_pixels if flat or valid is not None else n_rows * (width // 2 + 1)
-    cdef index_t[::1] parent = np.empty(most_segments, np.int32)
-    cdef key_t[::1] summit = np.empty(most_segments + 1, key_type)
+    cdef index_t[::1] parent = np.empty(most_segments + 1, np.int32)
+    cdef key_t[::1] summit = np.empty(most_segments, key_type)
+    cdef uint8_t[::1] rises = np.empty(width, np.uint8)
     cdef uint8_t[::1] flags = np.empty(width, np.uint8)
     cdef index_t[::1] columns = np.empty(width, np.int32)
     cdef key_t[::1] heights = np.empty(width, key_type)
     cdef int64_t[::1] position = np.zeros(row_grid.shape[0], np.int64)
     # Room for every link of one more row is ensured before that row is read.
     cdef Py_ssize_t links_per_row = width * (1 + 2 * row_steps.shape[0])
-    cdef key_t[::1] levels = np.empty(n_pixels // 2 + links_per_row, key_type)
+    cdef key_t[::1] levels = np.empty(n_pixels * 3 // 4 + links_per_row, key_type)
     cdef index_t[:, ::1] ends = np.empty((levels.shape[0], 2), np.int32)
-    cdef Forest forest = Forest(&parent[0], 0, &ends[0, 0], 0, flat)
+    cdef Forest forest = Forest(&parent[1], 0, &ends[0, 0], 0, flat)
 
     with nogil:
         for row in range(n_rows):
@@ -82,8 +74,8 @@ def find_basins(
                 forest.ends = &ends[0, 0]
             if valid is not None:
                 ok = &valid[row, 0]
-            cut_row(&forest, &keys[row, 0], ok, width, &label[row, 0], &summit[0], &levels[0], &flags[0],
-                    &columns[0])
+            cut_row(&forest, &keys[row, 0], ok, width, &label[row, 0], &summit[0], &levels[0], &rises[0],
+                    &flags[0], &columns[0])
             for step in range(row_steps.shape[0]):
                 other = step_from(position, row_steps, step, row_grid)
                 if other < 0:
@@ -107,7 +99,7 @@ def find_basins(
         n_basins = number_basins(forest.parent, forest.n_segments)
         relabel(&label[0, 0], n_pixels, forest.parent)
         drop_inner_links(&forest, &levels[0])
-    return basins, n_basins, np.asarray(levels)[:forest.n_links], np.asarray(ends)[:forest.n_links]
+    return n_basins, np.asarray(levels)[:forest.n_links], np.asarray(ends)[:forest.n_links]
 
 
 cdef object doubled(array):
@@ -143,58 +135,66 @@ cdef inline void advance(int64_t[::1] position, const int64_t[::1] grid) noexcep
 cdef inline void add_link(
     Forest* forest, index_t earlier, index_t later, key_t level, const key_t* summit, key_t* levels
 ) noexcept nogil:
-    """Hang the lower segment under the higher if its summit touches it, or else record the link.
+    """Record a link, and hang a segment under the other if the link is at its summit.
 
-    Equal summits hang under the earlier segment, so no cycle can form.
+    Equal summits hang under the earlier segment, so no cycle can form. Slot -1 takes the stores that are
+    not wanted, which is quicker than deciding whether to store.
     """
-    cdef index_t lower = choose(summit[later] <= summit[earlier], later, earlier)
-    cdef index_t higher = earlier ^ later ^ lower
-    cdef index_t above = forest.parent[lower]
-    cdef bint hangs = (summit[higher if forest.flat else lower] == level) & (above == lower)
-    cdef Py_ssize_t at = forest.n_links
-    forest.parent[lower] = choose(hangs, higher, above)
-    forest.ends[2 * at] = earlier
-    forest.ends[2 * at + 1] = later
-    levels[at] = level
-    forest.n_links = at + 1 - hangs
+    cdef bint earlier_hangs = summit[earlier] == level, later_hangs = summit[later] == level
+    cdef index_t hung
+    if forest.flat:
+        hung = later | (<index_t>(earlier_hangs & later_hangs) - 1)
+    else:
+        hung = choose(later_hangs, later, earlier | (<index_t>earlier_hangs - 1))
+    forest.parent[hung] = earlier ^ later ^ hung
+    forest.ends[2 * forest.n_links] = earlier
+    forest.ends[2 * forest.n_links + 1] = later
+    levels[forest.n_links] = level
+    forest.n_links += 1
 
 
 cdef void cut_row(
     Forest* shared, const key_t* f, const uint8_t* ok, Py_ssize_t width, index_t* label, key_t* summit,
-    key_t* levels, uint8_t* rises, index_t* last_column,
+    key_t* levels, uint8_t* rises, uint8_t* flags, index_t* columns,
 ) noexcept nogil:
     """Label a row's segments, each of which rises and then falls, and link them in turn."""
     # A local copy can live in registers, which stores through byte pointers would otherwise prevent.
     cdef Forest forest = shared[0]
-    cdef Py_ssize_t x, first = forest.n_segments, segment = first - 1
-    cdef uint8_t rise, rose = 0
+    cdef Py_ssize_t x, i, n_found
+    cdef index_t first = forest.n_segments
 
-    rises[0] = GAP
+    # A segment starts where the row begins to rise, and peaks where it stops.
+    rises[0] = 1
     if forest.flat:
         for x in range(1, width):
-            rises[x] = CUT * (f[x] != f[x - 1])
+            rises[x] = f[x] != f[x - 1]
     else:
         for x in range(1, width):
-            rises[x] = RISE * (f[x] > f[x - 1])
+            rises[x] = f[x] > f[x - 1]
+    memcpy(flags, rises, width)
+    if not forest.flat:
+        for x in range(1, width):
+            flags[x] = rises[x] & (1 ^ rises[x - 1])
     if ok != NULL:
         for x in range(1, width):
-            rises[x] = rises[x] if ok[x] & ok[x - 1] else GAP
-    for x in range(width):
-        rise = rises[x]
-        segment += rise > rose
-        rose = rise != 0
-        label[x] = <index_t>segment
-        last_column[segment - first] = <index_t>x
-        # Falling pixels write to the next segment's slot, which that segment overwrites.
-        summit[segment + 1 - rose] = f[x]
+            flags[x] |= 1 ^ (ok[x] & ok[x - 1])
+            rises[x] |= 1 ^ (ok[x] & ok[x - 1])
+    count_flags(flags, width, first - 1, label)
 
-    forest.n_segments = <index_t>(segment + 1)
-    for segment in range(first, forest.n_segments):
-        forest.parent[segment] = <index_t>segment
-    for segment in range(first, forest.n_segments - 1):
-        x = last_column[segment - first]
-        if rises[x + 1] != GAP:
-            add_link(&forest, <index_t>segment, <index_t>(segment + 1), min(f[x], f[x + 1]), summit, levels)
+    for x in range(width - 1):
+        rises[x] &= flags[x + 1] | (1 ^ rises[x + 1])
+    n_found = list_flagged(rises, width, columns)
+    for i in range(n_found):
+        summit[first + i] = f[columns[i]]
+        forest.parent[first + i] = <index_t>(first + i)
+    forest.n_segments += <index_t>n_found
+
+    list_flagged(flags, width, columns)
+    for i in range(1, n_found):
+        x = columns[i]
+        if ok == NULL or ok[x] & ok[x - 1]:
+            add_link(&forest, <index_t>(first + i - 1), <index_t>(first + i), min(f[x - 1], f[x]), summit,
+                     levels)
     shared[0] = forest
 
 
@@ -260,14 +260,6 @@ cdef void flag_changes(
             flags[x] |= 1 ^ (f_ok[x - 1] & g_ok[x + shift - 1])
         for x in range(start, stop):
             flags[x] &= f_ok[x] & g_ok[x + shift]
-
-
-cdef inline Py_ssize_t list_flagged(const uint8_t* flags, Py_ssize_t width, index_t* columns) noexcept nogil:
-    cdef Py_ssize_t x, n_found = 0
-    for x in range(width):
-        columns[n_found] = <index_t>x
-        n_found += flags[x]
-    return n_found
 
 
 cdef void link_rows(

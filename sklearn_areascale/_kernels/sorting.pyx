@@ -61,39 +61,42 @@ cdef void sort_digit(
     const key_t* keys, const item_t* items, key_t* to_keys, item_t* to_items,
     Py_ssize_t n, int shift, int width, bint only_digit,
 ) noexcept nogil:
-    cdef Py_ssize_t cursor[N_BUCKETS]
-    cdef Py_ssize_t i, bucket, count, at = 0, end
-    cdef uint64_t mask = (<uint64_t>1 << width) - 1
-    cdef key_t key
+    # Neighbouring pixels are often equal, so each would wait for the last one's cursor. Dealing out the
+    # two halves of the input at once, each with its own cursors, overlaps those waits.
+    cdef Py_ssize_t front[N_BUCKETS]
+    cdef Py_ssize_t back[N_BUCKETS]
+    cdef Py_ssize_t i, a, b, bucket, count, at = 0, half = n // 2
+    cdef key_t mask = <key_t>((1 << width) - 1), key
+    if sizeof(key_t) == 1:
+        shift, mask = 0, 255
 
-    memset(cursor, 0, (mask + 1) * sizeof(Py_ssize_t))
-    for i in range(n):
-        cursor[(keys[i] >> shift) & mask] += 1
+    memset(front, 0, (<size_t>mask + 1) * sizeof(Py_ssize_t))
+    memset(back, 0, (<size_t>mask + 1) * sizeof(Py_ssize_t))
+    for i in range(half):
+        front[(keys[i] >> shift) & mask] += 1
+        back[(keys[half + i] >> shift) & mask] += 1
+    back[(keys[n - 1] >> shift) & mask] += n % 2
     for bucket in range(<Py_ssize_t>mask, -1, -1):
-        count = cursor[bucket]
-        cursor[bucket] = at
+        count = front[bucket] + back[bucket]
+        front[bucket], back[bucket] = at, at + front[bucket]
+        if only_digit:
+            # The bucket holds one key, which is quicker to fill in than to deal out.
+            key = <key_t>((keys[0] & ~(<uint64_t>mask << shift)) | (<uint64_t>bucket << shift))
+            for i in range(at, at + count):
+                to_keys[i] = key
         at += count
 
-    if not only_digit:
-        for i in range(n):
-            key = keys[i]
-            bucket = (key >> shift) & mask
-            at = cursor[bucket]
-            cursor[bucket] = at + 1
-            to_keys[at] = key
-            to_items[at] = items[i]
-        return
+    for i in range(half):
+        a = take_place(front, (keys[i] >> shift) & mask)
+        b = take_place(back, (keys[half + i] >> shift) & mask)
+        to_items[a], to_items[b] = items[i], items[half + i]
+        if not only_digit:
+            to_keys[a], to_keys[b] = keys[i], keys[half + i]
+    if n % 2:
+        b = back[(keys[n - 1] >> shift) & mask]
+        to_keys[b], to_items[b] = keys[n - 1], items[n - 1]
 
-    # Each bucket holds one key, which is quicker to fill in than to scatter.
-    for i in range(n):
-        bucket = (keys[i] >> shift) & mask
-        at = cursor[bucket]
-        cursor[bucket] = at + 1
-        to_items[at] = items[i]
-    at = 0
-    for bucket in range(<Py_ssize_t>mask, -1, -1):
-        key = <key_t>((keys[0] & ~(mask << shift)) | (<uint64_t>bucket << shift))
-        end = cursor[bucket]
-        for i in range(at, end):
-            to_keys[i] = key
-        at = end
+
+cdef inline Py_ssize_t take_place(Py_ssize_t* cursors, Py_ssize_t bucket) noexcept nogil:
+    cursors[bucket] += 1
+    return cursors[bucket] - 1

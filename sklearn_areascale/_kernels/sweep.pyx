@@ -1,7 +1,8 @@
-"""The area opening of a set of basins, by union-find from the highest level down.
+"""The area opening of a set of basins, by merging them from the highest level down.
 
 The opening cuts each basin off at one level, its cap: the level at which its component reaches the
-threshold. A component that has reached it is full, and is never merged again, so the sets stay small.
+threshold. A set that has reached it is full, and is never merged again. So sets stay small, and each basin
+can point straight at its set's root: a merge renames the members of the smaller set.
 
 Basins with a pixel on a seam are ports. What a port's component gains before it is full may not be all
 that it has, so it is logged. The logs of all tiles are a smaller problem of the same form, whose basins are
@@ -10,19 +11,24 @@ the ports.
 
 import numpy as np
 
-from .common cimport area_t, choose, find_root, index_t, key_t
+from libc.stdint cimport uint64_t
+
+from .common cimport area_t, choose, index_t, key_t
+
+cdef enum:
+    BATCH = 64
 
 
 cdef struct Sets:
+    # For each basin: its set's root, the next member round a ring, and the port whose cap bounds it, or -1.
     index_t* root_of
-    # The area that a set lacks to be full.
+    index_t* next_member
+    index_t* bound
+    # For each root: the area that its set lacks to be full, and the port that logs it until then, or -1.
     area_t* lack
-    # Each basin's own port number, or -1. A set with a port has one as its root.
     index_t* port
-    # Unions in order, as pairs (absorbed root, surviving root).
-    index_t* unions
-    Py_ssize_t n_unions
     area_t threshold
+    bint has_ports
 
 
 cdef struct Log:
@@ -44,57 +50,58 @@ def sweep(
     const area_t[::1] areas,
     const key_t[::1] link_levels,
     const index_t[:, ::1] link_ends,
-    index_t[::1] port,
+    index_t[::1] ports,
     index_t n_ports,
     area_t threshold,
 ):
     """Return each basin's cap, and the ports' log as (levels, ports, areas, link levels, link ends).
 
     Masses (`levels`, `basins`, `areas`) and links come sorted, highest first; `areas` is None if all are 1.
-    `port` numbers the ports, and is -1 elsewhere. On return it names, for each basin, the port whose cap
+    `ports` numbers the ports, and is -1 elsewhere. On return it names, for each basin, the port whose cap
     also bounds that basin, if any.
     """
-    cdef Py_ssize_t n_masses = levels.shape[0], n_basins = port.shape[0]
+    cdef Py_ssize_t n_masses = levels.shape[0], n_basins = ports.shape[0], n_links = link_levels.shape[0]
     cdef Py_ssize_t log_size = n_masses + 2 * n_basins if n_ports else 0
-    key_type = np.dtype(f"u{sizeof(key_t)}")
-    caps = np.full(n_basins, np.iinfo(key_type).max, key_type)
+    key_type = f"u{sizeof(key_t)}"
+    caps = np.full(n_basins, <key_t>-1, key_type)
     cdef key_t[::1] cap = caps
     cdef index_t[::1] root_of = np.arange(n_basins, dtype=np.int32)
+    cdef index_t[::1] next_member = np.array(root_of)
     cdef area_t[::1] lack = np.full(n_basins, threshold, np.int64)
-    cdef index_t[::1] unions = np.empty(2 * n_basins, np.int32)
+    cdef index_t[::1] set_port = np.array(ports)
     # One spare element each, so that every array has an address.
     cdef key_t[::1] log_levels = np.empty(log_size + 1, key_type)
     cdef index_t[::1] log_ports = np.empty(log_size + 1, np.int32)
     cdef area_t[::1] log_areas = np.empty(log_size + 1, np.int64)
-    cdef Py_ssize_t[::1] latest = np.full(n_ports + 1, -1, np.intp)
-    cdef key_t[::1] log_link_levels = np.empty(n_ports + 1, key_type)
-    cdef index_t[:, ::1] log_ends = np.empty((n_ports + 1, 2), np.int32)
+    cdef Py_ssize_t[::1] latest = np.full(<Py_ssize_t>n_ports + 1, -1, np.intp)
+    cdef key_t[::1] log_link_levels = np.empty(latest.shape[0], key_type)
+    cdef index_t[:, ::1] log_ends = np.empty((latest.shape[0], 2), np.int32)
     cdef Log log = Log(&log_ports[0], &log_areas[0], 0, &latest[0], &log_ends[0, 0], 0, &log_levels[0],
                        &log_link_levels[0])
     cdef Sets sets
-    cdef Py_ssize_t i = 0, link = 0, n_links = link_levels.shape[0]
-    cdef key_t level
     cdef const area_t* mass_areas = NULL
+    cdef Py_ssize_t live[BATCH]
+    cdef Py_ssize_t mass = 0, start = 0, n_live, i, link
+    cdef key_t level
 
     if n_masses:
+        sets = Sets(&root_of[0], &next_member[0], &ports[0], &lack[0], &set_port[0], threshold, n_ports > 0)
         if areas is not None:
             mass_areas = &areas[0]
-        sets = Sets(&root_of[0], &lack[0], &port[0], &unions[0], 0, threshold)
         with nogil:
-            while i < n_masses:
-                level = link_levels[link] if link < n_links else 0
-                if areas is None and n_ports == 0:
-                    i = add_pixels(&sets, &levels[0], &basins[0], i, n_masses, level, &cap[0])
-                else:
-                    i = add_masses(&sets, &log, &levels[0], &basins[0], mass_areas, i, n_masses, level, &cap[0])
-                while link < n_links and link_levels[link] == level:
+            while start < n_links:
+                n_live = list_live_links(&sets, &link_ends[0, 0], start, min(start + BATCH, n_links), live)
+                for i in range(n_live):
+                    link = live[i]
+                    level = link_levels[link]
+                    if mass < n_masses and levels[mass] >= level:
+                        mass = add_masses(&sets, &log, &levels[0], &basins[0], mass_areas, mass, n_masses,
+                                          level, &cap[0])
                     add_link(&sets, &log, link_ends[link, 0], link_ends[link, 1], level, &cap[0])
-                    link += 1
-            while link < n_links:
-                add_link(&sets, &log, link_ends[link, 0], link_ends[link, 1], link_levels[link], &cap[0])
-                link += 1
-            flatten_small_regions(&sets, n_basins, &levels[0], &basins[0], n_masses, &cap[0])
-            pass_caps_down(&sets, &cap[0])
+                start += BATCH
+            level = 0
+            add_masses(&sets, &log, &levels[0], &basins[0], mass_areas, mass, n_masses, level, &cap[0])
+            share_caps(&sets, n_basins, &levels[0], &basins[0], n_masses, &cap[0])
     return caps, (
         np.array(log_levels[:log.n_masses]), np.array(log_ports[:log.n_masses]),
         np.array(log_areas[:log.n_masses]), np.array(log_link_levels[:log.n_links]),
@@ -119,81 +126,100 @@ cdef void lower_keys(
         out[i] = min(keys[i], caps[basins[i]])
 
 
-cdef inline Py_ssize_t add_pixels(
-    Sets* sets, const key_t* levels, const index_t* basins, Py_ssize_t i, Py_ssize_t n, key_t lowest, key_t* cap
+cdef inline Py_ssize_t list_live_links(
+    const Sets* sets, const index_t* ends, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t* live
 ) noexcept nogil:
-    """`add_masses` for single pixels and no ports."""
-    cdef index_t* root_of = sets.root_of
-    cdef area_t* lack = sets.lack
-    cdef index_t root
-    while i < n and levels[i] >= lowest:
-        root = find_root(root_of, basins[i])
-        lack[root] -= 1
-        if lack[root] == 0:
-            cap[root] = levels[i]
-        i += 1
-    return i
+    """Sift out, without a branch, the links that can change nothing any more: most of them."""
+    cdef Py_ssize_t link, n_live = 0
+    cdef index_t a, b
+    for link in range(start, stop):
+        a, b = sets.root_of[ends[2 * link]], sets.root_of[ends[2 * link + 1]]
+        live[n_live] = link
+        n_live += (a != b) & (max(sets.lack[a], sets.lack[b]) > 0)
+    return n_live
 
 
 cdef inline Py_ssize_t add_masses(
     Sets* sets, Log* log, const key_t* levels, const index_t* basins, const area_t* areas, Py_ssize_t i,
     Py_ssize_t n, key_t lowest, key_t* cap,
 ) noexcept nogil:
-    """Add the masses from `i` on, down to level `lowest`, and return where that ends."""
-    cdef index_t* root_of = sets.root_of
+    """Add the masses from `i` on, down to level `lowest`, and return where they end."""
+    cdef const index_t* root_of = sets.root_of
     cdef const index_t* port = sets.port
     cdef area_t* lack = sets.lack
     cdef index_t root
     cdef area_t area, lacked
+    if areas == NULL and not sets.has_ports:
+        while i < n and levels[i] >= lowest:
+            root = root_of[basins[i]]
+            lack[root] -= 1
+            if lack[root] == 0:
+                cap[root] = levels[i]
+            i += 1
     while i < n and levels[i] >= lowest:
-        root = find_root(root_of, basins[i])
+        root = root_of[basins[i]]
         area = 1 if areas == NULL else areas[i]
         lacked = lack[root]
-        lack[root] = max(lacked - area, 0)
-        if (lacked > 0) & ((lacked <= area) | (port[root] >= 0)):
-            if port[root] >= 0:
-                log_mass(log, port[root], area, levels[i])
-            else:
-                cap[root] = levels[i]
+        lack[root] = lacked - area
+        if port[root] >= 0:
+            log_mass(log, port[root], area, levels[i])
+            if lacked <= area:
+                sets.port[root] = -1
+        elif <uint64_t>(lacked - 1) < <uint64_t>area:
+            cap[root] = levels[i]
         i += 1
     return i
 
 
 cdef inline void add_link(Sets* sets, Log* log, index_t a, index_t b, key_t level, key_t* cap) noexcept nogil:
-    a, b = find_root(sets.root_of, a), find_root(sets.root_of, b)
-    cdef area_t lack_a = sets.lack[a], lack_b = sets.lack[b]
-    if (a == b) | ((lack_a <= 0) & (lack_b <= 0)):
+    a, b = sets.root_of[a], sets.root_of[b]
+    cdef index_t small = choose(sets.lack[a] >= sets.lack[b], a, b), large = a ^ b ^ small
+    if (a == b) | (sets.lack[small] <= 0):
         return
-    cdef area_t joint_lack = lack_a + lack_b - sets.threshold
+    cdef area_t joint_lack = sets.lack[small] - sets.threshold + sets.lack[large]
     if joint_lack <= 0:
-        fill(sets, log, choose(lack_a > 0, a, b), level, cap)
-        if (lack_a > 0) & (lack_b > 0):
-            fill(sets, log, b, level, cap)
+        fill(sets, log, small, level, cap)
+        if sets.lack[large] > 0:
+            fill(sets, log, large, level, cap)
         return
 
-    cdef bint a_is_port = sets.port[a] >= 0, b_is_port = sets.port[b] >= 0
-    cdef index_t root = choose((a_is_port > b_is_port) | ((a_is_port == b_is_port) & (lack_a <= lack_b)), a, b)
-    cdef index_t other = a ^ b ^ root
-    if a_is_port & b_is_port:
-        (<key_t*>log.link_levels)[log.n_links] = level
-        log.ends[2 * log.n_links], log.ends[2 * log.n_links + 1] = sets.port[a], sets.port[b]
-        log.n_links += 1
-    else:
-        if a_is_port | b_is_port:
-            log_mass(log, sets.port[root], sets.threshold - sets.lack[other], level)
-        cap[other] = level
-        sets.unions[2 * sets.n_unions], sets.unions[2 * sets.n_unions + 1] = other, root
-        sets.n_unions += 1
-    sets.root_of[other] = root
-    sets.lack[root] = joint_lack
+    if (sets.port[small] >= 0) | (sets.port[large] >= 0):
+        log_merge(sets, log, small, large, level, cap)
+    cdef index_t member = small
+    while True:
+        sets.root_of[member] = large
+        member = sets.next_member[member]
+        if member == small:
+            break
+    sets.next_member[small], sets.next_member[large] = sets.next_member[large], sets.next_member[small]
+    sets.lack[large] = joint_lack
 
 
 cdef inline void fill(Sets* sets, Log* log, index_t root, key_t level, key_t* cap) noexcept nogil:
     if sets.port[root] >= 0:
         log_mass(log, sets.port[root], sets.lack[root], level)
+        sets.port[root] = -1
     else:
         cap[root] = level
     sets.lack[root] = 0
+
+
+cdef void log_merge(
+    Sets* sets, Log* log, index_t small, index_t large, key_t level, key_t* cap
+) noexcept nogil:
+    """Log the merge of two sets of which at least one has a port."""
+    cdef index_t port = max(sets.port[small], sets.port[large])
+    cdef index_t inner = small if sets.port[small] < 0 else large, member = inner
+    if sets.port[inner] >= 0:
+        (<key_t*>log.link_levels)[log.n_links] = level
+        log.ends[2 * log.n_links], log.ends[2 * log.n_links + 1] = sets.port[small], sets.port[large]
+        log.n_links += 1
+        return
+    log_mass(log, port, sets.threshold - sets.lack[inner], level)
+    while sets.bound[member] < 0:
+        cap[member], sets.bound[member] = level, port
+        member = sets.next_member[member]
+    sets.port[large] = port
 
 
 cdef inline void log_mass(Log* log, index_t port, area_t area, key_t level) noexcept nogil:
@@ -207,28 +233,21 @@ cdef inline void log_mass(Log* log, index_t port, area_t area, key_t level) noex
     log.n_masses += 1
 
 
-cdef void flatten_small_regions(
-    Sets* sets, Py_ssize_t n_basins, const key_t* levels, const index_t* basins, Py_ssize_t n_masses, key_t* cap
+cdef void share_caps(
+    const Sets* sets, Py_ssize_t n_basins, const key_t* levels, const index_t* basins, Py_ssize_t n_masses,
+    key_t* cap,
 ) noexcept nogil:
-    """Cap each whole region that is smaller than the threshold at its lowest level."""
+    """Give the basins that no port bounds their set's cap: its lowest level, if it never filled."""
     cdef Py_ssize_t i
     cdef index_t root
     cdef bint any_small = False
     for i in range(n_basins):
-        any_small |= (sets.root_of[i] == i) & (sets.lack[i] > 0) & (sets.port[i] < 0)
-    if not any_small:
-        return
-    for i in range(n_masses):
-        root = find_root(sets.root_of, basins[i])
-        if (sets.lack[root] > 0) & (sets.port[root] < 0):
-            cap[root] = levels[i]
-
-
-cdef void pass_caps_down(Sets* sets, key_t* cap) noexcept nogil:
-    """An absorbed set is cut off no higher than the set that absorbed it."""
-    cdef Py_ssize_t i
-    cdef index_t other, root
-    for i in range(sets.n_unions - 1, -1, -1):
-        other, root = sets.unions[2 * i], sets.unions[2 * i + 1]
-        cap[other] = min(cap[other], cap[root])
-        sets.port[other] = sets.port[root]
+        any_small |= (sets.lack[sets.root_of[i]] > 0) & (sets.bound[i] < 0)
+    if any_small:
+        for i in range(n_masses):
+            root = sets.root_of[basins[i]]
+            if (sets.lack[root] > 0) & (sets.bound[root] < 0):
+                cap[root] = levels[i]
+    for i in range(n_basins):
+        if sets.bound[i] < 0:
+            cap[i] = cap[sets.root_of[i]]

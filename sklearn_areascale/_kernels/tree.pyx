@@ -67,4 +67,4 @@ def grow_tree(
             a = parent[node + 1]
             a = parent[choose(a < 0, ~a, node) + 1]
             parent[node + 1] = choose(a == node, -1, a)
-    return np.array(parent[1:<Py_ssize_t>n_nodes + 1]), np.array(own_pixel[:n_nodes]), np.array(area[:n_nodes])
+    return np.array(parent[1:][:n_nodes]), np.array(own_pixel[:n_nodes]), np.array(area[:n_nodes])

@@ -13,6 +13,10 @@ from ._keys import Keys
 
 Indices = NDArray[np.int32]
 
+# glibc returns freed memory to the system until it has seen a block this large freed. Faulting a tile's
+# work arrays in afresh would add a quarter to every filter. The block is never touched, so it costs nothing.
+np.empty(2**24, dtype=np.uint8)
+
 
 class Links(NamedTuple):
     """Pairs of basins that touch from some level down."""
@@ -46,16 +50,17 @@ def _row_steps(ndim: int, connectivity: int) -> tuple[NDArray[np.int64], NDArray
 
 
 def label_basins(
-    keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int, flat: bool = False
-) -> tuple[Indices, int, Links]:
-    """Each pixel's basin, the number of basins, and their links. `flat` basins have one level each."""
+    keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int, out: Indices, flat: bool = False
+) -> tuple[int, Links]:
+    """Write each pixel's basin to `out`; return their number and links. `flat` basins have one level each."""
     # Axes of length 1 hold no neighbours, and would only make the rows short.
     *row_grid, width = [side for side in keys.shape if side > 1] or [1]
-    basins, n_basins, levels, ends = find_basins(
+    n_basins, levels, ends = find_basins(
         keys.reshape(-1, width),
         None if valid is None else np.ascontiguousarray(valid).view(np.uint8).reshape(-1, width),
         np.array(row_grid, dtype=np.int64),
         *_row_steps(len(row_grid) + 1, min(connectivity, len(row_grid) + 1)),
         flat,
+        out.reshape(-1, width),
     )
-    return basins.reshape(keys.shape), n_basins, Links(levels, ends)
+    return n_basins, Links(levels, ends)

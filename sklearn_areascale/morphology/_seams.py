@@ -84,10 +84,15 @@ def find_caps(
 
 
 def summarise_tile(
-    keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int, threshold: int, sides: list[Side]
-) -> tuple[Indices, Caps, Summary]:
-    """Each pixel's basin, the basins' caps, and the summary of a tile with seams on the given `sides`."""
-    basins, n_basins, links = label_basins(keys, valid, connectivity)
+    keys: Keys,
+    valid: NDArray[np.bool_] | None,
+    connectivity: int,
+    threshold: int,
+    sides: list[Side],
+    basins: Indices,
+) -> tuple[Caps, Summary]:
+    """Label a tile's `basins`; return their caps, and the tile's summary with seams on the given `sides`."""
+    n_basins, links = label_basins(keys, valid, connectivity, basins)
     links = links.sorted()
     faces = {}
     for axis, end in sides:
@@ -96,7 +101,7 @@ def summarise_tile(
             on_face[~valid.take([end], axis)] = -1
         faces[axis, end] = Face(keys.take([end], axis), on_face)
     masses = Masses(*sort_descending(keys.reshape(-1), basins.reshape(-1)), None)
-    return basins, *find_caps(masses, links, n_basins, threshold, faces)
+    return find_caps(masses, links, n_basins, threshold, faces)
 
 
 def merge_summaries(

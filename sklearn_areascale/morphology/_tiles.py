@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.sweep import apply_caps
-from ._basins import Indices
 from ._keys import Keys, from_keys, to_keys
 from ._seams import Caps, Side, Summary, inner_sides, merge_summaries, summarise_tile
 from ._validation import Image
@@ -41,17 +40,22 @@ class TiledFilter:
         cuts = _cut_into_tiles(image.data.shape)
         grid = tuple(map(len, cuts))
         self.windows = list(product(*cuts))
+        indices = list(np.ndindex(grid))
+        # One allocation for all tiles gets large pages, which are much quicker to fault in.
+        sizes = [image.data[window].size for window in self.windows]
+        self.basins = np.split(
+            np.empty(image.data.size, dtype=np.int32), np.cumsum(sizes[:-1], dtype=np.intp)
+        )
 
-        def summarise(tile: tuple[tuple[int, ...], tuple[slice, ...]]) -> tuple[Indices, Caps, Summary]:
-            index, window = tile
+        def summarise(tile: int) -> tuple[Caps, Summary]:
+            index, window = indices[tile], self.windows[tile]
             outer = [(axis, end) for axis, end in sides if index[axis] == end % grid[axis]]
             keys = to_keys(image.data[window], step.closing)
             valid = None if image.valid is None else image.valid[window]
-            seams = inner_sides(index, grid) + outer
-            return summarise_tile(keys, valid, step.connectivity, step.threshold, seams)
+            seams, basins = inner_sides(index, grid) + outer, self.basins[tile].reshape(keys.shape)
+            return summarise_tile(keys, valid, step.connectivity, step.threshold, seams, basins)
 
-        tiles = zip(np.ndindex(grid), self.windows, strict=True)
-        self.basins, self.caps, summaries = zip(*mapper(summarise, tiles), strict=True)
+        self.caps, summaries = zip(*mapper(summarise, range(len(indices))), strict=True)
         self.tile_port_caps: list[Caps] | None = None
         self.summary: Summary = summaries[0]
         if len(summaries) > 1:
@@ -65,7 +69,7 @@ class TiledFilter:
         def write_tile(tile: int) -> None:
             outside = port_caps if self.tile_port_caps is None else self.tile_port_caps[tile].given(port_caps)
             keys = to_keys(self.image.data[self.windows[tile]], self.step.closing)
-            capped = apply_caps(keys.ravel(), self.basins[tile].ravel(), self.caps[tile].given(outside))
+            capped = apply_caps(keys.ravel(), self.basins[tile], self.caps[tile].given(outside))
             out[self.windows[tile]] = from_keys(capped.reshape(keys.shape), out.dtype, self.step.closing)
 
         list(self.mapper(write_tile, range(len(self.windows))))

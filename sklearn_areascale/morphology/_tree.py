@@ -31,10 +31,12 @@ class ComponentTree(NamedTuple):
 def component_tree(image: Image, connectivity: int, reverse: bool = False) -> ComponentTree:
     """The max-tree, or with `reverse` the min-tree."""
     keys = to_keys(image.data, reverse)
-    node, n_basins, links = label_basins(keys, image.valid, connectivity)
+    node = np.empty(keys.shape, dtype=np.int32)
+    n_basins, links = label_basins(keys, image.valid, connectivity, node)
+    links = links.sorted()
     if image.valid is None:
         levels, pixels = sort_descending(keys.reshape(-1), np.arange(keys.size, dtype=np.int32))
     else:
         levels, pixels = sort_descending(keys[image.valid], np.flatnonzero(image.valid).astype(np.int32))
         node[~image.valid] = -1
-    return ComponentTree(node, *grow_tree(levels, pixels, *links.sorted(), node.reshape(-1), n_basins))
+    return ComponentTree(node, *grow_tree(levels, pixels, *links, node.reshape(-1), n_basins))

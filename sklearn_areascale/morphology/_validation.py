@@ -148,7 +148,7 @@ def check_area(area: Any, name: str) -> int:
         raise TypeError(f"{name} must be a number of pixels, not {area!r}.")
     if not float(area) >= 0:
         raise ValueError(f"{name} must be a non-negative number of pixels, not {area}.")
-    return MAX_AREA if float(area) >= MAX_AREA else math.ceil(area)
+    return math.ceil(min(float(area), MAX_AREA))
 
 
 def check_scales(scales: Any) -> list[int]:

@@ -18,8 +18,9 @@ class ZoneGraph:
 
     def __init__(self, image: Image, connectivity: int, closing: bool) -> None:
         keys = to_keys(image.data, closing)
-        self.pixel_zones, n_zones, links = label_basins(keys, image.valid, connectivity, flat=True)
-        levels, areas = kernels.measure_zones(keys.ravel(), self.pixel_zones.ravel(), n_zones)
+        self.pixel_zones = np.empty(keys.size, dtype=np.int32)
+        n_zones, links = label_basins(keys, image.valid, connectivity, self.pixel_zones, flat=True)
+        levels, areas = kernels.measure_zones(keys.ravel(), self.pixel_zones, n_zones)
         numbers = np.arange(n_zones, dtype=np.int32)
         levels, order = sort_descending(levels, numbers)
         # The present zone of each zone that `pixel_zones` names.
@@ -32,9 +33,9 @@ class ZoneGraph:
     def filter(self, threshold: int) -> None:
         """Apply the next opening or closing."""
         n_zones = len(self.areas)
-        basins, n_basins, *links = kernels.find_zone_basins(self.edges, n_zones)
+        basins, n_basins, levels, ends = kernels.find_zone_basins(self.edges, n_zones)
         masses = Masses(np.arange(n_zones - 1, -1, -1, dtype=np.uint32), basins, self.areas)
-        caps, _ = find_caps(masses, Links(*links).sorted(), n_basins, threshold, {})
+        caps, _ = find_caps(masses, Links(levels, ends).sorted(), n_basins, threshold, {})
         renumbered, survivors, self.areas = kernels.merge_capped_zones(basins, caps.levels, self.areas)
         self.edges = kernels.renumber_edges(self.edges, renumbered, len(survivors))
         self.values = self.values.take(survivors)
@@ -45,4 +46,4 @@ class ZoneGraph:
         bits = f"u{out.itemsize}"
         values = np.empty(len(self.zones), dtype=bits)
         kernels.paint_zones(self.values.astype(out.dtype).view(bits), self.zones, values)
-        kernels.paint_zones(values, self.pixel_zones.ravel(), out.reshape(-1).view(bits))
+        kernels.paint_zones(values, self.pixel_zones, out.reshape(-1).view(bits))

@@ -6,6 +6,8 @@ from hypothesis import strategies as st
 
 from sklearn_areascale import morphology
 from sklearn_areascale.morphology import _cascade, _tiles
+from sklearn_areascale.morphology._basins import Links
+from sklearn_areascale.morphology._seams import Face, Masses, Summary, merge_summaries
 
 from ..definitions import area_filter, assert_same_image, cascade
 from ..strategies import images
@@ -58,3 +60,15 @@ def test_every_output_has_the_bits_of_an_input(case, scales, sign):
     for result in morphology.area_scale_space(image, scales, connectivity=case[1]):
         assert np.isin(result.view(bits), image.view(bits)).all()
         np.testing.assert_array_equal(result.view(bits)[result == image], image.view(bits)[result == image])
+
+
+def test_areas_beyond_32_bits_add_up_across_a_seam():
+    def half(side):
+        """A block of three billion pixels at level 9, on a floor of as many at level 1."""
+        masses = Masses(np.array([9, 1], np.uint8), np.zeros(2, np.int32), np.full(2, 3 * 10**9))
+        no_links = Links(np.empty(0, np.uint8), np.empty((0, 2), np.int32))
+        return Summary(1, masses, no_links, {side: Face(np.array([9], np.uint8), np.zeros(1, np.int32))})
+
+    for threshold, level in [(6 * 10**9, 9), (6 * 10**9 + 1, 1)]:
+        caps, _ = merge_summaries([half((0, -1)), half((0, 0))], (2,), 1, threshold, [])
+        assert [cap.levels.tolist() for cap in caps] == [[level], [level]]

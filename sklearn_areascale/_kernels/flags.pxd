@@ -1,0 +1,7 @@
+from libc.stdint cimport uint8_t
+
+from .common cimport index_t
+
+
+cdef Py_ssize_t list_flagged(const uint8_t* flags, Py_ssize_t width, index_t* columns) noexcept nogil
+cdef void count_flags(const uint8_t* flags, Py_ssize_t width, index_t start, index_t* counts) noexcept nogil
