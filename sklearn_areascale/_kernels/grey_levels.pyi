@@ -1,0 +1,10 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Bytes = NDArray[np.uint8]
+
+def value_range(values: NDArray[np.float64]) -> tuple[float, float]: ...
+def quantise(values: NDArray[np.float64], low: float, high: float) -> tuple[_Bytes, float, float, int]: ...
+def high_pass(
+    levels: _Bytes, valid: _Bytes | None, shape: NDArray[np.int64]
+) -> tuple[_Bytes, _Bytes, float]: ...
