@@ -67,12 +67,12 @@ class HatFeatures(TransformerMixin, ImageEstimator):
     Examples
     --------
     >>> from skimage import data
-    >>> from sklearn.neighbors import NearestCentroid
+    >>> from sklearn.neighbors import KNeighborsClassifier
     >>> from sklearn.pipeline import make_pipeline
     >>> from sklearn_areascale import HatFeatures
     >>> textures = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
-    >>> model = make_pipeline(HatFeatures(), NearestCentroid())
-    >>> model = model.fit([*textures.values()] * 2, [*textures] * 2)
+    >>> model = make_pipeline(HatFeatures(), KNeighborsClassifier(1))
+    >>> model = model.fit(list(textures.values()), list(textures))
     >>> model.predict([data.grass()[:200, :300].T]).tolist()
     ['grass']
     """
