@@ -61,7 +61,7 @@ def find_basins(
     cdef key_t[::1] heights = np.empty(width, key_type)
     cdef int64_t[::1] position = np.zeros(row_grid.shape[0], np.int64)
     # Room for every link of one more row is ensured before that row is read.
-    cdef Py_ssize_t links_per_row = width * (1 + 2 * row_steps.shape[0])
+    cdef Py_ssize_t links_per_row = width * (1 + row_steps.shape[0] + 2 * int(np.sum(with_diagonals)))
     cdef key_t[::1] levels = np.empty(n_pixels * 3 // 4 + links_per_row, key_type)
     cdef index_t[:, ::1] ends = np.empty((levels.shape[0], 2), np.int32)
     cdef Forest forest = Forest(&parent[1], 0, &ends[0, 0], 0, flat)

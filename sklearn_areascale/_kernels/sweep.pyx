@@ -24,7 +24,9 @@ cdef struct Sets:
     index_t* root_of
     index_t* next_member
     index_t* bound
-    # For each root: the area that its set lacks to be full, and the port that logs it until then, or -1.
+    # For each root: its number of members, the area that they lack to be full, and the port that logs them
+    # until then, or -1.
+    index_t* n_members
     area_t* lack
     index_t* port
     area_t threshold
@@ -67,6 +69,7 @@ def sweep(
     cdef key_t[::1] cap = caps
     cdef index_t[::1] root_of = np.arange(n_basins, dtype=np.int32)
     cdef index_t[::1] next_member = np.array(root_of)
+    cdef index_t[::1] n_members = np.ones(n_basins, np.int32)
     cdef area_t[::1] lack = np.full(n_basins, threshold, np.int64)
     cdef index_t[::1] set_port = np.array(ports)
     # One spare element each, so that every array has an address.
@@ -85,7 +88,8 @@ def sweep(
     cdef key_t level
 
     if n_masses:
-        sets = Sets(&root_of[0], &next_member[0], &ports[0], &lack[0], &set_port[0], threshold, n_ports > 0)
+        sets = Sets(&root_of[0], &next_member[0], &ports[0], &n_members[0], &lack[0], &set_port[0],
+                    threshold, n_ports > 0)
         if areas is not None:
             mass_areas = &areas[0]
         with nogil:
@@ -183,6 +187,9 @@ cdef inline void add_link(Sets* sets, Log* log, index_t a, index_t b, key_t leve
             fill(sets, log, large, level, cap)
         return
 
+    small = choose(sets.n_members[a] <= sets.n_members[b], a, b)
+    large = a ^ b ^ small
+    sets.n_members[large] += sets.n_members[small]
     if (sets.port[small] >= 0) | (sets.port[large] >= 0):
         log_merge(sets, log, small, large, level, cap)
     cdef index_t member = small

@@ -1,14 +1,18 @@
-"""Area filters on a graph of flat zones, which shrinks with every filter.
+"""Area filters on flat zones, of which there are fewer after every filter.
 
-Zones are numbered from the highest level to the lowest, and an edge is a pair (higher zone, lower zone). A
-filter only ever merges a zone into one that keeps its level, so this order never needs sorting again, and
-grey levels are not needed at all: zone z of n has the key n - 1 - z.
+Zones are numbered from the highest level to the lowest. A filter only ever merges a zone into one that keeps
+its level, so this order never needs sorting again, and grey levels are not needed at all: zone z of n has
+the key n - 1 - z. After each filter the numbering is reversed, which turns the next opening into a closing.
+
+These filters never reverse the order of two neighbours, so a basin stays a basin through all of them. The
+graph of zones is therefore read once, and only the links between basins are kept from then on.
 """
 
 import numpy as np
 
 from libc.stdint cimport uint32_t
 
+from .basins cimport number_basins
 from .common cimport area_t, choose, index_t, key_t
 
 
@@ -26,75 +30,128 @@ def measure_zones(const key_t[::1] keys, const index_t[::1] zones, index_t n_zon
     return np.asarray(level), np.asarray(area)
 
 
-def find_zone_basins(const index_t[:, ::1] edges, index_t n_zones):
-    """Return (basin of each zone, number of basins, link levels, link ends), as `find_basins` does."""
-    cdef Py_ssize_t n_edges = edges.shape[0], i, n_links = 0
-    cdef index_t[::1] basin = np.arange(n_zones, dtype=np.int32)
-    cdef uint32_t[::1] levels = np.empty(n_edges, np.uint32)
-    cdef index_t[:, ::1] ends = np.empty((n_edges, 2), np.int32)
-    cdef index_t zone, above, a, b, n_basins = 0
+def find_zone_basins(const index_t[:, ::1] edges, const index_t[::1] order, const index_t[::1] rank):
+    """The basins for openings and those for closings, each as (zone's basin, count, link zones, link ends).
+
+    `edges` join zones by their places in the image, which keeps the look-ups here close together. `order`
+    lists those places from the highest zone to the lowest, and `rank` is its inverse.
+    """
+    cdef index_t n_zones = rank.shape[0], a, b, high, low, i, n_up = 0, n_down = 0
+    cdef Py_ssize_t n_edges = edges.shape[0], edge, n_up_links = 0, n_down_links = 0
+    # First a higher or a lower neighbour to go by (any will do), and then the basin that it leads to.
+    cdef index_t[::1] up = np.arange(n_zones, dtype=np.int32), down = np.array(up)
+    cdef index_t[::1] up_basin = np.empty(n_zones, np.int32), down_basin = np.empty(n_zones, np.int32)
+    cdef index_t[::1] up_zones = np.empty(n_edges, np.int32), down_zones = np.empty(n_edges, np.int32)
+    cdef index_t[:, ::1] up_ends = np.empty((n_edges, 2), np.int32)
+    cdef index_t[:, ::1] down_ends = np.empty((n_edges, 2), np.int32)
     with nogil:
-        for i in range(n_edges):
-            basin[edges[i, 1]] = min(basin[edges[i, 1]], edges[i, 0])
-        for zone in range(n_zones):
-            above = basin[zone]
-            basin[zone] = choose(above == zone, n_basins, basin[above])
-            n_basins += above == zone
-        for i in range(n_edges):
-            a, b = basin[edges[i, 0]], basin[edges[i, 1]]
-            levels[n_links] = n_zones - 1 - edges[i, 1]
-            ends[n_links, 0], ends[n_links, 1] = a, b
-            n_links += a != b
-    return np.asarray(basin), n_basins, np.asarray(levels)[:n_links], np.asarray(ends)[:n_links]
+        for edge in range(n_edges):
+            a, b = edges[edge, 0], edges[edge, 1]
+            high = choose(rank[a] < rank[b], a, b)
+            low = a ^ b ^ high
+            up[low], down[high] = high, low
+        for i in range(n_zones):
+            a = order[i]
+            b = up[a]
+            up[a] = up_basin[i] = choose(a == b, n_up, up[b])
+            n_up += a == b
+            a = order[n_zones - 1 - i]
+            b = down[a]
+            down[a] = down_basin[n_zones - 1 - i] = choose(a == b, n_down, down[b])
+            n_down += a == b
+        for edge in range(n_edges):
+            a, b = edges[edge, 0], edges[edge, 1]
+            high, low = min(rank[a], rank[b]), max(rank[a], rank[b])
+            n_up_links += put_link(&up_zones[n_up_links], &up_ends[n_up_links, 0], low, up[a], up[b])
+            n_down_links += put_link(&down_zones[n_down_links], &down_ends[n_down_links, 0], high, down[a],
+                                     down[b])
+    return (
+        (np.asarray(up_basin), n_up, np.asarray(up_zones)[:n_up_links], np.asarray(up_ends)[:n_up_links]),
+        (np.asarray(down_basin), n_down, np.asarray(down_zones)[:n_down_links],
+         np.asarray(down_ends)[:n_down_links]),
+    )
 
 
-def merge_capped_zones(const index_t[::1] basin, const uint32_t[::1] caps, const area_t[::1] area):
-    """Merge each zone above its basin's cap into the zone at that cap.
+cdef inline bint put_link(index_t* zone, index_t* ends, index_t at, index_t a, index_t b) noexcept nogil:
+    """Write a link, and say whether it is worth keeping."""
+    zone[0], ends[0], ends[1] = at, a, b
+    return a != b
 
-    Return each zone's new number, and each new zone's old number and area. The new numbers run the other
-    way, from the lowest level up, which turns the next opening into a closing.
+
+def merge_capped_basins(const index_t[::1] basin, const uint32_t[::1] caps):
+    """Merge each basin into that of the zone at its cap. Return each one's new number, and how many remain."""
+    cdef index_t[::1] merged = np.empty(caps.shape[0], np.int32)
+    cdef index_t n_zones = basin.shape[0], n_basins = caps.shape[0], i
+    with nogil:
+        for i in range(n_basins):
+            merged[i] = basin[n_zones - 1 - <index_t>caps[i]]
+        n_basins = number_basins(&merged[0], n_basins)
+    return np.asarray(merged), n_basins
+
+
+def merge_links(uint32_t[::1] levels, index_t[:, ::1] ends, const index_t[::1] merged):
+    """Restate sorted links in place for merged basins, and return how many are neither loops nor repeats."""
+    cdef Py_ssize_t i, n_kept = 0
+    cdef index_t a, b, last_a = -1, last_b = -1
+    cdef uint32_t level, last_level = 0
+    with nogil:
+        for i in range(levels.shape[0]):
+            a, b, level = merged[ends[i, 0]], merged[ends[i, 1]], levels[i]
+            a, b = min(a, b), max(a, b)
+            ends[n_kept, 0], ends[n_kept, 1], levels[n_kept] = a, b, level
+            n_kept += (a != b) & ((a != last_a) | (b != last_b) | (level != last_level))
+            last_a, last_b, last_level = a, b, level
+    return n_kept
+
+
+def merge_capped_zones(
+    const index_t[::1] basin,
+    const uint32_t[::1] caps,
+    const index_t[::1] merged,
+    const index_t[::1] dual_basin,
+    const area_t[::1] area,
+):
+    """Merge each zone above its basin's cap into the zone at that cap, and reverse the numbering.
+
+    Return each old zone's new number, and each new zone's old number, merged basin, dual basin and area.
     """
     cdef index_t n_zones = basin.shape[0], zone, kept, number, n_kept = 0
     cdef index_t[::1] renumbered = np.empty(n_zones, np.int32)
     cdef index_t[::1] survivor = np.empty(n_zones, np.int32)
-    cdef area_t[::1] new_area = np.zeros(n_zones, np.int64)
-    cdef uint32_t key
+    cdef index_t[::1] new_basin = np.empty(n_zones, np.int32)
+    cdef index_t[::1] new_dual_basin = np.empty(n_zones, np.int32)
+    cdef area_t[::1] new_area = np.empty(n_zones, np.int64)
+    # The zones that go are listed from the far end of `survivor`.
+    cdef index_t first_gone = n_zones, i
     with nogil:
         for zone in range(n_zones - 1, -1, -1):
-            key = n_zones - 1 - zone
-            kept = n_zones - 1 - <index_t>min(key, caps[basin[zone]])
+            kept = caps[basin[zone]] >= <uint32_t>(n_zones - 1 - zone)
             renumbered[zone] = n_kept
-            survivor[n_kept] = zone
-            n_kept += kept == zone
-            number = renumbered[zone] = renumbered[kept]
+            survivor[n_kept] = survivor[first_gone - 1] = zone
+            n_kept += kept
+            first_gone -= 1 - kept
+        for number in range(n_kept):
+            zone = survivor[number]
+            new_basin[number] = merged[basin[zone]]
+            new_dual_basin[number] = dual_basin[zone]
+            new_area[number] = area[zone]
+        for i in range(first_gone, n_zones):
+            zone = survivor[i]
+            number = renumbered[n_zones - 1 - <index_t>caps[basin[zone]]]
+            renumbered[zone] = number
             new_area[number] += area[zone]
-    return np.asarray(renumbered), np.asarray(survivor)[:n_kept], np.asarray(new_area)[:n_kept]
+    return (np.asarray(renumbered), np.asarray(survivor)[:n_kept], np.asarray(new_basin)[:n_kept],
+            np.asarray(new_dual_basin)[:n_kept], np.asarray(new_area)[:n_kept])
 
 
-def renumber_edges(index_t[:, ::1] edges, const index_t[::1] renumbered, index_t n_zones):
-    """Renumber the edges in place and return those that remain: loops go, and so do most repeats."""
-    cdef index_t[::1] last_above = np.full(n_zones, -1, np.int32)
-    cdef index_t[::1] last_below = np.full(n_zones, -1, np.int32)
-    cdef Py_ssize_t i, n_kept = 0
-    cdef index_t a, b, high, low
-    with nogil:
-        for i in range(edges.shape[0]):
-            a, b = renumbered[edges[i, 0]], renumbered[edges[i, 1]]
-            high = choose(a < b, a, b)
-            low = a ^ b ^ high
-            edges[n_kept, 0], edges[n_kept, 1] = high, low
-            n_kept += (a != b) & (last_above[low] != high) & (last_below[high] != low)
-            last_above[low], last_below[high] = high, low
-    return np.asarray(edges)[:n_kept]
+def look_up(const key_t[::1] table, const index_t[::1] indices, key_t[::1] out):
+    """`numpy.take` without its conversion of the indices."""
+    if indices.shape[0]:
+        with nogil:
+            gather(&table[0], &indices[0], &out[0], indices.shape[0])
 
 
-def paint_zones(const key_t[::1] values, const index_t[::1] zones, key_t[::1] out):
-    """Give each element of `out` the value of its zone."""
-    with nogil:
-        gather(&values[0], &zones[0], &out[0], zones.shape[0])
-
-
-cdef void gather(const key_t* values, const index_t* zones, key_t* out, Py_ssize_t n) noexcept nogil:
+cdef void gather(const key_t* table, const index_t* indices, key_t* out, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(n):
-        out[i] = values[zones[i]]
+        out[i] = table[indices[i]]

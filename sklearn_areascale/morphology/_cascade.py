@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ._keys import has_keys, has_plus_zero, restore_zeros
 from ._tiles import AreaFilter, Mapper, TiledFilter
 from ._validation import Image, count_threads
-from ._zones import ZoneGraph
+from ._zones import FlatZones
 
 # For each result, the number of filters that come before it.
 Stops = Sequence[int]
@@ -54,24 +54,28 @@ def _fill(
 
     # The last stage's slot is free until then, so it holds the stages that are not kept.
     spare = result[slots[len(steps)][0]]
-    graph = None
+    zones = None
     for done, step in enumerate(steps, start=1):
-        if graph is None and _zones_pay(image, len(steps) - done + 1, n_threads):
-            graph = ZoneGraph(image, step.connectivity, step.closing)
+        if zones is None and _zones_pay(image, len(steps) - done + 1, n_threads):
+            zones = FlatZones(image, step.connectivity, step.closing)
         first, *others = [result[slot] for slot in slots.get(done, [])] or [spare]
-        if graph is None:
+        if zones is None:
             TiledFilter(image, step, [], mapper).write(first)
             image = Image(first, image.valid)
         else:
-            graph.filter(step.threshold)
+            zones.filter(step.threshold)
             if done in slots:
-                graph.write(first)
+                zones.write(first)
         for other in others:
             other[...] = first
 
 
 def _zones_pay(image: Image, n_filters: int, n_threads: int) -> bool:
-    if n_filters < 3:
+    """Whether the remaining filters are quicker on flat zones, which run on one thread."""
+    if n_filters < 3 * n_threads:
         return False
-    runs = np.count_nonzero(image.data[..., 1:] != image.data[..., :-1]) / image.data.size
-    return runs < 0.6
+    rows = image.data[:: len(image.data) // 64 + 1].ravel() if image.data.ndim > 1 else image.data
+    run_share = np.count_nonzero(rows[1:] != rows[:-1]) / rows.size
+    # In units of one filter on pixels, finding the zones costs about 1 + 3 * run_share, and a filter on them
+    # about run_share. With more runs than this, another filter on pixels is the quicker way to fewer zones.
+    return bool(run_share < 0.55 and 1 + (3 + n_filters) * run_share < n_filters / n_threads)
