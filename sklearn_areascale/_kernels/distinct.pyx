@@ -4,6 +4,9 @@ from cython cimport floating
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
 
+cdef enum:
+    BATCH = 256
+
 # 2^64 over the golden ratio: multiplying by it carries every bit into the top ones.
 cdef uint64_t MIXER = 0x9E3779B97F4A7C15ULL
 
@@ -35,25 +38,34 @@ def merge_rows(const floating[:, :] rows, const double[:] weights, int32_t[::1] 
 
     Return their number, or -1 if `out` is too short. `slots` is zeros, longer than `out`, at most 2^31.
     """
-    cdef Py_ssize_t n_features = rows.shape[1], n_distinct = 0, found = -1, row, feature, slot
+    cdef Py_ssize_t n_features = rows.shape[1], n_distinct = 0, start = 0, size, i, row, feature, slot, found
+    cdef Py_ssize_t home[BATCH]
+    cdef int32_t tenant[BATCH]
     with nogil:
-        for row in range(rows.shape[0]):
-            if weights[row] == 0:
-                continue
-            # Neighbouring pixels mostly share a flat zone.
-            if found < 0 or not is_same(rows, row, &out[found, 0]):
-                slot = <Py_ssize_t>(((hash_row(rows, row) >> 32) * <uint64_t>slots.shape[0]) >> 32)
-                while slots[slot] and not is_same(rows, row, &out[slots[slot] - 1, 0]):
-                    slot = slot + 1 if slot + 1 < slots.shape[0] else 0
-                if not slots[slot]:
-                    if n_distinct == out.shape[0]:
-                        n_distinct = -1
-                        break
-                    for feature in range(n_features):
-                        out[n_distinct, feature] = rows[row, feature]
-                    out[n_distinct, n_features] = 0
-                    n_distinct += 1
-                    slots[slot] = <int32_t>n_distinct
-                found = slots[slot] - 1
-            out[found, n_features] += weights[row]
+        while start < rows.shape[0]:
+            size = min(<Py_ssize_t>BATCH, rows.shape[0] - start)
+            for i in range(size):
+                home[i] = <Py_ssize_t>(((hash_row(rows, start + i) >> 32) * <uint64_t>slots.shape[0]) >> 32)
+            # In a loop of their own, these reads wait for memory together. A slot never changes its tenant.
+            for i in range(size):
+                tenant[i] = slots[home[i]]
+            for i in range(size):
+                row, slot, found = start + i, home[i], tenant[i] - 1
+                if weights[row] == 0:
+                    continue
+                if found < 0 or not is_same(rows, row, &out[found, 0]):
+                    while slots[slot] and not is_same(rows, row, &out[slots[slot] - 1, 0]):
+                        slot = slot + 1 if slot + 1 < slots.shape[0] else 0
+                    if not slots[slot]:
+                        if n_distinct == out.shape[0]:
+                            with gil:
+                                return -1
+                        for feature in range(n_features):
+                            out[n_distinct, feature] = rows[row, feature]
+                        out[n_distinct, n_features] = 0
+                        n_distinct += 1
+                        slots[slot] = <int32_t>n_distinct
+                    found = slots[slot] - 1
+                out[found, n_features] += weights[row]
+            start += size
     return n_distinct

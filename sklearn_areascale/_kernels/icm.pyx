@@ -1,5 +1,6 @@
 """One sweep of iterated conditional modes."""
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 import numpy as np
@@ -21,7 +22,7 @@ def sweep(
     added its pixels' differences from the mean, then their squared distances, then their number.
     """
     cdef Py_ssize_t n_labels = means.shape[0], n_channels = means.shape[1]
-    cdef Py_ssize_t row = 0, n_changed = 0, pixel, step, label, best, channel
+    cdef Py_ssize_t row = 0, n_changed = 0, n_agree, pixel, step, label, best, channel
     cdef double energy, least, gap
     # Neighbours with each label, one place up: place 0 takes the border and the masked ones.
     cdef Py_ssize_t[::1] votes = np.zeros(n_labels + 1, dtype=np.intp)
@@ -31,22 +32,29 @@ def sweep(
             best = labels[pixel]
             if best < 0:
                 continue
+            least = INFINITY
             for label in range(n_labels):
                 energy = 0
                 for channel in range(n_channels):
                     gap = rows[row, channel] - means[label, channel]
                     energy += gap * gap
                 distance[label] = energy
-                votes[label + 1] = 0
-            votes[0] = 0
+                least = energy if energy < least else least
+            n_agree = 0
             for step in range(steps.shape[0]):
-                votes[labels[pixel + steps[step]] + 1] += 1
+                n_agree += labels[pixel + steps[step]] == best
             # Rewarding agreement differs from penalising disagreement by the same amount for every label.
-            least = distance[best] - penalty * votes[best + 1]
-            for label in range(n_labels):
-                energy = distance[label] - penalty * votes[label + 1]
-                if energy < least:
-                    least, best = energy, label
+            # Most pixels would stay even if all their other neighbours had the nearest mean's label.
+            if least - penalty * (steps.shape[0] - n_agree) < distance[best] - penalty * n_agree:
+                for label in range(n_labels + 1):
+                    votes[label] = 0
+                for step in range(steps.shape[0]):
+                    votes[labels[pixel + steps[step]] + 1] += 1
+                least = distance[best] - penalty * n_agree
+                for label in range(n_labels):
+                    energy = distance[label] - penalty * votes[label + 1]
+                    if energy < least:
+                        least, best = energy, label
             n_changed += best != labels[pixel]
             labels[pixel] = <int32_t>best
             for channel in range(n_channels):
