@@ -18,7 +18,7 @@ import numpy as np
 
 cdef enum:
     BLOCK = 128
-    LANES = 8
+    LANES = 16
 
 # Added to costs before dividing by them: a row on a centre then belongs to it alone, without a branch.
 cdef double TINY = 1e-290
@@ -32,7 +32,9 @@ cdef inline double dot(const double* a, const double* b) noexcept nogil:
     for group in range(BLOCK // LANES):
         for lane in range(LANES):
             part[lane] += a[group * LANES + lane] * b[group * LANES + lane]
-    return ((part[0] + part[2]) + (part[4] + part[6])) + ((part[1] + part[3]) + (part[5] + part[7]))
+    for lane in range(4):
+        part[lane] = (part[lane] + part[lane + 4]) + (part[lane + 8] + part[lane + 12])
+    return (part[0] + part[2]) + (part[1] + part[3])
 
 
 cdef inline void raise_to(double* values, double exponent) noexcept nogil:
@@ -52,21 +54,23 @@ cdef inline void raise_to(double* values, double exponent) noexcept nogil:
 @cython.internal
 @cython.auto_pickle(False)
 cdef class Block:
-    """BLOCK rows, and their cost to each centre."""
+    """BLOCK rows, their weights, and their cost to each centre."""
 
     cdef const double[:, ::1] centres
     cdef double scale
     cdef bint manhattan
     cdef Py_ssize_t n_clusters, n_features
+    # One row for each feature, then a row of ones.
     cdef double[:, ::1] x
-    # Costs at first; then, in place, memberships or pulls.
+    # Costs at first; then, in place, memberships or pulls. One row for each cluster.
     cdef double[:, ::1] cost
     cdef double[:, ::1] spare
+    cdef double weight[BLOCK]
 
     def __init__(self, const double[:, ::1] centres, double scale, bint manhattan):
         self.centres, self.scale, self.manhattan = centres, scale, manhattan
         self.n_clusters, self.n_features = centres.shape[0], centres.shape[1]
-        self.x = np.zeros((self.n_features, BLOCK))
+        self.x = np.ones((self.n_features + 1, BLOCK))
         self.cost = np.empty((self.n_clusters, BLOCK))
         self.spare = np.empty((self.n_clusters, BLOCK))
 
@@ -79,6 +83,7 @@ cdef Py_ssize_t load(Block block, const floating[:, :] rows, Py_ssize_t start) n
     for feature in range(block.n_features):
         x = &block.x[feature, 0]
         if size == BLOCK:
+            # A fixed length, so that the loop is unrolled.
             for group in range(BLOCK // LANES):
                 for i in range(LANES):
                     x[group * LANES + i] = rows[start + group * LANES + i, feature] * scale
@@ -156,20 +161,26 @@ cdef void find_shares(Block block, double m, double* least, double* total) noexc
             total[i] += share[i]
 
 
-cdef double find_pulls(Block block, const double[:] weights, Py_ssize_t start, double m) noexcept nogil:
-    """Turn the costs into pulls, and return the block's part of the objective."""
-    cdef Py_ssize_t size = min(<Py_ssize_t>BLOCK, weights.shape[0] - start), cluster, group, lane, i
+cdef void load_weights(Block block, const double[:] weights, Py_ssize_t start, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t i
+    # One weight that is broadcast over all rows is still there from the block before.
+    if weights.strides[0] or not start:
+        for i in range(size):
+            block.weight[i] = weights[start + i]
+    for i in range(size, BLOCK):
+        block.weight[i] = 0
+
+
+cdef double find_pulls(Block block, double m) noexcept nogil:
+    """Set `cost` to the pulls, and return the block's part of the objective."""
+    cdef Py_ssize_t cluster, group, lane, i
     cdef double part[LANES]
-    cdef double weight[BLOCK]
+    cdef const double* weight = block.weight
     cdef double total[BLOCK]
     cdef double least[BLOCK]
     cdef double objective, membership
     cdef double* pull
     cdef const double* ratio
-    for i in range(size):
-        weight[i] = weights[start + i]
-    for i in range(size, BLOCK):
-        weight[i] = 0
     if m == 2:
         find_costs(block, True)
         for group in range(BLOCK // LANES):
@@ -196,12 +207,12 @@ cdef double find_pulls(Block block, const double[:] weights, Py_ssize_t start, d
         least[i] *= total[i]
     raise_to(total, m)
     for i in range(BLOCK):
-        weight[i] /= total[i]
-    objective = dot(weight, least)
+        total[i] = weight[i] / total[i]
+    objective = dot(total, least)
     for cluster in range(block.n_clusters):
         pull, ratio = &block.cost[cluster, 0], &block.spare[cluster, 0]
         for i in range(BLOCK):
-            pull[i] *= ratio[i] * weight[i]
+            pull[i] *= ratio[i] * total[i]
     return objective
 
 
@@ -218,19 +229,14 @@ def pulled_sums(
     cdef Block block = Block(centres, scale, manhattan)
     cdef Py_ssize_t start = 0, size, cluster, feature
     cdef double objective = 0
-    cdef double ones[BLOCK]
-    cdef const double* pull
     with nogil:
-        for size in range(BLOCK):
-            ones[size] = 1
         while start < rows.shape[0]:
             size = load(block, rows, start)
-            objective += find_pulls(block, weights, start, m)
+            load_weights(block, weights, start, size)
+            objective += find_pulls(block, m)
             for cluster in range(block.n_clusters):
-                pull = &block.cost[cluster, 0]
-                for feature in range(block.n_features):
-                    sums[cluster, feature] += dot(pull, &block.x[feature, 0])
-                sums[cluster, block.n_features] += dot(pull, ones)
+                for feature in range(block.n_features + 1):
+                    sums[cluster, feature] += dot(&block.cost[cluster, 0], &block.x[feature, 0])
             start += size
     return objective
 
@@ -250,7 +256,8 @@ def pulls(
     with nogil:
         while start < rows.shape[0]:
             size = load(block, rows, start)
-            find_pulls(block, weights, start, m)
+            load_weights(block, weights, start, size)
+            find_pulls(block, m)
             for cluster in range(block.n_clusters):
                 for i in range(size):
                     out[start + i, cluster] = block.cost[cluster, i]
