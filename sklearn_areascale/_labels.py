@@ -6,16 +6,26 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._images import ImageBatch
-from .morphology._validation import as_array, is_lazy
+from .morphology._validation import is_lazy
+
+
+def _refuse_lazy(maps: Any) -> None:
+    if any(map(is_lazy, maps if isinstance(maps, list | tuple) else [maps])):
+        raise TypeError(
+            "Labels and weights in a Dask array would have to be loaded whole. Pass a crop that fits in "
+            "memory, such as labels[:2048, :2048].compute()."
+        )
 
 
 def as_maps(labels: Any) -> list[NDArray[Any]]:
     """The arrays in a list or a column of maps; anything else as one array. Masks are kept."""
+    _refuse_lazy(labels)
     column = getattr(labels, "dtype", None) == np.dtype(object) and getattr(labels, "ndim", None) == 1
-    listed = isinstance(labels, list | tuple) or (column and not is_lazy(labels))
+    listed = isinstance(labels, list | tuple) or column
     nested = listed and len(labels) > 0 and np.ndim(next(iter(labels))) > 0
-    parts = [as_array(part) if is_lazy(part) else part for part in (labels if nested else [labels])]
-    return [part if np.ma.isMaskedArray(part) else np.asarray(part) for part in parts]
+    return [
+        part if np.ma.isMaskedArray(part) else np.asarray(part) for part in (labels if nested else [labels])
+    ]
 
 
 def flatten(maps: list[NDArray[Any]]) -> NDArray[Any]:
@@ -48,6 +58,7 @@ def is_labelled(labels: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
 
 def pixel_rows(batch: ImageBatch, maps: Any) -> NDArray[Any]:
     """From one map for each image, the value at each unmasked pixel. The maps' own masks are kept."""
+    _refuse_lazy(maps)
     pairs = zip(batch.images, batch.read_label_maps(maps), strict=True)
     return flatten([image.to_rows(pixel_map) for image, pixel_map in pairs])
 

@@ -269,6 +269,7 @@ def test_the_scorer_on_plain_pipelines(clusterer):
     search = GridSearchCV(pipeline, grid, scoring=clustering_accuracy_scorer, cv=2).fit(*RAGGED)
     assert (search.best_index_, search.best_score_) == (1, 1)
     assert clustering_accuracy_scorer(search, IMAGE, LABELS) == 1
+    assert clustering_accuracy_scorer(search, IMAGE, LABELS * SCRIBBLED, sample_weight=SCRIBBLED) == 1
 
     colour = np.ma.array(np.dstack([IMAGE] * 3), mask=np.dstack([NO_DATA, NO_DATA & False, NO_DATA & False]))
     pipeline = make_pipeline(AOCScaleSpace(SCALES, channel_axis=-1), clusterer)

@@ -2,13 +2,15 @@
 
 from typing import Any
 
+from sklearn.pipeline import Pipeline
+
 from .._images import read_images
-from .._labels import pixel_rows
+from .._labels import metadata_rows, pixel_rows
 from .._pixel_steps import image_layout
 from ._accuracy import clustering_accuracy
 
 
-def clustering_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
+def clustering_accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
     """Score a fitted clusterer of pixels against label maps: pass it as ``scoring``.
 
     Parameters
@@ -20,6 +22,8 @@ def clustering_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
         What the estimator predicts on.
     y : label maps
         One for each image. Masked pixels, in X or y, and a PixelClassifier's `unlabeled` ones do not count.
+    sample_weight : maps, default=None
+        A weight for each pixel.
 
     Returns
     -------
@@ -40,5 +44,10 @@ def clustering_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
     layout = image_layout(estimator)
     if layout and getattr(predicted, "ndim", None) == 1 and predicted.dtype != object:
         # A Pipeline gives no label for a masked pixel.
-        y = pixel_rows(read_images(X, **layout), y)
-    return clustering_accuracy(y, predicted, unlabeled=getattr(estimator, "unlabeled", None))
+        batch = read_images(X, **layout)
+        y = pixel_rows(batch, y)
+        if sample_weight is not None:
+            sample_weight = metadata_rows(batch, sample_weight, "sample_weight")
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    unlabeled = getattr(last, "unlabeled", None)
+    return clustering_accuracy(y, predicted, sample_weight=sample_weight, unlabeled=unlabeled)
