@@ -1,0 +1,81 @@
+"""Open a 1-gigapixel Zarr image, disk to disk, on two small workers: `python -m benchmarks.gigapixel`.
+
+The second run loses a worker half way through. It needs about 2 GB in the temporary folder.
+"""
+
+import os
+import resource
+import signal
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import dask.array as da
+import numpy as np
+import zarr
+from distributed import Client, LocalCluster
+from numpy.typing import NDArray
+from skimage import data
+
+from sklearn_areascale.morphology import area_opening
+
+SIDE, CHUNK, THRESHOLD = 32768, 4096, 200
+
+
+def make_chunk(block_id: tuple[int, int]) -> NDArray[np.uint8]:
+    """Photographs with noise, shifted so that objects straddle the seams."""
+    mosaic = np.block([[data.camera(), data.moon()], [data.brick(), data.grass()]]) // 8 * 7
+    tiled = np.roll(np.tile(mosaic, (CHUNK // 1024, CHUNK // 1024)), (200, 300), axis=(0, 1))
+    return tiled + np.random.default_rng(block_id).integers(0, 8, tiled.shape, dtype=np.uint8)
+
+
+def open_on_disk(client: Client, source: Path, target: Path, kill_after: float | None = None) -> float:
+    """Seconds to filter `source` into `target`."""
+    start = time.perf_counter()
+    job = client.compute(area_opening(da.from_zarr(source), THRESHOLD).to_zarr(target, compute=False))
+    if kill_after is not None:
+        victim = next(iter(client.run(os.getpid).values()))
+        time.sleep(kill_after)
+        assert not job.done()
+        os.kill(victim, signal.SIGKILL)
+    job.result()
+    return time.perf_counter() - start
+
+
+def check_corners(image: Any, opened: Any) -> None:
+    """Compare with the filter in memory wherever four chunks meet. A margin of the threshold is exact."""
+    for row in range(CHUNK, SIDE, CHUNK):
+        for column in range(CHUNK, SIDE, CHUNK):
+            window = np.s_[row - 512 : row + 512, column - 512 : column + 512]
+            inside = np.s_[THRESHOLD:-THRESHOLD, THRESHOLD:-THRESHOLD]
+            np.testing.assert_array_equal(
+                opened[window][inside], area_opening(image[window], THRESHOLD)[inside]
+            )
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, memory_limit="1.5GiB", host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        source, whole, disturbed = (Path(folder, name) for name in ("source", "whole", "disturbed"))
+        chunks = ((CHUNK,) * (SIDE // CHUNK),) * 2
+        da.map_blocks(make_chunk, chunks=chunks, meta=np.empty((0, 0), np.uint8)).to_zarr(source)
+
+        seconds = open_on_disk(client, source, whole)
+        peak = max(client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss).values())
+        print(f"{SIDE**2 / 1e9:.2f} gigapixels in {seconds:.1f} s; a worker peaked at {peak / 2**20:.2f} GiB")
+        seconds = open_on_disk(client, source, disturbed, kill_after=seconds / 2)
+        print(f"with a worker killed half way: {seconds:.1f} s")
+
+        assert (da.from_zarr(whole) == da.from_zarr(disturbed)).all().compute()
+        check_corners(zarr.open_array(source), zarr.open_array(disturbed))
+        print("Both results are equal, and equal the filter in memory wherever four chunks meet.")
+
+
+if __name__ == "__main__":
+    main()
