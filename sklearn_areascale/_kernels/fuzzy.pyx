@@ -161,7 +161,9 @@ cdef void find_shares(Block block, double m, double* least, double* total) noexc
             total[i] += share[i]
 
 
-cdef void load_weights(Block block, const double[:] weights, Py_ssize_t start, Py_ssize_t size) noexcept nogil:
+cdef void load_weights(
+    Block block, const double[:] weights, Py_ssize_t start, Py_ssize_t size
+) noexcept nogil:
     cdef Py_ssize_t i
     # One weight that is broadcast over all rows is still there from the block before.
     if weights.strides[0] or not start:
