@@ -38,8 +38,9 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     init : {"k-means++", "random"} or array-like of shape (n_clusters, n_features), default="k-means++"
         How a start picks its centres among the samples, or the centres to start from.
     n_init : "auto" or int, default="auto"
-        The number of starts; "auto" is 10. Each runs on a weighted sample of about 4,000 rows, and the best
-        is finished on all rows. Given centres are one start.
+        The number of starts. Each runs on a weighted sample of about 4,000 rows, and the one of least
+        objective is finished on all rows. "auto" makes 10, and passes over those that halve one large class
+        if another finds clearly separate clusters. Given centres are one start.
     max_iter : int, default=300
         The most iterations in one run.
     tol : float, default=1e-4
@@ -257,9 +258,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
                 stacklevel=3,
             )
         if isinstance(self.init, str):
-            n_init = 10 if self.n_init == "auto" else int(self.n_init)
             summary = summarise(table, self.n_clusters, random_state)
-            return best_start(summary, self.n_clusters, self.init, n_init, self.max_iter, random_state)
+            return best_start(summary, self.n_clusters, self.init, self.n_init, self.max_iter, random_state)
         centres = check_array(self.init, dtype=np.float64, order="C", input_name="init")
         if centres.shape != (self.n_clusters, self.n_features_in_):
             raise ValueError(

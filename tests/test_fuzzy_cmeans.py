@@ -78,6 +78,21 @@ def test_finds_small_classes_beside_a_dominant_one(seed):
     assert clustering_accuracy(classes, FuzzyCMeans(3, random_state=seed).fit_predict(table)) == 1
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dominant_class_is_not_halved(seed):
+    table, classes = make_blobs([80_000, 150, 300], centers=[[0, 0], [30, 0], [30, 30]], random_state=seed)
+    auto, least = (FuzzyCMeans(3, n_init=n_init, random_state=seed).fit(table) for n_init in ("auto", 30))
+    assert clustering_accuracy(classes, auto.labels_) == 1
+    assert least.objective_ < auto.objective_
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_close_classes_are_not_merged_for_a_few_outliers(seed):
+    table, classes = make_blobs([30_000, 30_000], centers=[[0], [4]], random_state=seed)
+    table[:30] = 85
+    assert clustering_accuracy(classes, FuzzyCMeans(2, random_state=seed).fit_predict(table)) > 0.97
+
+
 def test_medians_resist_outliers():
     table = np.r_[np.linspace(-1, 1, 99), np.linspace(9, 11, 99), [60] * 4][:, None]
     fits = [FuzzyCMeans(2, 2, metric, [[0], [10]]).fit(table) for metric in ("manhattan", "euclidean")]
