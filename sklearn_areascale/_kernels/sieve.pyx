@@ -17,11 +17,21 @@ import numpy as np
 
 cimport cython
 from libc.math cimport isinf
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdlib cimport free, realloc
 from libc.string cimport memcpy
 
-ctypedef int32_t index_t
+from .common cimport choose, index_t
+
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define prefetch(address) __builtin_prefetch(address)
+    #else
+    #define prefetch(address) ((void)(address))
+    #endif
+    """
+    void prefetch(const void* address) noexcept nogil
 
 ctypedef fused real_t:
     double
@@ -38,6 +48,7 @@ cdef enum:
     BELOW = 2
     # Up to this many pixels, a ring is cheaper to scan again than to keep as a heap.
     SHORT_RING = 12
+    LOOKAHEAD = 4
 
 cdef uint64_t MAXIMA = 0, MINIMA = ~MAXIMA, SIGN_BIT = (<uint64_t>1) << 63
 
@@ -81,12 +92,16 @@ cdef void* resized(void* block, size_t n_bytes) except NULL nogil:
     return block
 
 
+cdef inline int reserve(List* target, Py_ssize_t size) except -1 nogil:
+    if size > target.capacity:
+        size += size // 2 + 16
+        target.items = <Neighbour*>resized(target.items, size * sizeof(Neighbour))
+        target.capacity = size
+    return 0
+
+
 cdef inline int append(List* target, uint64_t level, index_t zone) except -1 nogil:
-    cdef Py_ssize_t capacity
-    if target.size == target.capacity:
-        capacity = 2 * target.capacity + 16
-        target.items = <Neighbour*>resized(target.items, capacity * sizeof(Neighbour))
-        target.capacity = capacity
+    reserve(target, target.size + 1)
     target.items[target.size] = Neighbour(level, zone)
     target.size += 1
     return 0
@@ -208,14 +223,19 @@ cdef class Sieve:
                 curve[area] = <real_t>(self.scaled_total if isinf(self.total) else self.total * self.share)
 
     cdef inline index_t find(self, index_t pixel) noexcept nogil:
-        cdef index_t above = self.cells[pixel].parent
-        while above >= 0:
-            if self.cells[above].parent < 0:
-                return above
-            self.cells[pixel].parent = self.cells[above].parent
-            pixel = self.cells[above].parent
+        # Two steps are taken without a branch: most paths are no longer, which keeps the tests predictable.
+        cdef index_t above = self.cells[pixel].parent, root = choose(above < 0, pixel, above)
+        above = self.cells[root].parent
+        root = choose(above < 0, root, above)
+        if self.cells[root].parent < 0:
+            return root
+        while self.cells[root].parent >= 0:
+            root = self.cells[root].parent
+        while pixel != root:
             above = self.cells[pixel].parent
-        return pixel
+            self.cells[pixel].parent = root
+            pixel = above
+        return root
 
     cdef inline index_t unite(self, index_t a, index_t b) noexcept nogil:
         """Join two roots and their rings, and return the new root."""
@@ -283,8 +303,16 @@ cdef class Sieve:
     cdef int move_all(self, index_t area, uint64_t flip) except -1 nogil:
         """Move the extrema of this area and polarity, and leave the other zones of this area queued."""
         cdef index_t entry, zone, grown, following = self.first_entry[area]
+        cdef index_t ahead = following
+        cdef int n_ahead = 0
         self.first_entry[area] = 0
         while following != 0:
+            # Zones of one area lie far apart, so time goes in waiting for memory unless it is asked early.
+            while ahead != 0 and n_ahead < LOOKAHEAD:
+                self.prefetch_around(self.entry_zone[ahead])
+                ahead = self.next_entry[ahead]
+                n_ahead += 1
+            n_ahead -= 1
             entry = following
             following = self.next_entry[entry]
             zone = self.entry_zone[entry]
@@ -299,47 +327,56 @@ cdef class Sieve:
             self.queue(entry, grown)
         return 0
 
+    cdef inline void prefetch_around(self, index_t pixel) noexcept nogil:
+        cdef Py_ssize_t step, last = self.cells.shape[0] - 1
+        for step in range(self.offsets.shape[0]):
+            prefetch(&self.cells[min(max(pixel + self.offsets[step], 0), last)])
+
     cdef Py_ssize_t scan(self, index_t zone, uint64_t flip) except -2 nogil:
         """List the zone's neighbours in `found` and return its ring's length, or NONE if one is higher.
 
         Pixels that are no longer on the boundary leave the ring, except the root, by which it is held.
         """
-        cdef uint64_t level = self.cells[zone].key ^ flip, other_level
+        cdef Cell* cells = &self.cells[0]
+        cdef uint64_t level = cells[zone].key ^ flip, other_level, highest = 0
         cdef index_t pixel = zone, previous = zone, other
-        cdef Py_ssize_t step, n_steps, length = 0
+        cdef Py_ssize_t step, n_steps, n_found = 0, length = 0, first
         cdef const int64_t* offsets
-        cdef bint on_boundary
-        self.found.size = 0
-        while length != NONE:
+        cdef Neighbour* found
+        while True:
             if self.cells[pixel].place == BORDER:
                 n_steps = self.keep_steps_on_grid(pixel, self.offsets.shape[0])
                 offsets = &self.border_offsets[0]
             else:
                 n_steps, offsets = self.offsets.shape[0], &self.offsets[0]
+            reserve(&self.found, n_found + n_steps)
+            found = self.found.items
             length += 1
-            on_boundary = pixel == zone
+            first = n_found
             for step in range(n_steps):
                 other = <index_t>(pixel + offsets[step])
-                if self.cells[other].place == MASKED:
-                    continue
                 other = self.find(other)
-                other_level = self.cells[other].key ^ flip
-                if other_level == level:
-                    continue
-                on_boundary = True
-                if other_level > level:
-                    length = NONE
-                    break
-                if not self.cells[other].seen:
-                    self.cells[other].seen = True
-                    append(&self.found, other_level, other)
-            if on_boundary:
+                found[first + step].zone = other
+                found[first + step].level = level if cells[other].place == MASKED else cells[other].key ^ flip
+            for step in range(first, first + n_steps):
+                highest = max(highest, found[step].level)
+                found[n_found] = found[step]
+                n_found += found[n_found].level != level
+            if highest > level:
+                return NONE
+            if n_found > first or pixel == zone:
                 previous = pixel
             else:
-                self.cells[previous].next_in_ring = self.cells[pixel].next_in_ring
-            pixel = self.cells[pixel].next_in_ring
+                cells[previous].next_in_ring = cells[pixel].next_in_ring
+            pixel = cells[pixel].next_in_ring
             if pixel == zone:
                 break
+        self.found.size = 0
+        for step in range(n_found):
+            other = found[step].zone
+            found[self.found.size] = found[step]
+            self.found.size += cells[other].seen == 0
+            cells[other].seen = True
         self.forget(&self.found)
         return length
 

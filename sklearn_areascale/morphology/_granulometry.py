@@ -28,8 +28,8 @@ def granulometry(
     """Measure the mean change of grey level between each scale and the next.
 
     With ``I(s)`` the image at scale ``s`` of the cascade through every integer scale, the curve is
-    ``G[s] = mean(abs(I(s + 1) - I(s)))``. A bright or dark object of ``a`` pixels shows at ``G[a]``. The whole
-    curve is exact, and comes from one pass over the image.
+    ``G[s] = mean(abs(I(s + 1) - I(s)))``. A bright or dark object of ``a`` pixels shows at ``G[a]``. The
+    whole curve is exact, and comes from one pass over the image.
 
     Parameters
     ----------
