@@ -38,3 +38,22 @@ def assert_same_image(actual, expected):
     assert np.ma.isMaskedArray(actual) == np.ma.isMaskedArray(expected)
     np.testing.assert_array_equal(np.ma.getmaskarray(actual), np.ma.getmaskarray(expected))
     np.testing.assert_array_equal(np.ma.getdata(actual), np.ma.getdata(expected))
+
+
+def object_components(image, connectivity=1):
+    """For each unmasked pixel, its components of the sets at least as bright, and at least as dark."""
+    data, valid = np.ma.getdata(image), ~np.ma.getmaskarray(image)
+    found = {}
+    for level in np.unique(data[valid]):
+        both = [label(valid & level_set, connectivity) for level_set in (data >= level, data <= level)]
+        for pixel in map(tuple, np.argwhere(valid & (data == level))):
+            found[pixel] = [components == components[pixel] for components in both]
+    return found
+
+
+def objects(image, connectivity=1):
+    """For each unmasked pixel, the smaller of those two components: no pixels if they are equally large."""
+    return {
+        pixel: (bright & (bright.sum() < dark.sum())) | (dark & (dark.sum() < bright.sum()))
+        for pixel, (bright, dark) in object_components(image, connectivity).items()
+    }

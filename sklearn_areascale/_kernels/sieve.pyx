@@ -204,10 +204,9 @@ cdef class Sieve:
         clear(&self.found)
         clear(&self.joining)
 
-    def run(self, real_t[::1] curve, Py_ssize_t n_valid, bint open_first):
-        """Write the mean absolute change at each scale into `curve`, which comes filled with zeros."""
-        cdef Py_ssize_t area, n_areas = min(curve.shape[0], n_valid)
-        cdef uint64_t flip = MAXIMA if open_first else MINIMA
+    def run(self, real_t[::1] bright, real_t[::1] dark, Py_ssize_t n_valid, bint open_first):
+        """Add each scale's mean change by maxima to `bright`, and by minima to `dark`: one array or two."""
+        cdef Py_ssize_t area, n_areas = min(bright.shape[0], n_valid)
         self.first_entry = np.zeros(n_areas, np.int32)
         self.next_entry = np.empty(self.cells.shape[0] + 1, np.int32)
         self.entry_zone = np.empty(self.cells.shape[0] + 1, np.int32)
@@ -216,11 +215,12 @@ cdef class Sieve:
             for area in range(1, n_areas):
                 if self.first_entry[area] == 0:
                     continue
-                self.total = self.scaled_total = 0
                 self.share = <long double>area / n_valid
-                self.move_all(<index_t>area, flip)
-                self.move_all(<index_t>area, ~flip)
-                curve[area] = <real_t>(self.scaled_total if isinf(self.total) else self.total * self.share)
+                if open_first:
+                    bright[area] += <real_t>self.move_all(<index_t>area, MAXIMA)
+                dark[area] += <real_t>self.move_all(<index_t>area, MINIMA)
+                if not open_first:
+                    bright[area] += <real_t>self.move_all(<index_t>area, MAXIMA)
 
     cdef inline index_t find(self, index_t pixel) noexcept nogil:
         # Two steps are taken without a branch: most paths are no longer, which keeps the tests predictable.
@@ -300,12 +300,13 @@ cdef class Sieve:
             self.next_entry[entry] = self.first_entry[area]
             self.first_entry[area] = entry
 
-    cdef int move_all(self, index_t area, uint64_t flip) except -1 nogil:
-        """Move the extrema of this area and polarity, and leave the other zones of this area queued."""
+    cdef long double move_all(self, index_t area, uint64_t flip) except -1 nogil:
+        """Move the extrema of this area and polarity, and return the mean change. Other zones stay queued."""
         cdef index_t entry, zone, grown, following = self.first_entry[area]
         cdef index_t ahead = following
         cdef int n_ahead = 0
         self.first_entry[area] = 0
+        self.total = self.scaled_total = 0
         while following != 0:
             # Zones of one area lie far apart, so time goes in waiting for memory unless it is asked early.
             while ahead != 0 and n_ahead < LOOKAHEAD:
@@ -325,7 +326,7 @@ cdef class Sieve:
             else:
                 grown = zone
             self.queue(entry, grown)
-        return 0
+        return self.scaled_total if isinf(self.total) else self.total * self.share
 
     cdef inline void prefetch_around(self, index_t pixel) noexcept nogil:
         cdef Py_ssize_t step, last = self.cells.shape[0] - 1
@@ -338,7 +339,7 @@ cdef class Sieve:
         Pixels that are no longer on the boundary leave the ring, except the root, by which it is held.
         """
         cdef Cell* cells = &self.cells[0]
-        cdef uint64_t level = cells[zone].key ^ flip, other_level, highest = 0
+        cdef uint64_t level = cells[zone].key ^ flip, highest = 0
         cdef index_t pixel = zone, previous = zone, other
         cdef Py_ssize_t step, n_steps, n_found = 0, length = 0, first
         cdef const int64_t* offsets

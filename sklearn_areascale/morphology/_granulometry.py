@@ -66,16 +66,18 @@ def granulometry(
             f"max_scale is the length of the curve, at most {MAX_PIXELS:,}, not {max_scale}. Leave it out to "
             "get every scale at which the image can change."
         )
-    return sieve_curve(checked, length, order, connectivity)
+    return sieve_curves(checked, length, order, connectivity, by_polarity=False)[0]
 
 
-def sieve_curve(image: Image, length: int, order: str, connectivity: int) -> NDArray[np.floating[Any]]:
-    """The first `length` values of the granulometry, for checked parameters."""
+def sieve_curves(
+    image: Image, length: int, order: str, connectivity: int, *, by_polarity: bool
+) -> NDArray[np.floating[Any]]:
+    """The granulometry as one row, or `by_polarity` as two: the bright objects' share, and the dark ones'."""
     check_finite(image, "the granulometry")
-    curve = np.zeros(length, np.float64 if has_keys(image.data.dtype) else np.longdouble)
+    curves = np.zeros((1 + by_polarity, length), np.float64 if has_keys(image.data.dtype) else np.longdouble)
     if min(length, image.n_pixels) > 1:
-        _flat_zones(image, connectivity).run(curve, image.n_pixels, order == "open-close")
-    return curve
+        _flat_zones(image, connectivity).run(curves[0], curves[-1], image.n_pixels, order == "open-close")
+    return curves
 
 
 def _flat_zones(image: Image, connectivity: int) -> Sieve:

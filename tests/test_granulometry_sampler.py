@@ -1,0 +1,198 @@
+import warnings
+
+import numpy as np
+import pytest
+from skimage import data
+from sklearn.cluster import KMeans
+from sklearn.pipeline import make_pipeline
+
+from benchmarks.scenes import load_nuclei, make_blood_cells, make_part, salt_and_pepper, with_impulse_noise
+from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, GranulometrySampler
+from sklearn_areascale.datasets import make_coins
+from sklearn_areascale.metrics import clustering_accuracy
+from sklearn_areascale.morphology import granulometry
+
+pytestmark = pytest.mark.filterwarnings("error")
+COINS, LABELS = make_coins(random_state=0)
+
+
+def accuracy(X, labels, **parameters):
+    n_classes = len(np.unique(labels))
+    pipeline = make_pipeline(
+        GranulometrySampler(n_classes, **parameters), FuzzyCMeans(n_classes, random_state=0)
+    )
+    return clustering_accuracy(np.ravel(labels), pipeline.fit_predict(X))
+
+
+@pytest.mark.parametrize("clusterer", [KMeans, FuzzyCMeans])
+@pytest.mark.parametrize("seed", range(3))
+def test_given_scales_separate_coins_that_one_scale_cannot(clusterer, seed):
+    image, labels = make_coins(random_state=seed)
+    fixed, spaced = (
+        clustering_accuracy(labels.ravel(), clusterer(3, random_state=0).fit_predict(table))
+        for table in (AOCScaleSpace(scales).fit_transform(image) for scales in ([0], [0, 100, 500]))
+    )
+    assert fixed < 0.9
+    assert spaced >= 0.98
+
+
+@pytest.mark.parametrize(("dark", "impulse_noise"), [(False, 0), (True, 0), (False, 0.05), (True, 0.2)])
+def test_peaks_are_the_papers_coin_areas(dark, impulse_noise):
+    image, _ = make_coins(dark=dark, impulse_noise=impulse_noise, random_state=1)
+    sampler = GranulometrySampler().fit(image)
+    np.testing.assert_allclose(sampler.peaks_, [292, 670], rtol=0.1)
+    assert sampler.scales_[0] < sampler.peaks_[0] < sampler.scales_[1] < sampler.peaks_[1]
+
+
+@pytest.mark.parametrize("dark", [False, True])
+@pytest.mark.parametrize(
+    ("radii", "side", "least"),
+    [
+        ((4, 8), 128, 0.98),
+        ((7, 9), 160, 0.98),
+        ((5, 25), 256, 0.98),
+        ((14, 16), 200, 0.98),
+        ((30, 45), 400, 0.98),
+        ((5, 8, 12), 160, 0.97),
+        ((8, 13, 20), 220, 0.97),
+    ],
+)
+def test_coins_of_any_radii(radii, side, least, dark):
+    areas = np.pi * np.square(radii)
+    assert accuracy(*make_coins((side, side), areas=areas, counts=4, dark=dark, random_state=2)) >= least
+
+
+def test_highlights_and_stains_are_not_objects():
+    assert accuracy(*make_blood_cells(0)) >= 0.99
+    assert accuracy(*make_part(0)) >= 0.97
+
+
+def test_faint_coins_under_impulse_noise():
+    assert accuracy(salt_and_pepper(COINS // 8 + 100, 0.1, np.random.default_rng(0)), LABELS) >= 0.98
+
+
+def test_two_classes_keep_every_size_in_the_foreground():
+    assert accuracy(COINS, LABELS > 0) >= 0.99
+
+
+def test_classes_that_differ_in_brightness_alone():
+    image, labels = make_coins(areas=(400, 400), texture=4, random_state=0)
+    image = image + 110.0 * (labels == 2)
+    assert len(GranulometrySampler().fit(image).scales_) == 1
+    assert accuracy(image, labels) >= 0.98
+
+
+def test_nuclei_under_impulse_noise(real_data):
+    real_data("nuclei")
+    assert np.mean([accuracy(*pair) for pair in with_impulse_noise(load_nuclei())]) >= 0.95
+
+
+def test_a_photograph_of_coins():
+    (peak,) = GranulometrySampler(2).fit(data.coins()).peaks_
+    assert 1100 < peak < 1900
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda image: image.astype(">u2") * 200,
+        lambda image: (image / 255).astype(np.float32),
+        lambda image: image.astype(np.float16),
+        lambda image: image.astype(np.longdouble),
+        lambda image: (image - 128.0).astype(np.int8),
+        lambda image: image.astype(np.uint64) + np.uint64(2**63),
+        lambda image: image * 1e-300,
+        lambda image: image * 1e305,
+        lambda image: image.T[::-1],
+    ],
+)
+def test_grey_range_dtype_and_layout_change_nothing(convert):
+    expected, actual = (GranulometrySampler().fit(image) for image in (COINS, convert(COINS)))
+    np.testing.assert_array_equal(actual.peaks_, expected.peaks_)
+    np.testing.assert_array_equal(actual.scales_, expected.scales_)
+
+
+@pytest.mark.parametrize(("order", "connectivity"), [("open-close", 1), ("close-open", 2)])
+def test_curve_and_transform_are_those_of_the_parts(order, connectivity):
+    shared = {"order": order, "connectivity": connectivity}
+    images = [COINS, COINS[:100, :70]]
+    sampler = GranulometrySampler(n_jobs=2, **shared).fit(images)
+    curves = [granulometry(image, COINS.size // 3, **shared) for image in images]
+    np.testing.assert_allclose(sampler.granulometry_, np.average(curves, 0, [image.size for image in images]))
+    expected = AOCScaleSpace(sampler.scales_, **shared).fit(images)
+    np.testing.assert_array_equal(sampler.transform(images), expected.transform(images))
+    np.testing.assert_array_equal(sampler.get_feature_names_out(), expected.get_feature_names_out())
+
+
+def test_sizes_spread_over_images_or_channels():
+    small, large = (make_coins(areas=[area], counts=3, random_state=area)[0] for area in (200, 800))
+    blank = make_coins(counts=0, random_state=0)[0]
+    for sampler in (
+        GranulometrySampler().fit([small, large, *[blank] * 6, np.ma.masked_all((5, 5))]),
+        GranulometrySampler(channel_axis=-1).fit(np.dstack([small, large, blank])),
+    ):
+        np.testing.assert_allclose(sampler.peaks_, [200, 800], rtol=0.1)
+
+
+def test_volume_signal_and_binary_image():
+    volume, labels = make_coins((48, 48, 48), areas=(500, 2500), counts=(8, 3), blur=0.7, random_state=0)
+    assert accuracy([volume], labels) >= 0.98
+    signal = np.repeat([0, 1, 0, 1, 0, 1, 0], [300, 6, 300, 40, 300, 6, 300])
+    assert GranulometrySampler(max_scale=200).fit([signal]).peaks_.tolist() == [6, 40]
+    assert accuracy(LABELS > 0, LABELS) == 1
+
+
+def test_masked_pixels_play_no_part():
+    padded = np.ma.masked_equal(np.pad(COINS.astype(np.int16), 30, constant_values=-9999), -9999)
+    expected, actual = GranulometrySampler().fit(COINS), GranulometrySampler().fit(padded)
+    np.testing.assert_array_equal(actual.granulometry_, expected.granulometry_)
+    np.testing.assert_array_equal(actual.transform(padded), expected.transform(COINS))
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        np.zeros((50, 60)),
+        np.zeros((1, 1)),
+        np.add.outer(np.arange(100), np.arange(100)),
+        np.random.default_rng(0).normal(size=(200, 200)),
+        np.random.default_rng(0).random((128, 128)),
+        salt_and_pepper(np.full((200, 200), 128, np.uint8), 0.1, np.random.default_rng(0)),
+    ],
+    ids=["constant", "one pixel", "ramp", "normal noise", "uniform noise", "impulse noise"],
+)
+def test_no_peak_gives_a_warning_and_usable_scales(image):
+    with pytest.warns(UserWarning, match="no peak"):
+        sampler = GranulometrySampler().fit(image)
+    assert sampler.peaks_.size == 0
+    assert sampler.transform(image).shape == (image.size, len(sampler.scales_))
+
+
+@pytest.mark.parametrize("n_scales", [1, 2, 5])
+@pytest.mark.parametrize(
+    ("least", "most"), [(None, None), (200, 2000), (450, None), (None, 450), (None, 5), (7, 11)]
+)
+def test_number_and_bounds_of_scales(n_scales, least, most):
+    with warnings.catch_warnings(action="ignore"):
+        sampler = GranulometrySampler(3, n_scales, least, most).fit(COINS)
+    assert len(sampler.scales_) == n_scales
+    assert (np.diff(sampler.scales_) > 0).all()
+    for areas in (sampler.scales_, sampler.peaks_):
+        assert ((areas >= (least or 1)) & (areas <= (most or np.inf))).all()
+
+
+@pytest.mark.parametrize(
+    ("image", "parameters", "message"),
+    [
+        (COINS, {"n_classes": 1}, "at least 2"),
+        (COINS, {"n_scales": 0}, "positive integer"),
+        (COINS, {"min_scale": 50, "max_scale": 20}, "no room"),
+        (COINS, {"min_scale": -1}, "non-negative"),
+        (COINS, {"order": "open"}, "order must be"),
+        (np.full((5, 5), np.inf), {}, "finite heights"),
+        (np.ma.masked_all((5, 5)), {}, "Every pixel is masked"),
+    ],
+)
+def test_refusals(image, parameters, message):
+    with pytest.raises(ValueError, match=message):
+        GranulometrySampler(**parameters).fit(image)
