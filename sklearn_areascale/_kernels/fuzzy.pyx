@@ -18,7 +18,7 @@ import numpy as np
 
 cdef enum:
     BLOCK = 128
-    LANES = 16
+    LANES = 8
 
 # Added to costs before dividing by them: a row on a centre then belongs to it alone, without a branch.
 cdef double TINY = 1e-290
@@ -32,9 +32,7 @@ cdef inline double dot(const double* a, const double* b) noexcept nogil:
     for group in range(BLOCK // LANES):
         for lane in range(LANES):
             part[lane] += a[group * LANES + lane] * b[group * LANES + lane]
-    for lane in range(4):
-        part[lane] = (part[lane] + part[lane + 4]) + (part[lane + 8] + part[lane + 12])
-    return (part[0] + part[2]) + (part[1] + part[3])
+    return ((part[0] + part[2]) + (part[4] + part[6])) + ((part[1] + part[3]) + (part[5] + part[7]))
 
 
 cdef inline void raise_to(double* values, double exponent) noexcept nogil:
@@ -80,16 +78,15 @@ cdef Py_ssize_t load(Block block, const floating[:, :] rows, Py_ssize_t start) n
     cdef Py_ssize_t size = min(<Py_ssize_t>BLOCK, rows.shape[0] - start), feature, group, i
     cdef double scale = block.scale
     cdef double* x
-    for feature in range(block.n_features):
-        x = &block.x[feature, 0]
-        if size == BLOCK:
-            # A fixed length, so that the loop is unrolled.
-            for group in range(BLOCK // LANES):
-                for i in range(LANES):
-                    x[group * LANES + i] = rows[start + group * LANES + i, feature] * scale
-        else:
-            for i in range(size):
-                x[i] = rows[start + i, feature] * scale
+    # A few rows at a time, so that the table is read in order whichever way it is laid out.
+    for group in range(size // LANES):
+        for feature in range(block.n_features):
+            x = &block.x[feature, group * LANES]
+            for i in range(LANES):
+                x[i] = rows[start + group * LANES + i, feature] * scale
+    for i in range(size - size % LANES, size):
+        for feature in range(block.n_features):
+            block.x[feature, i] = rows[start + i, feature] * scale
     return size
 
 
