@@ -10,7 +10,7 @@ from sklearn.pipeline import FeatureUnion, make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, ICMSegmenter, PixelClassifier
+from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, GranulometrySampler, ICMSegmenter, PixelClassifier
 from sklearn_areascale.datasets import make_coins
 from tests.definitions import assert_same_image
 
@@ -45,6 +45,10 @@ def assert_lazy_equals_eager(model, image, chunks, method="predict"):
 def test_fit_on_a_crop_and_label_the_whole(method, dtype):
     model = fuzzy(AOCScaleSpace(SCALES, order="close-open", connectivity=2)).fit(IMAGE[:20].astype(dtype))
     assert_lazy_equals_eager(model, IMAGE.astype(dtype), (11, 20), method)
+
+
+def test_learnt_scales():
+    assert_lazy_equals_eager(fuzzy(GranulometrySampler(3)).fit(IMAGE), IMAGE, 17)
 
 
 @pytest.mark.parametrize("estimator", [KMeans(3, random_state=0), AgglomerativeClustering(3)])
@@ -85,7 +89,12 @@ def test_stacks_and_volumes():
 
 def test_on_a_cluster():
     model = fuzzy(AOCScaleSpace(SCALES)).fit(IMAGE)
-    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    options = {
+        "processes": False,
+        "protocol": "tcp://",
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
         labels = client.compute(model.predict(da.from_array(IMAGE, 17))).result()
     assert_same_image(labels, model.predict(IMAGE))
