@@ -12,7 +12,9 @@ import pytest
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from skimage.color import rgb2gray
+from skimage.data import grass
 
+from sklearn_areascale import HatFeatures
 from sklearn_areascale.datasets import load_image_folder
 
 RGB16 = np.random.default_rng(0).integers(0, 2**16, (9, 7, 3), dtype=np.uint16)
@@ -169,6 +171,16 @@ def test_grey_and_colour_files_mix(tmp_path):
     assert_array_equal(X[0], np.dstack([GREY[:5]] * 3), strict=True)
     assert_array_equal(X[1], RGB16, strict=True)
     assert_array_equal(y, [0, 1])
+
+
+@pytest.mark.parametrize(("as_gray", "channel_axis"), [(True, None), (False, -1)])
+def test_one_picture_gives_the_same_features_however_it_is_stored(tmp_path, as_gray, channel_axis):
+    tile = grass()[:48, :40]
+    files = {"a/1.png": pillow(tile), "a/2.png": pillow(tile, "RGBA"), "a/3.gif": pillow(tile)}
+    files |= {"b/4.tif": tiff(tile * np.uint16(257), byteorder=">"), "b/5.tif": tiff(tile / 255)}
+    X, y = load_image_folder(write(tmp_path, files), as_gray=as_gray, return_X_y=True)
+    rows = HatFeatures(channel_axis=channel_axis).fit_transform(X, y)
+    assert_allclose(rows, rows[[0] * 5], atol=1e-6)
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])

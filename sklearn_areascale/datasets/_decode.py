@@ -17,6 +17,7 @@ from PIL.ExifTags import Base as ExifTag
 TIFF_SUFFIXES = (".tif", ".tiff")
 ALPHA_SAMPLES = (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
 PLAIN_SAMPLES = (tifffile.PHOTOMETRIC.MINISBLACK, tifffile.PHOTOMETRIC.MINISWHITE, tifffile.PHOTOMETRIC.RGB)
+FAX = (tifffile.COMPRESSION.CCITTRLE, tifffile.COMPRESSION.CCITT_T4, tifffile.COMPRESSION.CCITT_T6)
 
 
 class _Stored(NamedTuple):
@@ -67,7 +68,7 @@ def _read_tiff(path: Path) -> _Stored:
     with tifffile.TiffFile(path) as file:
         series = file.series[0]
         page = series.keyframe
-        if page.photometric not in PLAIN_SAMPLES:
+        if page.photometric not in PLAIN_SAMPLES or page.compression in FAX:
             return _read_picture(path)
         pixels, axes = series.asarray(), series.axes
         if len(file.series) > 1 and all(other.shape == series.shape for other in file.series):
