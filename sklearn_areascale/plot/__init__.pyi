@@ -1,0 +1,5 @@
+from ._granulometry import GranulometryDisplay as GranulometryDisplay
+from ._hats import HatDisplay as HatDisplay
+from ._label_map import LabelMapDisplay as LabelMapDisplay
+from ._scale_space import ScaleSpaceDisplay as ScaleSpaceDisplay
+from ._spectrum import SpectrumDisplay as SpectrumDisplay

@@ -1,0 +1,226 @@
+"""A label map over its image."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._images import ChannelImage
+from ._drawing import (
+    add_legend,
+    class_colours,
+    class_names,
+    draw_image,
+    grey_limits,
+    make_panels,
+    masked_values,
+    mpl,
+    read_drawable,
+)
+
+MAX_LEGEND = 20
+
+
+class LabelMapDisplay:
+    """A label map in colour over its image in grey and, given memberships, how sure each label is.
+
+    Make one with :meth:`from_estimator` or :meth:`from_predictions`.
+
+    Parameters
+    ----------
+    image : array-like
+        One 2-D image.
+    labels : array-like
+        A label map of the image's shape, or one label for each unmasked pixel, as a Pipeline gives them.
+        Masked labels are not coloured.
+    memberships : array-like, default=None
+        Like `labels`, with a last axis of classes. A second panel then shows each pixel's highest one.
+    display_labels : sequence or dict, default=None
+        Names for the labels that occur, in sorted order; or a dict from label to name.
+    channel_axis : int, default=None
+        The image's channel axis. The mean of the channels is drawn.
+
+    Attributes
+    ----------
+    image_, overlay_ : matplotlib AxesImage
+        The image, and the colours over it.
+    memberships_ : matplotlib AxesImage or None
+        The highest memberships.
+    legend_ : matplotlib Legend or None
+        The key to the colours, unless there are more than 20.
+    axes_ : ndarray of matplotlib Axes
+        One panel, or two with memberships.
+    figure_ : matplotlib Figure
+        The figure that holds them.
+
+    Examples
+    --------
+    >>> from sklearn_areascale.datasets import make_coins
+    >>> from sklearn_areascale.plot import LabelMapDisplay
+    >>> image, labels = make_coins(random_state=0)
+    >>> display = LabelMapDisplay.from_predictions(image, labels, display_labels=["table", "small", "large"])
+    >>> [text.get_text() for text in display.legend_.get_texts()]
+    ['table', 'small', 'large']
+    """
+
+    def __init__(
+        self,
+        image: ArrayLike,
+        labels: ArrayLike,
+        *,
+        memberships: ArrayLike | None = None,
+        display_labels: Any = None,
+        channel_axis: int | None = None,
+    ) -> None:
+        self.image = image
+        self.labels = labels
+        self.memberships = memberships
+        self.display_labels = display_labels
+        self.channel_axis = channel_axis
+
+    def plot(self, ax: Any = None, *, alpha: float = 0.6, legend: bool = True) -> Self:
+        """Draw the display.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes or array of them, default=None
+            One axes for each panel, or one subplot to divide. None makes a new figure.
+        alpha : float, default=0.6
+            The opacity of the colours.
+        legend : bool, default=True
+            Whether to name the colours below the image.
+
+        Returns
+        -------
+        LabelMapDisplay
+            The display itself.
+        """
+        image = read_drawable(self.image, self.channel_axis, (2,))
+        labels = _as_map(self.labels, image, "labels", 0)
+        memberships = None if self.memberships is None else _as_map(self.memberships, image, "memberships", 1)
+        classes, codes = np.unique(labels.compressed(), return_inverse=True)
+        names, colours = class_names(classes, self.display_labels), class_colours(classes)
+        overlay = np.zeros((*image.shape, 4))
+        overlay[~labels.mask] = colours[codes] * (1, 1, 1, alpha)
+
+        self.axes_ = make_panels(ax, 1 if memberships is None else 2, (4.6, 4.2))
+        self.figure_ = self.axes_[0].figure
+        grey = masked_values(image).mean(axis=0, keepdims=True)
+        self.image_ = draw_image(self.axes_[0], grey, grey_limits(grey))
+        self.overlay_ = self.axes_[0].imshow(overlay, interpolation="nearest")
+        self.legend_ = self.memberships_ = None
+        if legend and 0 < len(classes) <= MAX_LEGEND:
+            patches = [mpl.patches.Patch(color=colour) for colour in colours]
+            place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 4, "frameon": False}
+            self.legend_ = add_legend(self.axes_[0], patches, names, handlelength=1, columnspacing=1, **place)
+        if memberships is not None:
+            panel, lowest = self.axes_[1], 1 / max(memberships.shape[-1], 2)
+            self.memberships_ = panel.imshow(memberships.max(axis=-1), cmap="cividis", vmin=lowest, vmax=1)
+            panel.set(xticks=[], yticks=[])
+            bar = panel.inset_axes((1.03, 0, 0.04, 1))
+            self.figure_.colorbar(self.memberships_, cax=bar, label="Highest membership")
+        return self
+
+    @classmethod
+    def from_predictions(
+        cls,
+        image: ArrayLike,
+        labels: ArrayLike,
+        *,
+        memberships: ArrayLike | None = None,
+        display_labels: Any = None,
+        channel_axis: int | None = None,
+        ax: Any = None,
+        **options: Any,
+    ) -> Self:
+        """Draw labels that are already known.
+
+        Parameters
+        ----------
+        image, labels, memberships, display_labels, channel_axis
+            As in :class:`LabelMapDisplay`.
+        ax : matplotlib Axes or array of them, default=None
+            As in :meth:`plot`.
+        **options
+            Passed to :meth:`plot`.
+
+        Returns
+        -------
+        LabelMapDisplay
+            The display, drawn.
+        """
+        display = cls(
+            image, labels, memberships=memberships, display_labels=display_labels, channel_axis=channel_axis
+        )
+        return display.plot(ax, **options)
+
+    @classmethod
+    def from_estimator(
+        cls,
+        estimator: Any,
+        image: ArrayLike,
+        *,
+        memberships: bool = True,
+        display_labels: Any = None,
+        ax: Any = None,
+        **options: Any,
+    ) -> Self:
+        """Label an image with a fitted estimator, and draw the result.
+
+        Parameters
+        ----------
+        estimator : estimator
+            A fitted PixelClassifier or ICMSegmenter, a Pipeline from images to pixel labels, or a search
+            over one of these.
+        image : array-like
+            One 2-D image, with channels if the estimator has a ``channel_axis``.
+        memberships : bool, default=True
+            Whether to draw the memberships too, if the estimator has ``predict_proba``.
+        display_labels : sequence or dict, default=None
+            As in :class:`LabelMapDisplay`.
+        ax : matplotlib Axes or array of them, default=None
+            As in :meth:`plot`.
+        **options
+            Passed to :meth:`plot`.
+
+        Returns
+        -------
+        LabelMapDisplay
+            The display, drawn.
+        """
+        params = getattr(estimator, "best_estimator_", estimator).get_params()
+        channel_axes = (params[name] for name in params if name.endswith("channel_axis"))
+        channel_axis = next((axis for axis in channel_axes if axis is not None), None)
+        read_drawable(image, channel_axis, (2,))
+
+        def predict(method: Any) -> Any:
+            result = method([image])
+            return result[0] if isinstance(result, list) else result
+
+        fuzzy = memberships and hasattr(estimator, "predict_proba")
+        return cls.from_predictions(
+            image,
+            predict(estimator.predict),
+            memberships=predict(estimator.predict_proba) if fuzzy else None,
+            display_labels=display_labels,
+            channel_axis=channel_axis,
+            ax=ax,
+            **options,
+        )
+
+
+def _as_map(values: Any, image: ChannelImage, name: str, extra_axes: int) -> Any:
+    """A map or pixel rows as a map with a full mask, which covers the image's."""
+    array: NDArray[Any] = np.asanyarray(values)
+    pixel_shape = array.shape[: array.ndim - extra_axes]
+    if pixel_shape == image.shape:
+        array = image.to_rows(array)
+    elif pixel_shape != (image.n_pixels,):
+        raise ValueError(
+            f"{name} has shape {array.shape}, but the image has shape {image.shape} and {image.n_pixels} "
+            f"unmasked pixels. Give {'a row' if extra_axes else 'a label'} for each pixel."
+        )
+    data = image.to_map(np.ma.getdata(array), np.zeros((), array.dtype))
+    return np.ma.MaskedArray(
+        np.ma.getdata(data), mask=np.ma.filled(image.to_map(np.ma.getmaskarray(array), True))
+    )
