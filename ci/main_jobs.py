@@ -18,7 +18,7 @@ from sklearn_areascale.metrics import clustering_accuracy
 
 package = Path(sklearn_areascale.__file__).resolve().parent
 assert package.is_relative_to(Path(sys.prefix).resolve()), f"{package} is not an installed copy"
-kernels = [file.name.split(".")[0] for file in package.glob(f"_kernels/*{EXTENSION_SUFFIXES[0]}")]
+kernels = [file.name.split(".")[0] for file in package.glob(f"_kernels/[!_]*{EXTENSION_SUFFIXES[0]}")]
 assert kernels, "no compiled kernels"
 for name in ["py.typed", "datasets/brodatz_checksums.txt", *(f"_kernels/{kernel}.pyi" for kernel in kernels)]:
     assert (package / name).is_file(), f"{name} was not installed"

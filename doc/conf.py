@@ -1,0 +1,33 @@
+"""Sphinx settings. The build needs no network, so it links to no other project's manual."""
+
+import sklearn_areascale
+
+project = "sklearn_areascale"
+release = version = sklearn_areascale.__version__
+copyright = "2026, the sklearn_areascale developers"
+
+extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "numpydoc", "sphinx_gallery.gen_gallery"]
+templates_path = ["_templates"]
+exclude_patterns = ["_build", "_templates"]
+default_role = "literal"
+
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+
+# Every example is shown, and those named plot_*.py are also run.
+sphinx_gallery_conf = {
+    "examples_dirs": "../examples",
+    "gallery_dirs": "auto_examples",
+    "filename_pattern": r"[\\/]plot_",
+    "ignore_pattern": r"demo\.py",
+    "within_subsection_order": "ExampleTitleSortKey",
+    "download_all_examples": False,
+    "write_computation_times": False,
+    "abort_on_example_error": True,
+}
+
+html_theme = "pydata_sphinx_theme"
+html_title = project
+html_show_sourcelink = False
+html_theme_options = {"navbar_align": "left", "secondary_sidebar_items": ["page-toc"], "show_toc_level": 2}
+html_sidebars = {"getting_started": [], "auto_examples/index": []}

@@ -1,0 +1,31 @@
+"""
+Automatic scales
+================
+
+The granulometry shows how much of an image disappears at each area. Its peaks are the sizes of the
+objects, and ``GranulometrySampler`` puts a scale between each peak and the next. Only the number of
+classes is given.
+"""
+
+import matplotlib.pyplot as plt
+from sklearn.pipeline import make_pipeline
+
+from sklearn_areascale import FuzzyCMeans, GranulometrySampler
+from sklearn_areascale.datasets import make_coins
+from sklearn_areascale.metrics import clustering_accuracy
+from sklearn_areascale.plot import GranulometryDisplay, LabelMapDisplay, ScaleSpaceDisplay
+
+image, truth = make_coins((256, 256), areas=(150, 500, 1500), random_state=0)
+model = make_pipeline(GranulometrySampler(n_classes=4), FuzzyCMeans(4, random_state=0))
+labels = model.fit_predict(image)
+print(f"Accuracy: {clustering_accuracy(truth.ravel(), labels):.1%}")
+GranulometryDisplay.from_estimator(model[0])
+
+# %%
+# One size of coin vanishes at each of the larger scales.
+ScaleSpaceDisplay.from_estimator(model[0], image)
+
+# %%
+# So clustering separates the sizes. It is least sure at the coins' rims.
+LabelMapDisplay.from_estimator(model, image)
+plt.show()

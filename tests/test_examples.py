@@ -1,0 +1,35 @@
+"""The README's Python, the demo and the gallery run as they stand."""
+
+import re
+import runpy
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import PIL.Image
+import pytest
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(plt, "show", lambda: None)
+
+
+def test_readme_blocks_print_what_their_comments_say(capsys):
+    readme = (CHECKOUT / "README.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"^```python\n(.*?)^```", readme, re.DOTALL | re.MULTILINE)
+    assert blocks
+    for block in blocks:
+        exec(block, {})
+        stated = [float(figure) for figure in re.findall(r"# about ([\d.]+)", block)]
+        assert [float(line) for line in capsys.readouterr().out.split()] == pytest.approx(stated, abs=0.005)
+
+
+def test_demo_shows_the_gain_and_saves_its_picture(capsys):
+    runpy.run_path(str(CHECKOUT / "examples" / "demo.py"), run_name="__main__")
+    grey, given, automatic, textures = map(float, re.findall(r"([\d.]+)%", capsys.readouterr().out))
+    assert grey < 92 and min(given, automatic) >= 98 and textures >= 90
+    with PIL.Image.open("demo.png") as picture:
+        assert picture.width > 1000
