@@ -69,7 +69,7 @@ def _outline(kind, area, rng):
 
 
 def _scatter(shape, patches, rng, gap=4):
-    """Number the patches from 1 in an image, apart from each other. Those that find no room are left out."""
+    """Number the patches from 1 in an image, apart from each other. It grows if they find no room."""
     objects = np.zeros(shape, int)
     for number, patch in enumerate(patches, start=1):
         padded = ndimage.binary_dilation(np.pad(patch, gap), np.ones((3, 3)), gap)
@@ -79,6 +79,8 @@ def _scatter(shape, patches, rng, gap=4):
             if not window[padded].any():
                 window[np.pad(patch, gap)] = number
                 break
+        else:
+            return _scatter(np.add(shape, 8), patches, rng)
     return objects
 
 
@@ -99,6 +101,7 @@ def make_varied_objects(n_sizes, seed):
     spread = rng.choice([0, 0.03, 0.06])
     patches = [_outline(kind, areas[size] * rng.lognormal(0, spread), rng) for size in classes]
     objects = _scatter(shape, patches, rng)
+    shape = objects.shape
 
     contrast = rng.uniform(30, 150)
     brightness = np.append(0, rng.normal(1, rng.choice([0, 0.05]), len(classes)))[objects]
@@ -113,10 +116,10 @@ def make_varied_objects(n_sizes, seed):
 def make_blood_cells(seed):
     """Dark red cells, and larger white cells as dark, each with a highlight. Classes 1 and 2."""
     rng = np.random.default_rng(seed)
-    shape, classes = (200, 300), np.repeat([2, 1], [3, 10])
+    classes = np.repeat([2, 1], [3, 10])
     areas = np.where(classes == 2, 3000, 900) * rng.lognormal(0, 0.08, len(classes))
-    cells = _scatter(shape, [_outline("disc", area, rng) for area in areas], rng)
-    scene = np.where(cells > 0, 90.0, 185.0) + 4 * _field(shape, 2, rng)
+    cells = _scatter((200, 300), [_outline("disc", area, rng) for area in areas], rng)
+    scene = np.where(cells > 0, 90.0, 185.0) + 4 * _field(cells.shape, 2, rng)
     for number in np.unique(cells)[1:]:
         centre = np.add(ndimage.center_of_mass(cells == number), rng.uniform(-4, 4, 2))
         scene[draw.disk(centre, rng.uniform(4, 7))] = 215

@@ -18,13 +18,17 @@ Doubles = NDArray[np.float64]
 ObjectFinder = Callable[[bool], tuple[Doubles, Doubles]]
 
 _BIN, _SMOOTHING = 0.01, 0.05
-# A peak needs this summed height, and this share of its mass above its valleys.
-_LEAST = 0.3, 0.1
-# It needs more if it has a minor share of the largest peak's excess, like a ripple of the noise; and more
-# still if it is about as much dark as bright, like texture.
-_MINOR, _IF_MINOR, _IF_BRIGHT_AND_DARK = 0.05, (0.6, 0.2), (0.6, 0.4)
-# With this share of its mass above its valleys, a peak is no shoulder of another.
-_APART = 0.5
+# A peak needs this summed height, and this prominence.
+_LEAST_HEIGHT, _LEAST_PROMINENCE = 0.3, 0.2
+# It needs these instead if it is about as much dark as bright, as texture is.
+_IF_BRIGHT_AND_DARK = 0.6, 0.65
+# With under this share of the largest peak's excess, one of its objects must reach that height alone.
+_MINOR = 0.1
+# In pure noise, all the excess stays below this much of the level mass per unit of log area, and every blob
+# below this height.
+_CHANCE_EXCESS, _CHANCE_HEIGHT = 1.5, 0.7
+# With this prominence, a peak is no shoulder of another.
+_APART = 0.65
 # Peaks nearer than the first are always one kind of object, and nearer than the second may be.
 _SAME_SIZE, _SAME_KIND = 0.15, 0.7
 # The least mass, beside that of the chosen peaks, at which a smaller peak survives the first scale: if it has
@@ -51,10 +55,11 @@ class _Peak(NamedTuple):
     centre: float
     # From its lower flank to its centre.
     spread: float
-    mass: float
-    # The mass above the higher valley; and the same with that of dark objects counted negative.
+    # The mass above the higher valley.
     excess: float
-    signed_excess: float
+    # In its upper half: the share of the mass that is excess, and from -1 for dark objects to 1 for bright.
+    prominence: float
+    polarity: float
 
     @property
     def height(self) -> float:
@@ -81,19 +86,21 @@ class _Density:
         ends = np.arange(curves.shape[1]) + 0.5
         binned = np.diff([np.interp(edges, ends, curve.cumsum()) for curve in curves])
         bright, dark = gaussian_filter1d(binned, _SMOOTHING / _BIN, mode="nearest")
-        self.total = bright + dark
-        self.polarity = np.divide(bright - dark, self.total, out=np.zeros(n_bins), where=self.total > 0)
+        self.total, self.signed = bright + dark, bright - dark
 
     def peak(self, start: int, stop: int) -> _Peak:
         """Measure the stretch between two valleys."""
         stretch = self.total[start : stop + 1]
         above = np.maximum(stretch - max(stretch[0], stretch[-1]), 0)
-        # The upper half alone places it, so that a long tail does not.
+        if not above.any():
+            return _Peak(start, stop, (start + stop) / 2, 0, 0, 0, 0)
+        # The upper half alone describes it, so that a long tail does not.
         top = np.flatnonzero(above >= above.max() / 2)
-        centre = float(np.average(top, weights=above[top] if above.any() else None))
-        signed = above @ self.polarity[start : stop + 1]
+        centre = float(np.average(top, weights=above[top]))
         spread = centre - float(np.searchsorted((above**2).cumsum(), above @ above / 20))
-        return _Peak(start, stop, start + centre, spread, stretch.sum(), above.sum(), signed)
+        prominence = above[top].sum() / stretch[top].sum()
+        polarity = float(np.clip(self.signed[start + top].sum() / above[top].sum(), -1, 1))
+        return _Peak(start, stop, start + centre, spread, above.sum(), prominence, polarity)
 
     def join(self, peaks: list[_Peak], one: int, other: int) -> None:
         """Replace two neighbours in the list by one peak."""
@@ -114,8 +121,8 @@ def find_kinds(curves: Doubles, n_kinds: int, min_area: int, find_objects: Objec
     contrast has its area as its mass.
     """
     density = _Density(curves)
-    peaks = [peak for peak in _significant_peaks(density) if _area(peak.centre + 1) >= min_area]
-    if not peaks:
+    peaks = _significant_peaks(density, min_area, find_objects)
+    if not peaks or _could_be_chance(density, peaks, min_area, find_objects):
         return []
     chosen = _strongest(density, peaks, n_kinds)
     cuts = [_first_cut(peaks, chosen), *(density.valley(*pair) for pair in pairwise(chosen))]
@@ -124,7 +131,7 @@ def find_kinds(curves: Doubles, n_kinds: int, min_area: int, find_objects: Objec
     for peak, cut in sorted(zip(chosen, cuts, strict=True), key=lambda pair: -pair[0].spread):
         parts = [Kind(_area(peak.centre), _area(cut))]
         if spare:
-            areas, heights = find_objects(bool(peak.signed_excess < 0))
+            areas, heights = find_objects(peak.polarity < 0)
             floor = max(min_area, _area(peak.start if cut == cuts[0] else cut))
             inside = (areas >= floor) & (areas <= _area(peak.stop))
             parts = _split(parts[0], floor, areas[inside], heights[inside], 1 + spare)
@@ -133,39 +140,58 @@ def find_kinds(curves: Doubles, n_kinds: int, min_area: int, find_objects: Objec
     return sorted(kinds)
 
 
-def _significant_peaks(density: _Density) -> list[_Peak]:
+def _significant_peaks(density: _Density, min_area: int, find_objects: ObjectFinder) -> list[_Peak]:
     """Start from every local maximum, and give up the least of the weak ones until all stand out."""
     total = density.total
     valleys = 1 + np.flatnonzero((total[1:-1] < total[:-2]) & (total[1:-1] <= total[2:]))
     peaks = [density.peak(*ends) for ends in pairwise([0, *valleys.tolist(), len(total) - 1])]
-    while peaks:
-        largest = max(peak.excess for peak in peaks)
-        weak = [(peak.excess, index) for index, peak in enumerate(peaks) if not _stands_out(peak, largest)]
-        if not weak:
-            break
-        _, index = min(weak)
+    while True:
+        counted = [index for index, peak in enumerate(peaks) if _area(peak.centre + 1) >= min_area]
+        counted.sort(key=lambda index: peaks[index].excess)
+        largest = peaks[counted[-1]].excess if counted else 0
+        index = next(
+            (index for index in counted if not _stands_out(peaks[index], largest, find_objects)), None
+        )
+        if index is None:
+            return [peaks[index] for index in sorted(counted)]
         peak = peaks[index]
         # It is a shoulder of the neighbour beyond its higher valley, unless it stands well apart.
         other = index - 1 if total[peak.start] > total[peak.stop] else index + 1
         if (
             0 <= other < len(peaks)
             and (peak.start == peaks[other].stop or peak.stop == peaks[other].start)
-            and (
-                peak.excess < _APART * peak.mass or _BIN * abs(peak.centre - peaks[other].centre) < _SAME_KIND
-            )
+            and (peak.prominence < _APART or _BIN * abs(peak.centre - peaks[other].centre) < _SAME_KIND)
         ):
             density.join(peaks, index, other)
         else:
             del peaks[index]
-    return peaks
 
 
-def _stands_out(peak: _Peak, largest_excess: float) -> bool:
-    if abs(peak.signed_excess) < peak.excess / 2:
-        least_height, least_prominence = _IF_BRIGHT_AND_DARK
-    else:
-        least_height, least_prominence = _IF_MINOR if peak.excess < _MINOR * largest_excess else _LEAST
-    return peak.height >= least_height and peak.excess >= least_prominence * peak.mass
+def _stands_out(peak: _Peak, largest_excess: float, find_objects: ObjectFinder) -> bool:
+    height, prominence = (
+        (_LEAST_HEIGHT, _LEAST_PROMINENCE) if abs(peak.polarity) >= 0.5 else _IF_BRIGHT_AND_DARK
+    )
+    if peak.height < height or peak.prominence < prominence:
+        return False
+    if peak.excess >= _MINOR * largest_excess:
+        return True
+    areas, heights = find_objects(peak.polarity < 0)
+    low, high = (
+        max(peak.start, peak.centre - _SAME_KIND / _BIN),
+        min(peak.stop, peak.centre + _SAME_KIND / _BIN),
+    )
+    return bool(((areas >= _area(low)) & (areas <= _area(high)) & (heights >= _LEAST_HEIGHT)).any())
+
+
+def _could_be_chance(
+    density: _Density, peaks: list[_Peak], min_area: int, find_objects: ObjectFinder
+) -> bool:
+    """Whether these are the ripples of pure noise, whose curve is level and whose range no one blob spans."""
+    first = int(math.log(2 * min_area) / _BIN)
+    level = density.total[first : first + int(math.log(2) / _BIN)].mean() / _BIN
+    if sum(peak.excess for peak in peaks) >= _CHANCE_EXCESS * level:
+        return False
+    return all(find_objects(peak.polarity < 0)[1].max(initial=0) < _CHANCE_HEIGHT for peak in peaks)
 
 
 def _strongest(density: _Density, peaks: list[_Peak], n_peaks: int) -> list[_Peak]:
@@ -190,11 +216,12 @@ def _strongest(density: _Density, peaks: list[_Peak], n_peaks: int) -> list[_Pea
 
 def _first_cut(peaks: list[_Peak], chosen: list[_Peak]) -> float:
     """Just below the smallest objects, so that as much noise and texture as possible is gone."""
-    mass, sign = sum(peak.excess for peak in chosen), math.copysign(1, chosen[0].signed_excess)
+    mass, sign = sum(peak.excess for peak in chosen), math.copysign(1, chosen[0].polarity)
     kept = [
         peak
         for peak in peaks
-        if sign * peak.signed_excess >= _SMALLER_OBJECTS * mass or peak.excess >= _SMALLER_HOLES * mass
+        if sign * peak.polarity * peak.excess >= _SMALLER_OBJECTS * mass
+        or peak.excess >= _SMALLER_HOLES * mass
     ]
     return min(
         max(peak.start, peak.centre - max(_SPREADS * peak.spread, _LEAST_MARGIN / _BIN))
@@ -207,7 +234,7 @@ def _split(kind: Kind, floor: float, areas: Doubles, heights: Doubles, most: int
 
     The kind's scale may fall as far as `floor`, to make room for smaller objects than the peak showed.
     """
-    areas = np.sort(areas[heights >= max(_LEAST[0], heights.max(initial=0) / 2)])
+    areas = np.sort(areas[heights >= max(_LEAST_HEIGHT, heights.max(initial=0) / 2)])
     # The smallest few are fragments of the relief of others.
     sizes = np.log(areas[areas.cumsum() >= _SMALLER_OBJECTS * areas.sum()])
     gaps = np.diff(sizes)
