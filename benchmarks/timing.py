@@ -26,8 +26,11 @@ def best_times(*runs: Callable[[], Any], seconds: float = 2.0) -> list[float]:
     return [min(taken) for taken in times]
 
 
-def print_rows(rows: Iterable[tuple[str, str, float, float]]) -> None:
-    """Print each row as it arrives."""
+def print_rows(rows: Iterable[tuple[str, str, float, float]]) -> list[Row]:
+    """Print each row as it arrives, and return them all."""
+    printed = []
     print(f"{'work':58}{'against':24}{'theirs, ms':>11}{'ours, ms':>10}{'ratio':>7}")
     for work, peer, theirs, ours in rows:
         print(f"{work:58}{peer:24}{theirs * 1e3:11.1f}{ours * 1e3:10.2f}{theirs / ours:7.1f}", flush=True)
+        printed.append(Row(work, peer, theirs, ours))
+    return printed

@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from ._base import ImageEstimator, map_images
+from ._images import ImageBatch
 from .morphology._cascade import Stops, plan_cascade, run_cascade
 from .morphology._tiles import AreaFilter
 from .morphology._validation import ORDERS, Image, check_choice, check_scales, count_threads
@@ -54,7 +55,9 @@ class ScaleSpaceTransformer(TransformerMixin, ImageEstimator, ABC):
         ndarray of shape (n_pixels, n_channels * n_scales)
             One row for each unmasked pixel, image by image in C order. Columns go channel by channel.
         """
-        batch = self._read_images(X, reset=False)
+        if not isinstance(batch := X, ImageBatch):
+            # Going round again hides a DataFrame's index from `set_output`, which would put it on the pixels.
+            return self.transform(self._read_images(X, reset=False))
         self._check_params()
         steps, stops = plan_cascade(check_scales(self._fitted_scales()), self.order, self.connectivity)
         dtype = self._table_dtype([image.data.dtype for image in batch.images])

@@ -1,7 +1,7 @@
 """The one rule by which estimators and metrics read X as images, and y as label maps."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
@@ -11,7 +11,7 @@ import PIL.Image
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from .morphology._validation import Image, as_array, check_no_nan, check_size
+from .morphology._validation import Image, as_array, check_finite, check_no_nan, check_size, is_lazy
 
 
 class ChannelImage(NamedTuple):
@@ -113,11 +113,13 @@ def read_images(
         isinstance(channel_axis, bool) or not isinstance(channel_axis, Integral)
     ):
         raise TypeError(f"channel_axis must be None or an integer, not {channel_axis!r}.")
+    if isinstance(X, Iterator):
+        raise TypeError("X is an iterator, which can be read only once. Pass list(X).")
     form: Literal["single", "list", "stack", "table"]
     if image_shape is not None:
         form, arrays = "table", _unflatten(X, image_shape)
-    elif _is_collection(X):
-        form, arrays = "list", _read_collection(list(X), channel_axis)
+    elif (items := _listed(X)) is not None:
+        form, arrays = "list", _read_collection(items, channel_axis)
     else:
         array = _read_array(X, channel_axis)
         refuse_ambiguous(array, channel_axis, y)
@@ -125,6 +127,9 @@ def read_images(
         form, arrays = ("single", [array]) if single else ("stack", list(array))
 
     images = [_split_channels(array, channel_axis) for array in arrays]
+    if form == "table":
+        for image in images:
+            check_finite(Image(image.data, image.valid), "a table, by scikit-learn's rules,")
     batch = ImageBatch(images, form)
     for index, image in enumerate(images):
         if (len(image.shape), len(image.data)) != (batch.ndim, batch.n_channels):
@@ -135,12 +140,16 @@ def read_images(
     return batch
 
 
-def _is_collection(X: Any) -> bool:
+def _listed(X: Any) -> list[Any] | None:
+    """The items of a list of images, or None if X is no such thing."""
     if isinstance(X, list | tuple):
-        return True
-    # NumPy and pandas hold images of different sizes as a column of objects.
-    column = getattr(X, "dtype", None) == np.dtype(object) and getattr(X, "ndim", None) == 1
-    return column and all(np.ndim(item) > 0 for item in X)
+        return list(X)
+    # NumPy and pandas hold images of different sizes as one column of objects.
+    if not is_lazy(X) and len(shape := getattr(X, "shape", ())) in (1, 2) and math.prod(shape[1:]) == 1:
+        column = np.asarray(X).ravel()
+        if column.dtype == object and all(np.ndim(item) > 0 for item in column):
+            return list(column)
+    return None
 
 
 def _read_collection(items: list[Any], channel_axis: int | None) -> list[NDArray[Any]]:
@@ -185,10 +194,12 @@ def refuse_ambiguous(array: NDArray[Any], channel_axis: int | None, y: Any) -> N
     elif array.ndim == 1:
         raise ValueError(f"X has shape {shape}. Reshape your data: one signal goes in a list, [X].")
     elif array.ndim > 2:
-        if shape[-1] in (3, 4):
+        # Also grey with a channel axis of its own, or with alpha, unless all the axes are that small.
+        if shape[-1] in (3, 4) or (shape[-1] < 3 and min(shape[-3:-1]) > 4):
             raise ValueError(
-                f"X has shape {shape}, so it is probably colour. Set channel_axis=-1 if it is. If it really "
-                f"is a stack of images {shape[-1]} pixels wide, pass list(X); one volume goes in a list, [X]."
+                f"X has shape {shape}, so its last axis probably holds colour channels. Set channel_axis=-1 "
+                f"if it does. If it really is a stack of images {shape[-1]} pixels wide, pass list(X); "
+                "one volume goes in a list, [X]."
             )
     elif y is not None and not _is_nested(y) and np.shape(y) == shape[:1] and shape[1] > 1:
         raise ValueError(
@@ -213,7 +224,7 @@ def _unflatten(X: Any, image_shape: Any) -> list[NDArray[Any]]:
         raise ValueError(
             f"image_shape must be a tuple of positive integers, one of which may be -1, not {image_shape!r}."
         )
-    if hasattr(X, "__dask_graph__"):
+    if is_lazy(X):
         X = as_array(X)
     elif isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
         X = np.ma.stack(X)

@@ -39,7 +39,7 @@ def run_cascade(
         with ThreadPoolExecutor(n_threads) as pool:
             _fill(result, image, steps, stops, pool.map if n_threads > 1 else map, n_threads)
     if image.data.dtype.kind == "f" and not result.all():
-        restore_zeros(result, image.data, has_plus_zero(*image))
+        restore_zeros(result, image.data, has_plus_zero(image.data, image.valid))
     return result
 
 

@@ -93,7 +93,7 @@ def _report(
     block_id: tuple[int, ...],
 ) -> Parcel:
     image = check_image(chunk)
-    plus_zero = image.data.dtype.kind == "f" and has_plus_zero(*image)
+    plus_zero = image.data.dtype.kind == "f" and has_plus_zero(image.data, image.valid)
     for step, verdict in zip(steps, verdicts, strict=False):
         image = _apply(image, step, verdict.item())
     summary = TiledFilter(image, steps[-1], inner_sides(block_id, grid)).summary

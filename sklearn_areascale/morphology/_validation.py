@@ -23,6 +23,8 @@ class Image(NamedTuple):
     data: NDArray[Any]
     # C-contiguous, True where a pixel is part of the image. None unless a masked array was given.
     valid: NDArray[np.bool_] | None
+    # What the masked array's `filled` puts in: often a raster's no-data value.
+    fill_value: Any = None
 
     @property
     def n_pixels(self) -> int:
@@ -33,7 +35,9 @@ class Image(NamedTuple):
         """Mask `result`, whose last axes are the image's, wherever the image is masked."""
         if self.valid is None:
             return result
-        return np.ma.MaskedArray(result, mask=np.broadcast_to(~self.valid, result.shape).copy())
+        mask = np.broadcast_to(~self.valid, result.shape).copy()
+        fill_value = self.fill_value if result.dtype == self.data.dtype else None
+        return np.ma.MaskedArray(result, mask=mask, fill_value=fill_value)
 
 
 def is_lazy(array: object) -> bool:
@@ -113,7 +117,11 @@ def check_image(image: Any) -> Image:
     valid = np.ascontiguousarray(~np.ma.getmaskarray(array)) if np.ma.isMaskedArray(array) else None
     data = np.asarray(array)
     check_no_nan(data, valid)
-    return Image(data, valid)
+    if valid is None:
+        return Image(data, None)
+    # NumPy's default fill values are out of range for the small dtypes.
+    with np.errstate(over="ignore"):
+        return Image(data, valid, np.asarray(np.ma.asarray(array).view().fill_value).astype(data.dtype))
 
 
 def check_finite(image: Image, purpose: str) -> None:
@@ -146,9 +154,10 @@ def check_area(area: Any, name: str) -> int:
     """The least whole number of pixels that is not below `area`."""
     if isinstance(area, bool) or not isinstance(area, Real):
         raise TypeError(f"{name} must be a number of pixels, not {area!r}.")
-    if not float(area) >= 0:
+    number: Any = area
+    if not number >= 0:
         raise ValueError(f"{name} must be a non-negative number of pixels, not {area}.")
-    return math.ceil(min(float(area), MAX_AREA))
+    return math.ceil(min(number.item() if isinstance(number, np.generic) else number, MAX_AREA))
 
 
 def check_scales(scales: Any) -> list[int]:

@@ -1,0 +1,70 @@
+"""Run every speed benchmark, and write the manual's table and chart: `python -m benchmarks.speed`."""
+
+import csv
+import os
+import platform
+from importlib.metadata import version
+from itertools import chain
+from pathlib import Path
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+
+from . import filters, fuzzy_cmeans, granulometry, texture_speed, threads
+from .timing import Row, print_rows
+
+FOLDER = Path("doc/measured")
+PACKAGES = [
+    "numpy",
+    "scikit-learn",
+    "scikit-image",
+    "pylena",
+    "diplib",
+    "higra",
+    "mmcfilters",
+    "scikit-fuzzy",
+]
+
+
+def write_table(rows: list[Row], name: str) -> None:
+    with (FOLDER / name).open("w", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["work", "against", "theirs, ms", "ours, ms", "ratio"])
+        for work, peer, theirs, ours in rows:
+            table.writerow([work, peer, f"{theirs * 1e3:.1f}", f"{ours * 1e3:.2f}", f"{theirs / ours:.2f}"])
+
+
+def draw_chart(rows: list[Row]) -> None:
+    ratios = [row.peer_seconds / row.our_seconds for row in rows]
+    figure = Figure(figsize=(9, 1 + 0.27 * len(rows)), layout="constrained")
+    ax = figure.subplots()
+    labels = [f"{row.work} ({row.peer})" for row in rows]
+    bars = ax.barh(labels, [ratio - 1 for ratio in ratios], left=1, color="#0072B2")
+    ax.bar_label(bars, [f"{ratio:.1f}" for ratio in ratios], padding=3)
+    ax.set(xscale="log", xlabel="times as fast as the peer, on one thread", ylim=(len(rows) - 0.4, -0.6))
+    ax.set_xlim(min(1, *ratios), 2 * max(ratios))
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    ax.spines[["top", "right"]].set_visible(False)
+    figure.savefig(FOLDER / "speed.png", dpi=100)
+
+
+def describe_machine() -> str:
+    details = Path("/proc/cpuinfo").read_text().splitlines()
+    processor = next((line.split(": ")[1] for line in details if "model name" in line), platform.machine())
+    packages = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
+    return f"Measured on {os.cpu_count()} cores of an {processor}, with Python {platform.python_version()}, {packages}.\n"
+
+
+def main() -> None:
+    peers = print_rows(
+        chain.from_iterable(m.measure() for m in (filters, granulometry, texture_speed, fuzzy_cmeans))
+    )
+    write_table(peers, "speed.csv")
+    draw_chart(peers)
+    write_table(print_rows(threads.measure()), "threads.csv")
+    (FOLDER / "machine.txt").write_text(describe_machine())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,134 @@
+"""The one rule by which every image transformer reads X."""
+
+import numpy as np
+import pandas as pd
+import PIL.Image
+import pytest
+from skimage import data
+
+from sklearn_areascale import AOCScaleSpace, GranulometrySampler, HatFeatures
+from sklearn_areascale.morphology import area_scale_space
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*peak")
+every_transformer = pytest.mark.parametrize("kind", [AOCScaleSpace, GranulometrySampler, HatFeatures])
+STACK = data.coins()[30:78, 20:50].reshape(3, 16, 30)
+COLOUR = data.astronaut()[100:116, 200:230]
+
+
+def test_rows_go_image_by_image_and_columns_channel_by_channel():
+    images, scales = [COLOUR, COLOUR[:5, :7]], (30, 0, 4.5)
+    model = AOCScaleSpace(scales, "close-open", connectivity=2, channel_axis=-1)
+    columns = [
+        np.hstack(
+            [area_scale_space(image[..., c], scales, "close-open", 2).reshape(3, -1) for image in images]
+        )
+        for c in range(3)
+    ]
+    np.testing.assert_array_equal(model.fit_transform(images), np.vstack(columns).T)
+    assert list(model.get_feature_names_out()[2:4]) == ["channel_0_scale_4.5", "channel_1_scale_30"]
+
+
+def test_a_pixel_masked_in_any_channel_gives_no_row():
+    image = np.ma.MaskedArray(COLOUR.astype(float), copy=True)
+    image[:, 20, 1] = np.ma.masked
+    image.data[:, 20, 0] = np.nan
+    model = AOCScaleSpace((0, 50), channel_axis=-1)
+    rows = model.fit_transform(image).reshape(16, 29, 6)
+    np.testing.assert_array_equal(rows[:, :20].reshape(-1, 6), model.transform(COLOUR[:, :20]))
+    assert model.transform(np.ma.masked_all((4, 5, 3))).shape == (0, 6)
+
+
+@pytest.mark.parametrize(
+    ("given", "asked", "expected"),
+    [("u1", None, "f8"), ("?", None, "f8"), ("f2", None, "f8"), (">f4", None, "f4"), ("i8", "u1", "u1")],
+)
+def test_output_dtype(given, asked, expected):
+    assert AOCScaleSpace(dtype=asked).fit_transform(STACK.astype(given)).dtype == expected
+
+
+@pytest.mark.parametrize(("value", "dtype"), [(256, "u1"), (-1, "u2"), (0.5, "i4"), (1e6, "f2"), (2, bool)])
+def test_a_dtype_that_cannot_hold_the_image_is_refused(value, dtype):
+    with pytest.raises(ValueError, match="wider dtype"):
+        AOCScaleSpace(dtype=dtype).fit_transform(np.array([[0, value]]))
+
+
+@every_transformer
+def test_every_form_of_the_same_images_gives_the_same_result(kind):
+    expected = kind().fit_transform(list(STACK))
+    palette = [PIL.Image.fromarray(255 - image).convert("P") for image in STACK]
+    for image in palette:
+        image.putpalette(np.repeat(np.arange(256)[::-1], 3).tolist())
+    table = STACK.reshape(3, -1)
+    for X, layout in [
+        (STACK, {}),
+        (tuple(STACK), {}),
+        (np.asfortranarray(STACK), {}),
+        (np.ma.MaskedArray(STACK), {}),
+        (pd.Series(list(STACK)), {}),
+        (pd.DataFrame({"image": list(STACK)}), {}),
+        ([PIL.Image.fromarray(image) for image in STACK], {}),
+        (palette, {}),
+        (STACK[..., np.newaxis], {"channel_axis": -1}),
+        (STACK[:, np.newaxis], {"channel_axis": 0}),
+        (table, {"image_shape": (16, 30)}),
+        (np.ma.MaskedArray(table), {"image_shape": (16, 30)}),
+        (pd.DataFrame(table), {"image_shape": (-1, 30)}),
+    ]:
+        np.testing.assert_array_equal(kind(**layout).fit_transform(X), expected)
+
+
+@every_transformer
+def test_a_table_keeps_its_mask(kind):
+    stack = np.ma.masked_greater(STACK, 180)
+    np.testing.assert_array_equal(
+        kind(image_shape=(16, 30)).fit_transform(stack.reshape(3, -1)), kind().fit_transform(stack)
+    )
+
+
+@every_transformer
+@pytest.mark.parametrize(
+    ("X", "y", "layout", "message"),
+    [
+        (COLOUR, None, {}, "channel_axis=-1"),
+        (COLOUR[..., :1], None, {}, "channel_axis=-1"),
+        (np.full((2, 4), np.inf), None, {"image_shape": (-1,)}, "infinity"),
+        (np.zeros((2, 8, 8, 4)), None, {}, "channel_axis=-1"),
+        ([PIL.Image.fromarray(COLOUR)], None, {}, "channel_axis=-1"),
+        (np.zeros((4096, 4)), None, {}, "pixel table"),
+        (np.zeros((20, 64)), np.arange(20), {}, "image_shape"),
+        (np.zeros((2000, 8)), list(range(2000)), {}, "image_shape"),
+        (np.zeros(9), None, {}, "in a list"),
+        ([[1, 2], [3, 4]], None, {}, "one image or several signals"),
+        ([], None, {}, "empty"),
+        (np.zeros((0, 5)), None, {}, "empty"),
+        ([np.zeros((2, 2), complex)], None, {}, "Complex"),
+        (["a.png", "b.png"], None, {}, "file name"),
+        ([np.eye(2), np.full((2, 2), np.nan)], None, {}, "masked_invalid"),
+        ([np.eye(2), np.zeros((2, 2, 2))], None, {}, "same number of dimensions"),
+        ([COLOUR, COLOUR[..., :2]], None, {"channel_axis": -1}, "same number of dimensions and channels"),
+        (np.eye(5), None, {"channel_axis": -1}, "too few dimensions"),
+        (COLOUR, None, {"channel_axis": 3}, "does not fit"),
+        (np.eye(5), None, {"image_shape": (2, 2)}, "do not make an image"),
+        (np.eye(5), None, {"connectivity": 8}, "1 means 4 neighbours"),
+        (np.broadcast_to(0.0, (2**16, 2**16)), None, {}, "Dask"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_ambiguous_or_bad_input_is_refused_with_the_fix(kind, X, y, layout, message):
+    with pytest.raises(ValueError, match=message):
+        kind(**layout).fit(X, y)
+
+
+@every_transformer
+def test_an_array_in_a_list_is_taken_at_its_word(kind):
+    assert kind().fit([COLOUR]).n_dims_in_ == 3
+    assert kind().fit([np.zeros((4096, 4))]).n_dims_in_ == 2
+
+
+@every_transformer
+def test_only_sizes_may_change_after_fit(kind):
+    model = kind(channel_axis=-1).fit(COLOUR)
+    assert model.transform([COLOUR[:3], COLOUR[:, :1]]).shape[1] == len(model.get_feature_names_out())
+    for other in (COLOUR[..., :2], [COLOUR[0]]):
+        with pytest.raises(ValueError, match="was fitted on 2 dimensions and 3 channels"):
+            model.transform(other)
