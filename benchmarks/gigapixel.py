@@ -4,6 +4,7 @@ The second run loses a worker half way through. It needs about 2 GB in the tempo
 """
 
 import os
+import pickle
 import resource
 import signal
 import tempfile
@@ -19,6 +20,9 @@ from numpy.typing import NDArray
 from skimage import data
 
 from sklearn_areascale.morphology import area_opening
+from sklearn_areascale.morphology._seams import inner_sides
+from sklearn_areascale.morphology._tiles import AreaFilter, TiledFilter
+from sklearn_areascale.morphology._validation import Image
 
 SIDE, CHUNK, THRESHOLD = 32768, 4096, 200
 
@@ -54,7 +58,20 @@ def check_corners(image: Any, opened: Any) -> None:
             )
 
 
+def print_seam_sizes() -> None:
+    """The bytes that an inner chunk reports."""
+    chunk = make_chunk((0, 0))
+    for image in (chunk, (chunk + np.random.default_rng(0).random(chunk.shape)).astype(np.float32)):
+        for threshold in (200, 20_000, 20_000_000):
+            step = AreaFilter(threshold, closing=False, connectivity=1)
+            report = TiledFilter(Image(image, None), step, inner_sides((1, 1), (3, 3))).summary
+            print(
+                f"report of a {image.dtype} chunk at {threshold:,}: {len(pickle.dumps(report)) / 1e6:.2f} MB"
+            )
+
+
 def main() -> None:
+    print_seam_sizes()
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(

@@ -53,7 +53,7 @@ def describe_machine() -> str:
     details = Path("/proc/cpuinfo").read_text().splitlines()
     processor = next((line.split(": ")[1] for line in details if "model name" in line), platform.machine())
     packages = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
-    return f"Measured on {os.cpu_count()} cores of an {processor}, with Python {platform.python_version()}, {packages}.\n"
+    return f"Machine: {processor}, {os.cpu_count()} cores. Python {platform.python_version()}, {packages}.\n"
 
 
 def main() -> None:

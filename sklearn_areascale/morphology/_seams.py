@@ -119,11 +119,10 @@ def merge_summaries(
     def plane(axis: int, at: int, end: int) -> Face:
         """The faces of one layer of blocks, side by side."""
         layer = blocks.take([at], axis)
-        keys, ports = np.empty(layer.shape, dtype=object), np.empty(layer.shape, dtype=object)
-        for index, block in np.ndenumerate(layer):
-            keys[index], own = summaries[block].faces[axis, end]
-            ports[index] = np.where(own < 0, own, own + starts[block])
-        return Face(np.block(keys.tolist()), np.block(ports.tolist()))
+        faces = {block: summaries[block].faces[axis, end] for block in layer.ravel().tolist()}
+        keys = [face.keys for face in faces.values()]
+        ports = [np.where(own < 0, own, own + starts[block]) for block, (_, own) in faces.items()]
+        return Face(_join(keys, layer.shape), _join(ports, layer.shape))
 
     numbered = list(zip(summaries, starts, strict=False))
     links = [Links(summary.links.levels, summary.links.ends + start) for summary, start in numbered]
@@ -144,6 +143,14 @@ def merge_summaries(
     caps, summary = find_caps(masses, all_links, starts[-1], threshold, faces)
     cuts = starts[1:-1]
     return list(map(Caps, np.split(caps.levels, cuts), np.split(caps.ports, cuts))), summary
+
+
+def _join(parts: list[NDArray[Any]], grid: tuple[int, ...]) -> NDArray[Any]:
+    """`numpy.block` for parts listed in C order, without its checks, which would take most of the time."""
+    for axis, count in reversed(list(enumerate(grid))):
+        if count > 1:
+            parts = [np.concatenate(parts[at : at + count], axis) for at in range(0, len(parts), count)]
+    return parts[0]
 
 
 def _link_faces(before: Face, after: Face, axis: int, connectivity: int) -> list[Links]:
