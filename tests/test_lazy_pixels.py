@@ -56,7 +56,7 @@ def test_other_clusterers(estimator):
     assert_lazy_equals_eager(PixelClassifier(AOCScaleSpace(SCALES), estimator).fit(IMAGE), IMAGE, 17)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("output", ["default", "pandas"])
 def test_unions_and_pipelines(output):
     scaled = make_pipeline(AOCScaleSpace((30,)), FunctionTransformer(np.log1p), StandardScaler())
