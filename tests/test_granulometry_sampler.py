@@ -2,6 +2,7 @@ import warnings
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from skimage import data
 from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
@@ -69,6 +70,13 @@ def test_highlights_and_stains_are_not_objects():
 
 def test_faint_coins_under_impulse_noise():
     assert accuracy(salt_and_pepper(COINS // 8 + 100, 0.1, np.random.default_rng(0)), LABELS) >= 0.98
+
+
+def test_bright_and_dark_objects_of_one_size():
+    image, labels = make_coins(areas=(400, 400), random_state=0)
+    image = image - 220 * ndimage.gaussian_filter((labels == 2).astype(float), 1)
+    np.testing.assert_allclose(GranulometrySampler().fit(image).peaks_, [400], rtol=0.1)
+    assert accuracy(image, labels) >= 0.98
 
 
 def test_two_classes_keep_every_size_in_the_foreground():

@@ -43,7 +43,7 @@ cdef enum:
     INSIDE = 0
     BORDER = 1
     MASKED = 2
-    # The sides on which it has neighbours.
+    # The sides on which it is known to have neighbours. They stay there until they join it.
     ABOVE = 1
     BELOW = 2
     # Up to this many pixels, a ring is cheaper to scan again than to keep as a heap.
@@ -53,7 +53,7 @@ cdef enum:
 cdef uint64_t MAXIMA = 0, MINIMA = ~MAXIMA, SIGN_BIT = (<uint64_t>1) << 63
 
 
-# A pixel. At a zone's root, `key`, `runner` and `seen` speak for the whole zone.
+# A pixel. At a zone's root, `key`, `runner`, `sides` and `seen` speak for the whole zone.
 cdef struct Cell:
     uint64_t key
     # Minus the area at a root.
@@ -145,6 +145,7 @@ cdef inline double float_of(uint64_t key) noexcept nogil:
 
 
 @cython.final
+@cython.auto_pickle(False)
 cdef class Sieve:
     """The flat zones of an image, ready for one call of `run`.
 
@@ -319,7 +320,9 @@ cdef class Sieve:
             zone = self.entry_zone[entry]
             if self.cells[zone].parent != -area:
                 continue
-            if self.cells[zone].runner == NONE:
+            if self.cells[zone].sides & (ABOVE if flip == MAXIMA else BELOW):
+                grown = zone
+            elif self.cells[zone].runner == NONE:
                 grown = self.move_by_scan(zone, flip)
             elif self.runners[self.cells[zone].runner].flip == flip:
                 grown = self.move_runner(zone)
@@ -339,7 +342,7 @@ cdef class Sieve:
         Pixels that are no longer on the boundary leave the ring, except the root, by which it is held.
         """
         cdef Cell* cells = &self.cells[0]
-        cdef uint64_t level = cells[zone].key ^ flip, highest = 0
+        cdef uint64_t level = cells[zone].key ^ flip, other_level, highest = 0
         cdef index_t pixel = zone, previous = zone, other
         cdef Py_ssize_t step, n_steps, n_found = 0, length = 0, first
         cdef const int64_t* offsets
@@ -355,14 +358,11 @@ cdef class Sieve:
             length += 1
             first = n_found
             for step in range(n_steps):
-                other = <index_t>(pixel + offsets[step])
-                other = self.find(other)
-                found[first + step].zone = other
-                found[first + step].level = level if cells[other].place == MASKED else cells[other].key ^ flip
-            for step in range(first, first + n_steps):
-                highest = max(highest, found[step].level)
-                found[n_found] = found[step]
-                n_found += found[n_found].level != level
+                other = self.find(<index_t>(pixel + offsets[step]))
+                other_level = level if cells[other].place == MASKED else cells[other].key ^ flip
+                highest = max(highest, other_level)
+                found[n_found].zone, found[n_found].level = other, other_level
+                n_found += other_level != level
             if highest > level:
                 return NONE
             if n_found > first or pixel == zone:
@@ -390,6 +390,7 @@ cdef class Sieve:
         """Move the zone if it is an extremum, and return its root."""
         cdef Py_ssize_t i, length = self.scan(zone, flip)
         cdef uint64_t nearest = 0
+        cdef uint8_t sides = 0, ahead = BELOW if flip == MAXIMA else ABOVE
         cdef index_t other
         if length == NONE or self.found.size == 0:
             return zone
@@ -403,10 +404,14 @@ cdef class Sieve:
         for i in range(self.found.size):
             other = self.found.items[i].zone
             if self.found.items[i].level == nearest:
+                sides |= self.cells[other].sides & ahead
                 self.end_run(other)
                 zone = self.unite(zone, other)
-            elif self.cells[other].runner != NONE:
+                continue
+            sides = ahead
+            if self.cells[other].runner != NONE:
                 append(&self.runners[self.cells[other].runner].watched, 0, zone)
+        self.cells[zone].sides = sides
         return zone
 
     cdef index_t move_runner(self, index_t zone) except -1 nogil:
@@ -432,7 +437,7 @@ cdef class Sieve:
         runner, self.cells[zone].runner = self.cells[zone].runner, NONE
         for i in range(self.joining.size):
             zone = self.unite(zone, self.joining.items[i].zone)
-        self.cells[zone].runner = runner
+        self.cells[zone].runner, self.cells[zone].sides = runner, 0
         return zone
 
     cdef int find_nearest(self, index_t zone) except -1 nogil:

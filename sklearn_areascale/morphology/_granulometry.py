@@ -87,6 +87,7 @@ def _flat_zones(image: Image, connectivity: int) -> Sieve:
     place[(slice(1, -1),) * data.ndim] = _INSIDE
     if image.valid is not None:
         place[~image.valid.squeeze()] = _MASKED
+    keys: NDArray[np.integer[Any]]
     is_float, levels = data.dtype.kind == "f", None
     if has_keys(data.dtype):
         # Masked pixels may hold signalling NaNs, which warn when they are widened.

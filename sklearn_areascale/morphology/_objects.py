@@ -50,7 +50,7 @@ def object_scale(image: ArrayLike, connectivity: int = 1) -> tuple[NDArray[np.in
 
 def _own_area(tree: ComponentTree) -> NDArray[np.int64]:
     # A masked pixel's node is -1, which picks the added zero.
-    return np.append(tree.area, np.int64(0))[tree.node]
+    return np.concatenate([tree.area, [0]], dtype=np.int64)[tree.node]
 
 
 def count_strangers(image: Image, classes: NDArray[np.integer[Any]], connectivity: int) -> int:
