@@ -127,7 +127,7 @@ class HatFeatures(TransformerMixin, ImageEstimator):
         return self._transform(self._fit(X, y))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Name the columns, as in ``image_top_area16_roundness`` or ``top_cluster0_entropy``.
+        """Name the columns, as in ``image_top_area32_roundness`` or ``top_cluster0_entropy``.
 
         If there is a `channel_axis`, names start with the channel: ``channel2_``.
         """

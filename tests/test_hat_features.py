@@ -1,10 +1,205 @@
-"""HatFeatures as a scikit-learn transformer."""
+"""HatFeatures on the images that users bring, and in scikit-learn's tools."""
 
-from sklearn.utils.estimator_checks import parametrize_with_checks
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import PIL.Image
+import pytest
+from scipy import ndimage
+from skimage import data
+from skimage.util import view_as_blocks
+from sklearn.ensemble import BaggingClassifier
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import estimator_checks
 
 from sklearn_areascale import HatFeatures
+from sklearn_areascale.datasets import fetch_brodatz
+
+POOLINGS = ("spectrum", "mean_shift")
+each_pooling = pytest.mark.parametrize("pooling", POOLINGS)
+TILE = data.gravel()[:60, :71]
 
 
-@parametrize_with_checks([HatFeatures(pooling, image_shape=(-1,)) for pooling in ("spectrum", "mean_shift")])
+def features(image, pooling="spectrum", **options):
+    model = HatFeatures(pooling, **options)
+    return dict(zip(model.fit([image]).get_feature_names_out(), model.transform([image])[0], strict=True))
+
+
+def assert_close(actual, expected, but=(), atol=1e-9):
+    names = [name for name in expected if not name.endswith(but)]
+    np.testing.assert_allclose([actual[n] for n in names], [expected[n] for n in names], atol=atol)
+
+
+@estimator_checks.parametrize_with_checks([HatFeatures(pooling, image_shape=(-1,)) for pooling in POOLINGS])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_dataframe_column_names_consistency,
+        estimator_checks.check_get_feature_names_out_error,
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform,
+        estimator_checks.check_set_output_transform_pandas,
+        estimator_checks.check_global_output_transform_pandas,
+    ],
+)
+def test_feature_name_and_output_checks(check):
+    check("HatFeatures", HatFeatures(image_shape=(-1,)))
+
+
+@each_pooling
+@pytest.mark.parametrize(
+    "same",
+    [
+        TILE.astype(np.uint16) * 257,
+        (TILE.astype(np.uint16) * 257).astype(">u2"),
+        TILE / 255,
+        TILE.astype(np.float32) / 255,
+        np.asfortranarray(TILE),
+        np.repeat(TILE, 2, axis=1)[:, ::2],
+        PIL.Image.fromarray(TILE),
+        np.rot90(TILE),
+        TILE[::-1],
+        np.ma.masked_equal(np.pad(TILE / 255, 3, constant_values=-9999), -9999),
+        np.ma.masked_invalid(np.pad(TILE / 255, 1, constant_values=np.nan)),
+    ],
+)
+def test_one_picture_gives_one_row(same, pooling):
+    assert_close(features(same, pooling), features(TILE, pooling), atol=1e-5)
+
+
+@each_pooling
+def test_bool_is_black_and_white(pooling):
+    expected = features((TILE > 128) * np.uint8(255), pooling)
+    assert_close(features(TILE > 128, pooling), expected)
+    assert_close(features(PIL.Image.fromarray(TILE > 128), pooling), expected)
+
+
+@pytest.mark.parametrize(
+    "scaled",
+    [TILE * np.uint16(16), TILE * 1e-9, TILE * 1e300, TILE * 1e-310, TILE.astype(int) + 2**62, TILE - 500.0],
+)
+def test_gain_and_offset_change_only_brightness_and_contrast(scaled):
+    assert_close(features(scaled), features(TILE), but=("brightness", "contrast"))
+    assert_close(features(scaled, "mean_shift"), features(TILE, "mean_shift"), but=("height",))
+
+
+def test_a_hot_pixel_does_not_flatten_the_texture():
+    hot = TILE.astype(np.float32)
+    hot[5, 5] = 1e30
+    clean, spoilt = features(TILE), features(hot)
+    for name in ("image_top_area8_roundness", "image_bottom_area32_volume", "highpass_top_area2_volume"):
+        assert spoilt[name] == pytest.approx(clean[name], rel=0.1)
+
+
+def test_features_mean_what_their_names_say():
+    bars = np.zeros((64, 64))
+    bars[4::8, :16] = bars[4::8, 32:48] = bars[5::8, :16] = bars[5::8, 32:48] = 1
+    found = features(bars, oriented=True)
+    volumes = {area: found[f"image_top_area{area}_volume"] for area in HatFeatures().fit(bars).areas_}
+    assert max(volumes, key=volumes.get) == 32
+    assert found["image_top_area32_elongation"] == pytest.approx((16**2 - 2**2) / (16**2 + 2**2))
+    assert found["image_top_area32_alignment"] == pytest.approx(found["image_top_area32_elongation"])
+    assert found["image_top_area32_orientation_0_0"] < -0.4
+    assert features(bars.T, oriented=True)["image_top_area32_orientation_0_0"] > 0.4
+    assert found["image_top_area32_volume"] == features(1 - bars)["image_bottom_area32_volume"]
+
+
+def test_oriented_tells_a_sawtooth_from_its_mirror_image():
+    rising = np.arange(200) % 10
+    assert features(rising, oriented=True)["image_top_area8_lean_0"] > 0.1
+    assert features(rising[::-1], oriented=True)["image_top_area8_lean_0"] < -0.1
+
+
+def test_mean_shift_keeps_the_fullest_clusters_in_order_of_area_and_pads():
+    signal = np.concatenate([[0, *[9] * area] for area in [40] * 3 + [5] + [1] * 2] + [[0]])
+    two, four = (features(signal, "mean_shift", n_clusters=n) for n in (2, 4))
+    np.testing.assert_allclose([two[f"top_cluster{i}_log_area"] for i in range(2)], np.log([1, 40]))
+    densities = [four[f"top_cluster{i}_density"] for i in range(4)]
+    np.testing.assert_allclose(densities, np.sqrt(np.array([2, 1, 3, 0]) / len(signal)))
+    assert features(signal, "mean_shift", bandwidth=10)["top_cluster1_density"] == 0
+
+
+@each_pooling
+def test_rows_depend_on_nothing_but_their_image(pooling):
+    flat = [np.zeros((5, 5)), np.full((1, 1), 7), np.ma.masked_all((4, 5))]
+    images = [TILE, data.brick()[:40, :33] / 100, np.eye(1, 9), *flat]
+    model = pickle.loads(pickle.dumps(HatFeatures(pooling, n_jobs=2).fit(images[:1])))
+    together = HatFeatures(pooling).fit_transform(images)
+    assert np.isfinite(together).all()
+    np.testing.assert_array_equal(model.transform(images), together)
+    with ThreadPoolExecutor(3) as threads:
+        np.testing.assert_array_equal(list(threads.map(lambda x: model.transform([x])[0], images)), together)
+
+
+@each_pooling
+def test_channels_and_polarities_are_columns_of_their_own(pooling):
+    colour = data.astronaut()[:40, :50]
+    whole = features(colour, pooling, channel_axis=-1)
+    for polarity in ("top", "bottom"):
+        part = features(colour[..., 1], pooling, polarity=polarity)
+        assert sum(polarity in name for name in part) == sum(polarity in name for name in whole) / 3
+        assert all(whole[f"channel1_{name}"] == value for name, value in part.items())
+
+
+@each_pooling
+@pytest.mark.parametrize("shape", [(2000,), (18, 18, 18)])
+def test_signals_and_volumes_are_classified(shape, pooling):
+    rng = np.random.default_rng(0)
+    sigmas = np.repeat([0.8, 1.3], 9)
+    X = [ndimage.gaussian_filter(rng.normal(size=shape), sigma) for sigma in sigmas]
+    model = make_pipeline(HatFeatures(pooling), StandardScaler(), RidgeClassifier())
+    assert cross_val_score(model, [x / x.std() for x in X], sigmas > 1, cv=3).mean() > 0.9
+
+
+def test_training_carries_over_to_other_sizes_and_angles():
+    textures = [data.brick(), data.grass(), data.gravel()]
+    small = np.concatenate([view_as_blocks(t[:256], (64, 64)).reshape(-1, 64, 64) for t in textures])
+    model = make_pipeline(HatFeatures(), StandardScaler(), RidgeClassifier())
+    model.fit(small, np.repeat([0, 1, 2], 32))
+    turned = [ndimage.rotate(t[256:, :256], 30, reshape=False)[48:208, 48:208] for t in textures]
+    assert model.predict(turned).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"pooling": "mean"}, "pooling"),
+        ({"polarity": "up"}, "polarity"),
+        ({"n_clusters": 0}, "n_clusters"),
+        ({"bandwidth": 0}, "bandwidth"),
+        ({"bandwidth": np.nan}, "bandwidth"),
+        ({"oriented": "yes"}, "oriented"),
+        ({"oriented": True, "pooling": "mean_shift"}, "needs pooling='spectrum'"),
+        ({"connectivity": 8}, "2 means 8"),
+    ],
+)
+def test_bad_parameters_are_refused(options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        HatFeatures(**options).fit(TILE)
+
+
+def test_infinities_are_refused():
+    with pytest.raises(ValueError, match="infinity"):
+        HatFeatures().fit(TILE).transform(np.where(TILE > 100, np.inf, 0))
+
+
+def test_bagged_trees_classify_32_brodatz_plates(real_data):
+    plates = [1, 3, 4, 5, 6, 9, 10, 11, 12, 15, 16, 17, 19, 20, 21, 24]
+    plates += [28, 29, 37, 38, 51, 52, 55, 57, 68, 75, 77, 82, 84, 92, 95, 112]
+    home = real_data("brodatz").parent
+    X, y = fetch_brodatz(plates=plates, tile_size=128, data_home=home, download_if_missing=False, return_X_y=True)
+    # The benchmark has 50 trees; fewer keep this quick, and only make it harder.
+    trees = BaggingClassifier(DecisionTreeClassifier(criterion="entropy"), 10, random_state=0)
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    assert cross_val_score(make_pipeline(HatFeatures(), trees), X, y, cv=folds).mean() >= 0.95

@@ -1,197 +1,329 @@
-"""Measure every slice of every hat, and pool the measures by the slice's area.
+# distutils: extra_compile_args = -fno-math-errno
+"""Measure every slice of every hat of an 8-bit image, and pool the measures by the slice's area.
 
-A slice is one node of a component tree: a connected component, as thick as its step above its parent.
+A slice is one node of the max-tree: a connected component, as thick as its step above its parent. The tree
+is flooded depth first and never stored. Only one node is open at each level, so its sums live in a small
+table by level, and it is measured as soon as it closes.
 """
 
 import numpy as np
 
 from libc.math cimport fabs, pow, sqrt
-from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.stdint cimport int16_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy, memset
 
 cdef enum:
+    N_LEVELS = 256
     # Areas are first binned by their two leading bits.
     N_BINS = 62
-    # NumPy's limit.
-    MAX_DIMS = 64
+    # Up to this side, a plane's moments fit in 64 bits and its rows can be found without dividing.
+    MAX_PLANE_SIDE = 32000
+    RECIPROCAL_BITS = 45
+    # Slices are measured this many at a time, so that their roots and divisions can overlap.
+    BATCH = 64
 
-# What is summed over a component's pixels. The moments of position follow: first, then second.
+# What is summed over an open node. Then come the first moments of its volume, those of its area, and the
+# second moments of its area.
 cdef enum:
-    FACES, EDGE_CONTRAST, MOMENTS
+    AREA, FACES, EDGE_CONTRAST, VOLUME_ABOVE, MOMENTS
 
-# What is summed over the slices in a bin. The lean and the orientation tensor follow.
+# The rows of a batch of closed slices. The lean and the orientation tensor follow.
 cdef enum:
-    VOLUME, COVER, FORK_COVER, FORKS, LEVEL, LEVEL_SQUARED, CROSS_COSINE, CROSS_SINE, MEANS
+    ROUNDNESS, ELONGATION, PEAK, MEAN_HEIGHT, SHARPNESS, RAGGEDNESS, ASYMMETRY, LEVEL, CROSS_COSINE,
+    CROSS_SINE, SIZE, WEIGHT, FORKS, SIDE, SPREAD, BATCH_DIRECTIONS
 cdef enum:
-    RAGGEDNESS, ASYMMETRY, ROUNDNESS, ELONGATION, GROWTH, PEAK, MEAN_HEIGHT, SHARPNESS, N_MEASURES
-cdef enum:
-    SQUARES = MEANS + N_MEASURES
-    PRODUCTS = SQUARES + N_MEASURES
-    DIRECTIONS = PRODUCTS + N_MEASURES
+    N_TRENDS = RAGGEDNESS
+    N_MEASURES = LEVEL
+    N_AVERAGED = SIZE
+    # How many of `ATTRIBUTES` come before the measures.
+    N_TOTALS = 7
 
-MEASURES = (
-    "raggedness", "asymmetry", "roundness", "elongation", "growth", "peak", "mean_height", "sharpness"
-)
+# What is summed over the slices in a bin: the first rows of the batch times the volume, and then these.
+# Last come the lean and the orientation tensor.
+cdef enum:
+    PRODUCTS = N_AVERAGED
+    LEVEL_SQUARED = PRODUCTS + N_TRENDS
+    VOLUME
+    COVER
+    FORK_COVER
+    DIRECTIONS
+
+MEASURES = ("roundness", "elongation", "peak", "mean_height", "sharpness", "raggedness", "asymmetry")
 # The columns of the result, before those of the mean lean and orientation tensor.
 ATTRIBUTES = (
-    "volume", "slices", "branches", "branching", "level", "lean_coherence", "alignment", "cross_alignment",
-    *MEASURES, *[f"{measure}_trend" for measure in MEASURES],
+    "volume", "slices", "forks", "level", "lean_coherence", "alignment", "cross_alignment",
+    *MEASURES, *[f"{measure}_trend" for measure in MEASURES[:N_TRENDS]],
 )
 
-# Stands for the number of dimensions, so that the loops over axes are unrolled in the commonest case.
-ctypedef fused dims_t:
-    int16_t
-    int32_t
-ctypedef int16_t two_dims
-ctypedef int32_t any_dims
+# Integer sums serve 4-connected planes of ordinary size, whose loops are unrolled. Floats serve the rest.
+ctypedef fused sum_t:
+    int64_t
+    double
 
 
-cdef struct Tree:
-    Py_ssize_t n_nodes
-    const int32_t* parent
-    const int32_t* area
-    # Rising towards the leaves.
-    int16_t* level
-    int16_t* peak
-    uint8_t* n_children
-    uint8_t* side
-    double* sums
+cdef struct Grid:
+    Py_ssize_t ndim
+    Py_ssize_t n_cells
+    const int64_t* strides
+    Py_ssize_t n_neighbours
+    const int64_t* neighbours
+    int64_t row_reciprocal
+
+
+cdef struct OpenNode:
+    int n_children
+    int peak
+
+
+cdef struct Flood:
+    # Set to zero once a pixel has been reached.
+    uint8_t* level
+    int16_t* faces
+    int16_t* contrast
+    # One stack of waiting pixels for each level.
+    int64_t* bottom[N_LEVELS + 1]
+    int64_t* top[N_LEVELS + 1]
+    OpenNode nodes[N_LEVELS]
+    double* batch
+    Py_ssize_t n_batched
+    double* bins
+    double mean
+    double unit
 
 
 def bin_areas():
     """The typical area in each bin."""
     edges = np.ceil(np.outer(2.0 ** np.arange(N_BINS // 2 + 1), [1, 1.5]).ravel()[:N_BINS + 1])
-    return np.sqrt(edges[:N_BINS] * (edges[1:] - 1))
+    return np.sqrt(edges[:N_BINS] * np.maximum(edges[1:] - 1, 1))
 
 
 def pool_slices(
-    const int32_t[::1] node,
-    const int32_t[::1] parent,
-    const int32_t[::1] pixel,
-    const int32_t[::1] area,
     const uint8_t[::1] levels,
     const uint8_t[::1] valid,
-    const uint8_t[::1] side,
-    const int64_t[::1] shape,
-    int sign,
+    const int64_t[::1] strides,
+    const int64_t[::1] faces,
+    const int64_t[::1] neighbours,
+    int floor_of_tops,
+    int floor_of_bottoms,
     double mean,
     double deviation,
     const double[:, ::1] windows,
 ):
-    """Return the attributes, of shape (n_sides, n_windows, n_attributes), of the tree of `levels`.
+    """Return the attributes of the top and the bottom hats, of shape (2, n_windows, n_attributes).
 
-    `sign` is -1 for a min-tree. `side`, unless None, sorts slices into two sets by one of their pixels.
-    Heights count from `mean`, in units of `deviation`. `windows` holds weights for the bins of area.
+    The image is flat, and padded with pixels that are not `valid`. `faces` has the strides of its axes that
+    are longer than 1, and `neighbours` the step to each neighbour. Top hats stand on `floor_of_tops` and
+    bottom hats hang from `floor_of_bottoms`. Heights count from `mean`, in units of `deviation`. `windows` holds
+    weights for the bins of area.
     """
-    cdef Py_ssize_t ndim = shape.shape[0], n_nodes = parent.shape[0], n_pixels = node.shape[0]
+    cdef Py_ssize_t ndim = strides.shape[0], n_cells = valid.shape[0], polarity, window, i, n_valid = 0
     cdef Py_ssize_t n_directions = ndim + ndim * (ndim + 1) // 2, width = DIRECTIONS + n_directions
-    cdef Py_ssize_t n_sides = 1 if side is None else 2, n, s, window, b, k, n_valid = 0
-    result = np.zeros((n_sides, windows.shape[0], len(ATTRIBUTES) + n_directions))
+    cdef Py_ssize_t n_sums = N_LEVELS * (MOMENTS + ndim + n_directions)
+    result = np.zeros((2, windows.shape[0], len(ATTRIBUTES) + n_directions))
     cdef double[:, :, ::1] attributes = result
-    cdef double[:, :, ::1] bins = np.zeros((n_sides, N_BINS + 1, width))
-    cdef double[::1] sums = np.zeros(n_nodes * (MOMENTS + n_directions + 1 + ndim))
-    cdef int16_t[::1] work = np.zeros(3 * n_nodes + 2 * n_pixels, np.int16)
-    cdef int16_t* faces = &work[3 * n_nodes]
-    cdef int16_t* contrast = faces + n_pixels
-    cdef uint8_t* flags = <uint8_t*>&work[2 * n_nodes]
-    cdef Tree tree = Tree(
-        n_nodes, &parent[0], &area[0], &work[0], &work[n_nodes], flags, flags + n_nodes, &sums[0]
+    cdef Py_ssize_t batch_size = (BATCH_DIRECTIONS + n_directions) * BATCH
+    cdef double[::1] reals = np.empty((N_BINS + 1) * width + n_sums + batch_size)
+    cdef int64_t[::1] integers = np.empty(n_sums + n_cells + 1, np.int64)
+    cdef int16_t[:, ::1] work = np.empty((3, n_cells), np.int16)
+    cdef double* pooled = &reals[N_BINS * width]
+    cdef Py_ssize_t[N_LEVELS] count
+    cdef bint is_plane = (
+        ndim == 2 and neighbours.shape[0] == 4 and max(strides[0], n_cells // strides[0]) <= MAX_PLANE_SIDE
     )
-    cdef const uint8_t* mask = NULL
-    cdef double* pooled
-    if valid is not None:
-        mask = &valid[0]
+    cdef Grid grid = Grid(
+        ndim, n_cells, &strides[0], neighbours.shape[0], &neighbours[0],
+        (<int64_t>1 << RECIPROCAL_BITS) // strides[0] + 1,
+    )
+    cdef Flood flood
+    cdef int floor, direction
 
     with nogil:
-        for n in range(n_nodes):
-            tree.level[n] = tree.peak[n] = sign * levels[pixel[n]]
-            if side is not None:
-                tree.side[n] = side[pixel[n]]
-            if parent[n] < 0:
-                n_valid += area[n]
-            else:
-                tree.n_children[parent[n]] += tree.n_children[parent[n]] < 2
-        balance_faces(&levels[0], mask, shape, n_pixels, faces, contrast)
-        if ndim == 2:
-            sum_pixels(<two_dims>2, &node[0], &shape[0], n_pixels, faces, contrast, tree.sums)
-            bin_slices(<two_dims>2, tree, sign * mean, 1 / deviation, &bins[0, 0, 0])
-        else:
-            sum_pixels(<any_dims>ndim, &node[0], &shape[0], n_pixels, faces, contrast, tree.sums)
-            bin_slices(<any_dims>ndim, tree, sign * mean, 1 / deviation, &bins[0, 0, 0])
+        flood.level, flood.faces, flood.contrast = <uint8_t*>&work[0, 0], &work[1, 0], &work[2, 0]
+        flood.bins, flood.unit = &reals[0], 1 / deviation
+        flood.batch, flood.n_batched = pooled + width + n_sums, 0
+        memset(flood.faces, 0, 2 * n_cells * sizeof(int16_t))
+        for i in range(faces.shape[0]):
+            balance_faces(&flood, &levels[0], &valid[0], faces[i], n_cells, &work[0, 0])
+        count_levels(&levels[0], n_cells, &count[0])
+        for i in range(n_cells):
+            n_valid += valid[i]
 
-        for s in range(n_sides):
-            pooled = &bins[s, N_BINS, 0]
+        for polarity in range(2):
+            floor, direction = floor_of_bottoms if polarity else floor_of_tops, 1 - 2 * polarity
+            flood.mean = direction * (mean - floor)
+            rise_from(floor, polarity, &levels[0], &valid[0], n_cells, flood.level)
+            # Level 0 takes the pushes that are not wanted. It never looks empty, so searches end there.
+            flood.bottom[0], flood.bottom[1] = NULL, &integers[n_sums + 1]
+            flood.top[0] = &integers[n_sums]
+            for i in range(1, N_LEVELS):
+                flood.top[i] = flood.bottom[i]
+                flood.bottom[i + 1] = flood.bottom[i]
+                if 0 <= floor + direction * i < N_LEVELS:
+                    flood.bottom[i + 1] += count[floor + direction * i]
+            memset(flood.bins, 0, N_BINS * width * sizeof(double))
+            if is_plane:
+                flood_all(&flood, grid, &integers[0])
+            else:
+                flood_all(&flood, grid, pooled + width)
             for window in range(windows.shape[0]):
-                for k in range(width):
-                    pooled[k] = 0
-                for b in range(N_BINS):
-                    if bins[s, b, COVER] > 0:
-                        for k in range(width):
-                            pooled[k] += windows[window, b] * bins[s, b, k]
+                apply_window(flood.bins, &windows[window, 0], width, pooled)
                 if pooled[VOLUME] > 0:
-                    summarise(pooled, ndim, n_valid, deviation, &attributes[s, window, 0])
+                    summarise(pooled, ndim, n_valid, deviation, &attributes[polarity, window, 0])
     return result
 
 
 cdef void balance_faces(
-    const uint8_t* level, const uint8_t* valid, const int64_t[::1] shape, Py_ssize_t n, int16_t* faces,
-    int16_t* contrast,
+    Flood* flood, const uint8_t* level, const uint8_t* valid, Py_ssize_t stride, Py_ssize_t n, int16_t* rise
 ) noexcept nogil:
-    """Sum each pixel's rises over its neighbours, and their signs.
+    """Add each pixel's rises over its two neighbours along one axis, and their signs.
 
-    Inside a component these cancel, so its sums are the contrast across its outline, and that's length.
+    Inside a component these cancel, which leaves the contrast across its outline and the outline's length.
     """
-    cdef Py_ssize_t axis, block = n, stride, start, i, j, turn, shift
-    cdef int16_t rise
-    for axis in range(shape.shape[0]):
-        stride = block // shape[axis]
-        for start in range(n // block):
-            for turn in range(2):
-                shift = stride if turn else -stride
-                j = start * block + (0 if turn else stride)
-                if valid == NULL:
-                    for i in range(j, j + block - stride):
-                        rise = level[i] - level[i + shift]
-                        contrast[i] += rise
-                        faces[i] += (rise > 0) - (rise < 0)
-                else:
-                    for i in range(j, j + block - stride):
-                        rise = (level[i] - level[i + shift]) * valid[i + shift]
-                        contrast[i] += rise
-                        faces[i] += (rise > 0) - (rise < 0)
-        block = stride
+    cdef int16_t* faces = flood.faces
+    cdef int16_t* contrast = flood.contrast
+    cdef Py_ssize_t i
+    for i in range(n - stride):
+        rise[i] = (level[i] - level[i + stride]) * (valid[i] & valid[i + stride])
+    for i in range(stride, n - stride):
+        contrast[i] += rise[i] - rise[i - stride]
+        faces[i] += sign(rise[i]) - sign(rise[i - stride])
 
 
-cdef void sum_pixels(
-    dims_t dims, const int32_t* node, const int64_t* shape, Py_ssize_t n_pixels, const int16_t* faces,
-    const int16_t* contrast, double* sums,
+cdef inline int16_t sign(int16_t value) noexcept nogil:
+    return (value > 0) - (value < 0)
+
+
+cdef void count_levels(const uint8_t* level, Py_ssize_t n, Py_ssize_t* count) noexcept nogil:
+    cdef Py_ssize_t i
+    memset(count, 0, N_LEVELS * sizeof(Py_ssize_t))
+    for i in range(n):
+        count[level[i]] += 1
+
+
+cdef void rise_from(
+    uint8_t floor, bint downwards, const uint8_t* level, const uint8_t* valid, Py_ssize_t n, uint8_t* height
 ) noexcept nogil:
-    """Add each pixel to its own node."""
-    cdef Py_ssize_t ndim = 2 if dims_t is int16_t else dims, last = ndim - 1
-    cdef Py_ssize_t width = MOMENTS + 2 * ndim + ndim * (ndim + 1) // 2 + 1, row, p, a, b, k
-    cdef double[MAX_DIMS] position
-    cdef double* own
+    """How far each valid pixel is beyond `floor`; zero for all others."""
+    cdef uint8_t flip = 255 * downwards, value
+    cdef Py_ssize_t i
+    floor ^= flip
+    for i in range(n):
+        value = level[i] ^ flip
+        height[i] = (max(value, floor) - floor) & -valid[i]
+
+
+cdef void flood_all(Flood* flood, Grid grid, sum_t* sums) noexcept nogil:
+    """Flood each component of the pixels above level 0."""
+    cdef Py_ssize_t ndim = 2 if sum_t is int64_t else grid.ndim
+    cdef size_t n_steps = 4 if sum_t is int64_t else grid.n_neighbours, here, there, highest, k
+    cdef Py_ssize_t width = MOMENTS + 2 * ndim + ndim * (ndim + 1) // 2, start = 0, pixel, neighbour
+    cdef int64_t[4] plane_steps = [-grid.strides[0], grid.strides[0], -1, 1]
+    cdef const int64_t* steps = grid.neighbours
+    cdef uint8_t* level = flood.level
+    cdef int64_t* slot
+    cdef Py_ssize_t stride = grid.strides[0]
+
+    memset(sums, 0, N_LEVELS * width * sizeof(sum_t))
+    memset(flood.nodes, 0, sizeof(flood.nodes))
+    if sum_t is int64_t:
+        steps = plane_steps
+    while True:
+        start = next_nonzero(level, start, grid.n_cells)
+        if start == grid.n_cells:
+            break
+        pixel, here = start, level[start]
+        level[pixel] = 0
+        while True:
+            highest = 0
+            for k in range(n_steps):
+                highest = max(highest, level[pixel + steps[k]] * n_steps + k)
+            if highest // n_steps > here:
+                # Climb at once, and come back to this pixel when all that stands on it is done.
+                flood.top[here][0] = pixel
+                flood.top[here] += 1
+                pixel += steps[highest % n_steps]
+                here = highest // n_steps
+                level[pixel] = 0
+                continue
+            for k in range(n_steps):
+                neighbour = pixel + steps[k]
+                there = level[neighbour]
+                level[neighbour] = 0
+                slot = flood.top[there]
+                # Level 0's cursor stays put: its update goes to a spare entry, which nothing waits on.
+                flood.top[<size_t><uint8_t>(there - 1) + 1] = slot + 1
+                slot[0] = neighbour
+            add_pixel(sums + here * width, pixel, flood.faces[pixel], flood.contrast[pixel], grid, stride)
+            if flood.top[here] == flood.bottom[here]:
+                there = here - 1
+                while flood.top[there] == flood.bottom[there]:
+                    there -= 1
+                close_node(flood, ndim, sums, here, there)
+                here = there
+                if here == 0:
+                    break
+            flood.top[here] -= 1
+            pixel = flood.top[here][0]
+    bin_batch(flood, ndim)
+
+
+cdef inline Py_ssize_t next_nonzero(const uint8_t* values, Py_ssize_t at, Py_ssize_t n) noexcept nogil:
+    cdef uint64_t eight
+    while at + 8 <= n:
+        memcpy(&eight, values + at, 8)
+        if eight:
+            break
+        at += 8
+    while at < n and values[at] == 0:
+        at += 1
+    return at
+
+
+cdef inline void add_pixel(
+    sum_t* own, int64_t pixel, int faces, int contrast, Grid grid, int64_t stride
+) noexcept nogil:
+    cdef Py_ssize_t ndim = 2 if sum_t is int64_t else grid.ndim, a, b, k = MOMENTS + 2 * ndim
+    cdef sum_t[64] position
+    if sum_t is int64_t:
+        position[0] = pixel * grid.row_reciprocal >> RECIPROCAL_BITS
+        position[1] = pixel - position[0] * stride
+    else:
+        for a in range(ndim - 1):
+            position[a] = pixel // grid.strides[a]
+            pixel %= grid.strides[a]
+        position[ndim - 1] = pixel
+    own[AREA] += 1
+    own[FACES] += faces
+    own[EDGE_CONTRAST] += contrast
     for a in range(ndim):
-        position[a] = 0
-    for row in range(n_pixels // shape[last]):
-        position[last] = 0
-        for p in range(row * shape[last], (row + 1) * shape[last]):
-            if node[p] >= 0:
-                own = sums + node[p] * width
-                own[FACES] += faces[p]
-                own[EDGE_CONTRAST] += contrast[p]
-                k = MOMENTS + ndim
-                for a in range(ndim):
-                    own[MOMENTS + a] += position[a]
-                    for b in range(a, ndim):
-                        own[k] += position[a] * position[b]
-                        k += 1
-            position[last] += 1
-        for a in range(last - 1, -1, -1):
-            position[a] += 1
-            if position[a] < shape[a]:
-                break
-            position[a] = 0
+        own[MOMENTS + ndim + a] += position[a]
+        for b in range(a, ndim):
+            own[k] += position[a] * position[b]
+            k += 1
+
+
+cdef inline void close_node(
+    Flood* flood, Py_ssize_t ndim, sum_t* sums, Py_ssize_t level, Py_ssize_t below
+) noexcept nogil:
+    """Measure the node that is open at `level`, and merge it into the one `below`."""
+    cdef Py_ssize_t width = MOMENTS + 2 * ndim + ndim * (ndim + 1) // 2, k, step = level - below
+    cdef sum_t* own = sums + level * width
+    cdef sum_t* parent = sums + below * width
+    cdef OpenNode* nodes = flood.nodes
+    cdef OpenNode* node = nodes + level
+    node.peak = max(node.peak, <int>level)
+    # A component without an outline is a whole region, and no part of a hat.
+    if own[FACES] != 0:
+        add_to_batch(flood, ndim, own, node, level, step)
+    own[VOLUME_ABOVE] += step * own[AREA]
+    for k in range(ndim):
+        own[MOMENTS + k] += step * own[MOMENTS + ndim + k]
+    nodes[below].peak = max(nodes[below].peak, node.peak)
+    nodes[below].n_children = min(nodes[below].n_children + 1, 2)
+    node.peak = node.n_children = 0
+    for k in range(width):
+        parent[k] += own[k]
+        own[k] = 0
 
 
 cdef inline Py_ssize_t area_bin(double area) noexcept nogil:
@@ -200,108 +332,150 @@ cdef inline Py_ssize_t area_bin(double area) noexcept nogil:
     return <Py_ssize_t>(bits >> 51) - 2 * 1023
 
 
-cdef void bin_slices(dims_t dims, Tree tree, double mean, double unit, double* bins) noexcept nogil:
-    """Measure each node, add it to its bin, and pass its sums on to its parent.
+cdef inline void add_to_batch(
+    Flood* flood, Py_ssize_t ndim, const sum_t* own, const OpenNode* node, Py_ssize_t level, double step
+) noexcept nogil:
+    """Note what each measure is made from. These are whole numbers, so flips change nothing but signs."""
+    cdef const sum_t* first = own + MOMENTS + ndim
+    cdef double* column = flood.batch + flood.n_batched
+    cdef double area = own[AREA], volume = own[VOLUME_ABOVE]
+    cdef Py_ssize_t a, b, k = ndim
+    column[SIZE * BATCH] = area
+    column[WEIGHT * BATCH] = step
+    column[LEVEL * BATCH] = level
+    column[PEAK * BATCH] = node.peak
+    column[FORKS * BATCH] = node.n_children > 1
+    column[MEAN_HEIGHT * BATCH] = volume
+    column[RAGGEDNESS * BATCH] = own[FACES]
+    column[SHARPNESS * BATCH] = own[EDGE_CONTRAST]
+    for a in range(ndim):
+        column[(BATCH_DIRECTIONS + a) * BATCH] = own[MOMENTS + a] * area - volume * first[a]
+        for b in range(a, ndim):
+            column[(BATCH_DIRECTIONS + k) * BATCH] = first[k] * area - <double>first[a] * first[b]
+            k += 1
+    flood.n_batched += 1
+    if flood.n_batched == BATCH:
+        bin_batch(flood, ndim)
 
-    The sums are whole numbers, so a flipped image gives each slice the very same measures.
-    """
-    cdef Py_ssize_t ndim = 2 if dims_t is int16_t else dims, n_pairs = ndim * (ndim + 1) // 2
-    # After the moments come the volume above the node's level, and its first moments.
-    cdef Py_ssize_t above = MOMENTS + ndim + n_pairs, width = above + 1 + ndim, n, up, a, b, k
-    cdef double area, step, weight, level, height, spread, radius, side, scale, value, square
-    cdef double cosine = 0, sine = 0, evenly = 1.0 / ndim, stretch = ndim / (ndim - 1.0) if ndim > 1 else 0
-    cdef double[N_MEASURES] measure
-    cdef double* own
-    cdef double* total
-    cdef bint forks
 
-    for n in range(tree.n_nodes):
-        up = tree.parent[n]
-        if up < 0:
-            continue
-        own, area, step = tree.sums + n * width, tree.area[n], tree.level[n] - tree.level[up]
-        total = bins + (tree.side[n] * (N_BINS + 1) + area_bin(area)) * (DIRECTIONS + ndim + n_pairs)
-        weight = step * area
+cdef void measure_batch(
+    double* batch, Py_ssize_t n, Py_ssize_t ndim, double mean, double unit
+) noexcept nogil:
+    """Turn what `add_to_batch` noted into measures, in place."""
+    cdef double* area = batch + SIZE * BATCH
+    cdef double* side = batch + SIDE * BATCH
+    cdef double* spread = batch + SPREAD * BATCH
+    cdef double* elongation = batch + ELONGATION * BATCH
+    cdef double* asymmetry = batch + ASYMMETRY * BATCH
+    # These two rows are free until the end.
+    cdef double* scale = batch + CROSS_SINE * BATCH
+    cdef double* per_height = batch + CROSS_COSINE * BATCH
+    cdef double* row = batch + (BATCH_DIRECTIONS + ndim) * BATCH
+    cdef double step, middle, per_area, height, faces, value, share, repeats
+    cdef double stretch = ndim / (ndim - 1.0) if ndim > 1 else 0, own_inertia = ndim / 12.0
+    cdef Py_ssize_t i, a, b
+
+    if ndim == 2:
+        for i in range(n):
+            side[i] = sqrt(area[i])
+    else:
+        for i in range(n):
+            side[i] = pow(area[i], 1.0 / ndim)
+    for i in range(n):
+        spread[i] = elongation[i] = asymmetry[i] = 0
+    for a in range(ndim):
+        for i in range(n):
+            spread[i] += row[i]
+        row += (ndim - a) * BATCH
+
+    for i in range(n):
+        step, per_area, faces = batch[WEIGHT * BATCH + i], 1 / area[i], batch[RAGGEDNESS * BATCH + i]
         # Heights count from the middle of the slice.
-        level = (tree.level[n] - step / 2 - mean) * unit
-        height = own[above] + weight / 2
-        side = area if ndim == 1 else sqrt(area) if ndim == 2 else pow(area, evenly)
+        middle = batch[LEVEL * BATCH + i] - step / 2
+        height = batch[MEAN_HEIGHT * BATCH + i] + step / 2 * area[i]
+        # One over the moment of inertia times the area. Only rounding, on very long axes, makes a spread
+        # negative.
+        scale[i] = 1 / (fabs(spread[i]) + area[i] * area[i] * own_inertia)
+        per_height[i] = sqrt(scale[i]) / height
+        batch[WEIGHT * BATCH + i] = step * area[i]
+        batch[LEVEL * BATCH + i] = (middle - mean) * unit
+        batch[ROUNDNESS * BATCH + i] = area[i] * area[i] * (side[i] * side[i]) * own_inertia * scale[i]
+        batch[PEAK * BATCH + i] = sqrt((batch[PEAK * BATCH + i] - middle) * unit)
+        batch[MEAN_HEIGHT * BATCH + i] = sqrt(height * per_area * unit)
+        batch[SHARPNESS * BATCH + i] = sqrt(batch[SHARPNESS * BATCH + i] / faces * unit)
+        batch[RAGGEDNESS * BATCH + i] = fabs(faces) * side[i] * per_area / (2 * ndim + side[i] / 2)
 
-        # The moment of inertia, times the area. Rounding may only spoil it on very long axes.
-        spread = 0
-        k = MOMENTS + ndim
-        for a in range(ndim):
-            spread += area * own[k] - own[MOMENTS + a] * own[MOMENTS + a]
-            k += ndim - a
-        spread = max(spread + area * area * (ndim / 12.0), area * area * side * side * (ndim / 24.0))
-        scale = 1 / spread
-        radius = sqrt(spread)
-        measure[ROUNDNESS] = area * area * side * side * (ndim / 12.0) * scale
+    row = batch + BATCH_DIRECTIONS * BATCH
+    for a in range(ndim):
+        for i in range(n):
+            row[i] *= per_height[i]
+            asymmetry[i] += row[i] * row[i]
+        row += BATCH
+    for a in range(ndim):
+        for b in range(a, ndim):
+            share, repeats = (a == b) / <double>ndim, 1 + (a != b)
+            for i in range(n):
+                row[i] = (row[i] - share * spread[i]) * scale[i]
+                elongation[i] += repeats * row[i] * row[i]
+            row += BATCH
+    row = batch + (BATCH_DIRECTIONS + ndim) * BATCH
+    for i in range(n):
+        asymmetry[i] = sqrt(asymmetry[i])
+        elongation[i] = sqrt(elongation[i] * stretch)
+    if ndim == 2:
+        # The orientation's angle is doubled once more, so that perpendicular slices add up.
+        for i in range(n):
+            value = 4 / (elongation[i] + 1e-9)
+            batch[CROSS_COSINE * BATCH + i] = value * (row[i] * row[i] - row[BATCH + i] * row[BATCH + i])
+            batch[CROSS_SINE * BATCH + i] = value * 2 * row[i] * row[BATCH + i]
 
-        square = 0
-        k = 0
-        for a in range(ndim):
-            for b in range(a, ndim):
-                value = area * own[MOMENTS + ndim + k] - own[MOMENTS + a] * own[MOMENTS + b]
-                if a == b:
-                    value = (value + area * area * (1 / 12.0) - spread * evenly) * scale
-                    square += value * value
-                    cosine = value
-                else:
-                    value *= scale
-                    square += 2 * value * value
-                    sine = value
-                total[DIRECTIONS + ndim + k] += weight * value
-                k += 1
-        measure[ELONGATION] = sqrt(square * stretch)
-        if ndim == 2:
-            value = 4 * weight / (measure[ELONGATION] + 1e-9)
-            total[CROSS_COSINE] += value * (cosine * cosine - sine * sine)
-            total[CROSS_SINE] += value * 2 * cosine * sine
 
-        square = 0
-        scale = 1 / (height * radius)
-        for a in range(ndim):
-            value = (own[above + 1 + a] * area - own[above] * own[MOMENTS + a]) * scale
-            square += value * value
-            total[DIRECTIONS + a] += weight * value
-        measure[ASYMMETRY] = sqrt(square)
-
-        measure[RAGGEDNESS] = fabs(own[FACES]) * side / (area * (2 * ndim + side / 2))
-        measure[GROWTH] = 1 - area / tree.area[up]
-        measure[PEAK] = sqrt((tree.peak[n] - tree.level[n] + step / 2) * unit)
-        measure[MEAN_HEIGHT] = sqrt(height / area * unit)
-        measure[SHARPNESS] = sqrt(own[EDGE_CONTRAST] / own[FACES] * unit) if own[FACES] else 0
-
-        forks = tree.n_children[up] > 1
+cdef void bin_batch(Flood* flood, Py_ssize_t ndim) noexcept nogil:
+    """Measure the batched slices, and add each to its bin with its volume as its weight."""
+    cdef Py_ssize_t n_directions = ndim + ndim * (ndim + 1) // 2, i, k
+    cdef const double* column
+    cdef double* total
+    cdef double[N_AVERAGED] weighted
+    cdef double area, weight, level, forks
+    measure_batch(flood.batch, flood.n_batched, ndim, flood.mean, flood.unit)
+    for i in range(flood.n_batched):
+        column = flood.batch + i
+        area, weight = column[SIZE * BATCH], column[WEIGHT * BATCH]
+        level, forks = column[LEVEL * BATCH], column[FORKS * BATCH]
+        total = flood.bins + area_bin(area) * (DIRECTIONS + n_directions)
+        for k in range(N_AVERAGED):
+            weighted[k] = weight * column[k * BATCH]
+        for k in range(N_AVERAGED):
+            total[k] += weighted[k]
+        for k in range(N_TRENDS):
+            total[PRODUCTS + k] += weighted[k] * level
+        total[LEVEL_SQUARED] += weighted[LEVEL] * level
         total[VOLUME] += weight
         total[COVER] += area
         total[FORK_COVER] += forks * area
-        total[FORKS] += forks * weight
-        total[LEVEL] += weight * level
-        total[LEVEL_SQUARED] += weight * level * level
-        for k in range(N_MEASURES):
-            value = weight * measure[k]
-            total[MEANS + k] += value
-            total[SQUARES + k] += value * measure[k]
-            total[PRODUCTS + k] += value * level
+        for k in range(n_directions):
+            total[DIRECTIONS + k] += weight * column[(BATCH_DIRECTIONS + k) * BATCH]
+    flood.n_batched = 0
 
-        own[above] += weight
-        for a in range(ndim):
-            own[above + 1 + a] += step * own[MOMENTS + a]
-        total = tree.sums + up * width
-        for k in range(width):
-            total[k] += own[k]
-        tree.peak[up] = max(tree.peak[up], tree.peak[n])
+
+cdef void apply_window(
+    const double* bins, const double* window, Py_ssize_t width, double* pooled
+) noexcept nogil:
+    cdef Py_ssize_t b, k
+    memset(pooled, 0, width * sizeof(double))
+    for b in range(N_BINS):
+        if bins[b * width + COVER] > 0:
+            for k in range(width):
+                pooled[k] += window[b] * bins[b * width + k]
 
 
 cdef void summarise(
     const double* total, Py_ssize_t ndim, double n_pixels, double deviation, double* out
 ) noexcept nogil:
     """Turn the sums in one window into `ATTRIBUTES`."""
-    cdef double volume = total[VOLUME], level = total[LEVEL] / volume, lean = 0, alignment = 0, mean, value
+    cdef double volume = total[VOLUME], level = total[LEVEL] / volume, lean = 0, alignment = 0, covariance
     cdef double level_deviation = sqrt(max(total[LEVEL_SQUARED] / volume - level * level, 0.0) + 1e-3)
-    cdef double* direction = out + 8 + 2 * N_MEASURES
+    cdef double* direction = out + N_TOTALS + N_MEASURES + N_TRENDS
     cdef Py_ssize_t a, b, k = ndim
     for a in range(ndim):
         direction[a] = total[DIRECTIONS + a] / volume
@@ -313,13 +487,12 @@ cdef void summarise(
     out[0] = sqrt(volume / (deviation * n_pixels))
     out[1] = sqrt(total[COVER] / n_pixels)
     out[2] = sqrt(total[FORK_COVER] / n_pixels)
-    out[3] = total[FORKS] / volume
-    out[4] = level
-    out[5] = sqrt(lean)
-    out[6] = sqrt(alignment * ndim / (ndim - 1.0)) if ndim > 1 else 0
-    out[7] = sqrt(total[CROSS_COSINE] * total[CROSS_COSINE] + total[CROSS_SINE] * total[CROSS_SINE]) / volume
+    out[3] = level
+    out[4] = sqrt(lean)
+    out[5] = sqrt(alignment * ndim / (ndim - 1.0)) if ndim > 1 else 0
+    out[6] = sqrt(total[CROSS_COSINE] * total[CROSS_COSINE] + total[CROSS_SINE] * total[CROSS_SINE]) / volume
     for k in range(N_MEASURES):
-        mean = total[MEANS + k] / volume
-        value = sqrt(max(total[SQUARES + k] / volume - mean * mean, 0.0) + 1e-3)
-        out[8 + k] = mean
-        out[8 + N_MEASURES + k] = (total[PRODUCTS + k] / volume - mean * level) / (value * level_deviation)
+        out[N_TOTALS + k] = total[k] / volume
+    for k in range(N_TRENDS):
+        covariance = total[PRODUCTS + k] / volume - out[N_TOTALS + k] * level
+        out[N_TOTALS + N_MEASURES + k] = covariance / level_deviation

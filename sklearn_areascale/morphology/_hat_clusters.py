@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.mean_shift import mean_shift
-from ._hat_spectrum import full_scale
 from ._hat_tree import height_dtype, heights
 from ._hats import find_hats
+from ._spectrum_images import full_scale
 from ._validation import Image
 
 # In natural logarithms of area: entries within a factor of 1.57 of each other attract.

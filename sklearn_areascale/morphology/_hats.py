@@ -68,6 +68,22 @@ class HatScaleSpace:
     def __repr__(self) -> str:
         return f"<HatScaleSpace of {len(self)} {self.polarity} hats, shape {self._nodes.data.shape}>"
 
+    def entry_map(self) -> NDArray[np.int32]:
+        """The innermost entry at each pixel; `parent` leads to the others whose support holds it.
+
+        Returns
+        -------
+        ndarray of int32
+            Of the image's shape and mask. It is -1 where there is no entry.
+
+        Examples
+        --------
+        >>> from sklearn_areascale.morphology import hat_scale_space
+        >>> hat_scale_space([0, 0, 1, 1, 4, 1, 1, 0, 0]).entry_map().tolist()
+        [-1, -1, 1, 1, 0, 1, 1, -1, -1]
+        """
+        return self._nodes.with_mask(np.append(self._entry, np.int32(-1))[self._nodes.data])
+
     def reconstruct(self, keep: ArrayLike | None = None) -> NDArray[Any]:
         """Rebuild the image from its minimum (or maximum, for bottom hats) and the entries' details.
 
