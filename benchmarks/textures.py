@@ -46,7 +46,9 @@ def draws(y, places, n_training):
     for _ in range(10):
         training = np.zeros(len(y), dtype=bool)
         for plate in np.unique(y):
-            training |= (y == plate) & np.isin(places, rng.choice(np.unique(places), n_training, replace=False))
+            training |= (y == plate) & np.isin(
+                places, rng.choice(np.unique(places), n_training, replace=False)
+            )
         splits.append((np.flatnonzero(training), np.flatnonzero(~training)))
     return splits
 

@@ -198,7 +198,9 @@ def test_bagged_trees_classify_32_brodatz_plates(real_data):
     plates = [1, 3, 4, 5, 6, 9, 10, 11, 12, 15, 16, 17, 19, 20, 21, 24]
     plates += [28, 29, 37, 38, 51, 52, 55, 57, 68, 75, 77, 82, 84, 92, 95, 112]
     home = real_data("brodatz").parent
-    X, y = fetch_brodatz(plates=plates, tile_size=128, data_home=home, download_if_missing=False, return_X_y=True)
+    X, y = fetch_brodatz(
+        plates=plates, tile_size=128, data_home=home, download_if_missing=False, return_X_y=True
+    )
     # The benchmark has 50 trees; fewer keep this quick, and only make it harder.
     trees = BaggingClassifier(DecisionTreeClassifier(criterion="entropy"), 10, random_state=0)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)

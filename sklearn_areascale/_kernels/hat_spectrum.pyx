@@ -8,7 +8,7 @@ table by level, and it is measured as soon as it closes.
 
 import numpy as np
 
-from libc.math cimport fabs, pow, sqrt
+from libc.math cimport fabs, hypot, pow, sqrt
 from libc.stdint cimport int16_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -490,7 +490,7 @@ cdef void summarise(
     out[3] = level
     out[4] = sqrt(lean)
     out[5] = sqrt(alignment * ndim / (ndim - 1.0)) if ndim > 1 else 0
-    out[6] = sqrt(total[CROSS_COSINE] * total[CROSS_COSINE] + total[CROSS_SINE] * total[CROSS_SINE]) / volume
+    out[6] = hypot(total[CROSS_COSINE], total[CROSS_SINE]) / volume if ndim == 2 else 0
     for k in range(N_MEASURES):
         out[N_TOTALS + k] = total[k] / volume
     for k in range(N_TRENDS):

@@ -121,7 +121,9 @@ def test_high_pass_subtracts_the_mean_of_the_valid_pixels_nearby(case):
 @given(images(finite=True), st.randoms())
 def test_features_are_finite_and_blind_to_flips_and_turns(case, random):
     image, connectivity = case
-    moved = np.flip(image, random.randrange(image.ndim)).transpose(random.sample(range(image.ndim), image.ndim))
+    moved = np.flip(image, random.randrange(image.ndim)).transpose(
+        random.sample(range(image.ndim), image.ndim)
+    )
     describers = [lambda image: hat_spectrum(image, connectivity, BOTH, False)]
     if has_float_heights(image):
         describers.append(lambda image: hat_clusters(image, connectivity, BOTH, 3, 0.45))
