@@ -223,7 +223,9 @@ class GranulometrySampler(ScaleSpaceTransformer):
         # Chance peaks fall at other areas in each image, so they add up as the root of the number of images.
         n_images = len(channels) / self.n_channels_in_
         unit = (ranges / widest).sum() / math.sqrt(n_images) / sum(channel.n_pixels for channel in channels)
-        return find_kinds((curves / widest / unit).astype(np.float64), n_kinds, min_area, find_objects)
+        # Only specks can change by more than the range, and hot pixels would drown the rest in rounding.
+        relative = np.minimum(curves, widest) / widest
+        return find_kinds((relative / unit).astype(np.float64), n_kinds, min_area, find_objects)
 
     def _fitted_scales(self) -> Sequence[float]:
         return self.scales_.tolist()

@@ -79,6 +79,12 @@ def test_bright_and_dark_objects_of_one_size():
     assert accuracy(image, labels) >= 0.98
 
 
+def test_hot_pixels_of_any_height():
+    image = COINS.astype(np.float32)
+    image[::40, ::40] = np.finfo(np.float32).max
+    np.testing.assert_allclose(GranulometrySampler().fit(image).peaks_, [292, 670], rtol=0.1)
+
+
 def test_two_classes_keep_every_size_in_the_foreground():
     assert accuracy(COINS, LABELS > 0) >= 0.99
 
