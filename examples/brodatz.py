@@ -3,9 +3,9 @@ The paper's experiment on the Brodatz album
 ===========================================
 
 Jalba, Roerdink and Wilkinson cluster each image's hats by mean shift, hand the centroids to bagged decision
-trees, and report 93.5 +- 1.5 % by holdout. **Their choice of plates and their tile size are unknown**, so this
-repeats their method, not their data: 32 mostly even plates, as many as the study that they compare with, each
-cut into 25 tiles of 128 x 128. scikit-learn's entropy trees stand in for C4.5.
+trees, and report 93.5 +- 1.5 % by holdout. **Their choice of plates and their tile size are unknown**, so
+this repeats their method, not their data: 32 mostly even plates, as many as the study that they compare with,
+each cut into 25 tiles of 128 x 128. scikit-learn's entropy trees stand in for C4.5.
 
 The first run downloads those plates, about 12 MB.
 """

@@ -120,11 +120,13 @@ class HatFeatures(TransformerMixin, ImageEstimator):
         ndarray of shape (n_images, n_features)
             Finite features, channel by channel.
         """
-        return self._transform(self._read_finite_images(X, None, reset=False))
+        if isinstance(X, ImageBatch):
+            return self._transform(X)
+        return self._transform_as_given(self._read_finite_images(X, None, reset=False))
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
         """`fit`, then `transform`, reading X only once."""
-        return self._transform(self._fit(X, y))
+        return self._transform_as_given(self._fit(X, y))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns, as in ``image_top_area32_roundness`` or ``top_cluster0_entropy``.
@@ -173,6 +175,10 @@ class HatFeatures(TransformerMixin, ImageEstimator):
         batch = self._read_finite_images(X, y, reset=True)
         self.areas_ = np.array(AREAS)
         return batch
+
+    def _transform_as_given(self, batch: ImageBatch) -> NDArray[np.float64]:
+        # Going round again hides a DataFrame's index from `set_output` where it counts one image's rows.
+        return self.transform(batch) if batch.form == "single" else self._transform(batch)
 
     def _transform(self, batch: ImageBatch) -> NDArray[np.float64]:
         describe = partial(_describe_channels, self._descriptor())

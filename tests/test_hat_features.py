@@ -4,6 +4,7 @@ import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pandas as pd
 import PIL.Image
 import pytest
 from scipy import ndimage
@@ -187,6 +188,13 @@ def test_training_carries_over_to_other_sizes_and_angles():
 def test_bad_parameters_are_refused(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         HatFeatures(**options).fit(TILE)
+
+
+def test_pandas_output_keeps_an_index_only_if_it_counts_images():
+    model = HatFeatures().set_output(transform="pandas")
+    assert model.fit_transform(pd.DataFrame(TILE)).index.tolist() == [0]
+    assert model.transform(pd.DataFrame(TILE)).index.tolist() == [0]
+    assert model.fit_transform(pd.Series([TILE, TILE.T], index=["a", "b"])).index.tolist() == ["a", "b"]
 
 
 def test_infinities_are_refused():

@@ -1,4 +1,5 @@
 # distutils: extra_compile_args = -fno-math-errno
+# Square roots that need not set errno can be vectorised. Their results are the same.
 """Measure every slice of every hat of an 8-bit image, and pool the measures by the slice's area.
 
 A slice is one node of the max-tree: a connected component, as thick as its step above its parent. The tree
@@ -113,8 +114,8 @@ def pool_slices(
 
     The image is flat, and padded with pixels that are not `valid`. `faces` has the strides of its axes that
     are longer than 1, and `neighbours` the step to each neighbour. Top hats stand on `floor_of_tops` and
-    bottom hats hang from `floor_of_bottoms`. Heights count from `mean`, in units of `deviation`. `windows` holds
-    weights for the bins of area.
+    bottom hats hang from `floor_of_bottoms`. Heights count from `mean`, in units of `deviation`.
+    `windows` holds weights for the bins of area.
     """
     cdef Py_ssize_t ndim = strides.shape[0], n_cells = valid.shape[0], polarity, window, i, n_valid = 0
     cdef Py_ssize_t n_directions = ndim + ndim * (ndim + 1) // 2, width = DIRECTIONS + n_directions
@@ -221,7 +222,6 @@ cdef void flood_all(Flood* flood, Grid grid, sum_t* sums) noexcept nogil:
     cdef const int64_t* steps = grid.neighbours
     cdef uint8_t* level = flood.level
     cdef int64_t* slot
-    cdef Py_ssize_t stride = grid.strides[0]
 
     memset(sums, 0, N_LEVELS * width * sizeof(sum_t))
     memset(flood.nodes, 0, sizeof(flood.nodes))
@@ -253,7 +253,7 @@ cdef void flood_all(Flood* flood, Grid grid, sum_t* sums) noexcept nogil:
                 # Level 0's cursor stays put: its update goes to a spare entry, which nothing waits on.
                 flood.top[<size_t><uint8_t>(there - 1) + 1] = slot + 1
                 slot[0] = neighbour
-            add_pixel(sums + here * width, pixel, flood.faces[pixel], flood.contrast[pixel], grid, stride)
+            add_pixel(sums + here * width, pixel, flood.faces[pixel], flood.contrast[pixel], grid)
             if flood.top[here] == flood.bottom[here]:
                 there = here - 1
                 while flood.top[there] == flood.bottom[there]:
@@ -279,14 +279,12 @@ cdef inline Py_ssize_t next_nonzero(const uint8_t* values, Py_ssize_t at, Py_ssi
     return at
 
 
-cdef inline void add_pixel(
-    sum_t* own, int64_t pixel, int faces, int contrast, Grid grid, int64_t stride
-) noexcept nogil:
+cdef inline void add_pixel(sum_t* own, int64_t pixel, int faces, int contrast, Grid grid) noexcept nogil:
     cdef Py_ssize_t ndim = 2 if sum_t is int64_t else grid.ndim, a, b, k = MOMENTS + 2 * ndim
     cdef sum_t[64] position
     if sum_t is int64_t:
         position[0] = pixel * grid.row_reciprocal >> RECIPROCAL_BITS
-        position[1] = pixel - position[0] * stride
+        position[1] = pixel - position[0] * grid.strides[0]
     else:
         for a in range(ndim - 1):
             position[a] = pixel // grid.strides[a]
@@ -375,7 +373,12 @@ cdef void measure_batch(
     cdef double stretch = ndim / (ndim - 1.0) if ndim > 1 else 0, own_inertia = ndim / 12.0
     cdef Py_ssize_t i, a, b
 
-    if ndim == 2:
+    if ndim == 1:
+        for i in range(n):
+            side[i] = area[i]
+            # A run's moment follows from its length, whereas the sums round far into a long signal.
+            row[i] = area[i] * area[i] * (area[i] * area[i] - 1) / 12
+    elif ndim == 2:
         for i in range(n):
             side[i] = sqrt(area[i])
     else:
@@ -406,7 +409,7 @@ cdef void measure_batch(
         batch[RAGGEDNESS * BATCH + i] = fabs(faces) * side[i] * per_area / (2 * ndim + side[i] / 2)
 
     row = batch + BATCH_DIRECTIONS * BATCH
-    for a in range(ndim):
+    for _ in range(ndim):
         for i in range(n):
             row[i] *= per_height[i]
             asymmetry[i] += row[i] * row[i]
