@@ -1,5 +1,7 @@
 """Sphinx settings. The build needs no network, so it links to no other project's manual."""
 
+from sphinx_gallery.sorting import ExplicitOrder
+
 import sklearn_areascale
 
 project = "sklearn_areascale"
@@ -20,7 +22,10 @@ sphinx_gallery_conf = {
     "gallery_dirs": "auto_examples",
     "filename_pattern": r"[\\/]plot_",
     "ignore_pattern": r"demo\.py",
-    "within_subsection_order": "ExampleTitleSortKey",
+    "within_subsection_order": ExplicitOrder(
+        ["plot_coins.py", "plot_automatic_scales.py", "plot_texture_classifiers.py", "*"]
+    ),
+    "remove_config_comments": True,
     "download_all_examples": False,
     "write_computation_times": False,
     "abort_on_example_error": True,
@@ -29,5 +34,9 @@ sphinx_gallery_conf = {
 html_theme = "pydata_sphinx_theme"
 html_title = project
 html_show_sourcelink = False
-html_theme_options = {"navbar_align": "left", "secondary_sidebar_items": ["page-toc"], "show_toc_level": 2}
-html_sidebars = {"getting_started": [], "auto_examples/index": []}
+html_theme_options = {
+    "navbar_align": "left",
+    "secondary_sidebar_items": [],
+    "header_links_before_dropdown": 6,
+}
+html_sidebars = {"index": [], "getting_started": [], "contributing": [], "auto_examples/index": []}

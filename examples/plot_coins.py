@@ -25,6 +25,8 @@ ScaleSpaceDisplay.from_image(image, scales=(0, 500, 1700))
 
 # %%
 # At scale 500 the coins have lost their relief, and at 1,700 the small ones are gone.
+
+# sphinx_gallery_thumbnail_number = 2
 _, axes = plt.subplots(1, 2, figsize=(9, 4.2), layout="constrained")
 for ax, (title, scales) in zip(axes, {"Grey level": (0,), "Two scales": (500, 1700)}.items(), strict=True):
     labels = make_pipeline(AOCScaleSpace(scales), FuzzyCMeans(3, random_state=0)).fit_predict(image)
