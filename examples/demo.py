@@ -37,8 +37,8 @@ def photograph(axes):
     photo = data.coins()
     # Subtracting all that is larger than a coin evens out the light; the root lifts the dull coins.
     even = np.sqrt(photo - area_opening(photo, 5000), dtype=float)
-    maps = [segment(even, AOCScaleSpace(scales)) for scales in [(0,), (500, 1700)]]
-    draw_row(axes, photo, maps, ["A photograph", "By grey level", "By size: split at 1,700 pixels"])
+    maps = [segment(even, AOCScaleSpace((0,))), segment(even, GranulometrySampler(n_classes=3))]
+    draw_row(axes, photo, maps, ["A photograph", "By grey level", "By size"])
 
 
 def generated_scene(axes):
@@ -58,7 +58,7 @@ def generated_scene(axes):
     titles = [
         "A generated scene",
         f"By grey level: {clustering_accuracy(truth, grey):.1%} right",
-        f"By size, automatic: {clustering_accuracy(truth, automatic):.1%} right",
+        f"By size: {clustering_accuracy(truth, automatic):.1%} right",
     ]
     draw_row(axes, image, [grey, automatic], titles)
 
