@@ -137,24 +137,19 @@ def _check_shape(shape: tuple[int, ...]) -> None:
         )
 
 
-def _own_entries(hats: HatScaleSpace) -> NDArray[np.int32]:
-    """The innermost entry at each pixel, or -1."""
-    return np.append(hats._entry, -1)[hats._nodes.data]
-
-
 def _innermost_area(hats: HatScaleSpace, keep: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The area of the innermost kept entry at each pixel, or 0."""
     # Index -1 reads the 0 at the end. Going backwards meets each entry after the one that encloses it.
     area = np.append(hats.area, 0)
     for entry in np.flatnonzero(~keep)[::-1]:
         area[entry] = area[hats.parent[entry]]
-    return area[_own_entries(hats)]
+    return area[np.ma.filled(hats.entry_map(), -1)]
 
 
 def _draw_slabs(ax: Any, hats: HatScaleSpace, keep: NDArray[np.bool_], signal: Any, style: Any) -> Any:
     """Draw each hat as a box, clipped to the signal: its own outline could be as long as the signal."""
     start = np.full(len(hats) + 1, len(signal))
-    np.minimum.at(start, _own_entries(hats), np.arange(len(signal)))
+    np.minimum.at(start, np.ma.filled(hats.entry_map(), -1), np.arange(len(signal)))
     for entry, parent in enumerate(hats.parent):
         start[parent] = min(start[parent], start[entry])
     left = start[:-1] - 0.5
