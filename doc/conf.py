@@ -1,5 +1,7 @@
 """Sphinx settings. The build needs no network, so it links to no other project's manual."""
 
+from docutils import nodes
+from docutils.utils.math.latex2mathml import tex2mathml
 from sphinx_gallery.sorting import ExplicitOrder
 
 import sklearn_areascale
@@ -32,6 +34,7 @@ sphinx_gallery_conf = {
 }
 
 html_theme = "pydata_sphinx_theme"
+html_math_renderer = "mathml"
 html_title = project
 html_show_sourcelink = False
 html_theme_options = {
@@ -40,3 +43,13 @@ html_theme_options = {
     "header_links_before_dropdown": 6,
 }
 html_sidebars = {"index": [], "getting_started": [], "contributing": [], "auto_examples/index": []}
+
+
+def write_mathml(writer, node):
+    writer.body.append(tex2mathml(node.astext(), as_block=isinstance(node, nodes.math_block)))
+    raise nodes.SkipNode
+
+
+def setup(app):
+    # Browsers draw MathML themselves. Sphinx's default, MathJax, shows raw TeX to a reader who is offline.
+    app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))

@@ -35,7 +35,7 @@ def fetch_brodatz(
 ) -> Bunch | tuple[NDArray[np.uint8], NDArray[np.intp]]:
     """Load the Brodatz textures as whole plates or as tiles, downloading them if need be.
 
-    The album has 112 grey plates of 640 x 640 pixels, 38 MB in all. They are scans of a copyrighted book
+    The album has 112 grey plates of 640 x 640 pixels, 37.5 MB in all. They are scans of a copyrighted book
     (P. Brodatz, *Textures*, Dover, 1966): do not redistribute them. Each file is checked against its
     SHA-256 sum and downloaded again if it differs. If all are in place, nothing is written.
 
