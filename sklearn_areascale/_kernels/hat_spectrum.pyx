@@ -221,7 +221,8 @@ cdef void flood_all(Flood* flood, Grid grid, sum_t* sums) noexcept nogil:
     cdef int64_t[4] plane_steps = [-grid.strides[0], grid.strides[0], -1, 1]
     cdef const int64_t* steps = grid.neighbours
     cdef uint8_t* level = flood.level
-    cdef int64_t* slot
+    cdef size_t group = 4 if sum_t is int64_t else 2, first
+    cdef int64_t* slots[4]
 
     memset(sums, 0, N_LEVELS * width * sizeof(sum_t))
     memset(flood.nodes, 0, sizeof(flood.nodes))
@@ -245,15 +246,19 @@ cdef void flood_all(Flood* flood, Grid grid, sum_t* sums) noexcept nogil:
                 here = highest // n_steps
                 level[pixel] = 0
                 continue
-            for k in range(n_steps):
-                neighbour = pixel + steps[k]
-                there = level[neighbour]
-                level[neighbour] = 0
-                slot = flood.top[there]
-                # Level 0's cursor stays put: its update goes to a spare entry, which nothing waits on.
-                flood.top[<size_t><uint8_t>(there - 1) + 1] = slot + 1
-                slot[0] = neighbour
             add_pixel(sums + here * width, pixel, flood.faces[pixel], flood.contrast[pixel], grid)
+            # Slots are claimed for several neighbours before any is filled: a store to an address that is
+            # still being loaded can hold up every load after it.
+            for first in range(n_steps // group):
+                for k in range(group):
+                    neighbour = pixel + steps[first * group + k]
+                    there = level[neighbour]
+                    level[neighbour] = 0
+                    slots[k] = flood.top[there]
+                    # Level 0's cursor stays put: its update goes to a spare entry, which nothing waits on.
+                    flood.top[<size_t><uint8_t>(there - 1) + 1] = slots[k] + 1
+                for k in range(group):
+                    slots[k][0] = pixel + steps[first * group + k]
             if flood.top[here] == flood.bottom[here]:
                 there = here - 1
                 while flood.top[there] == flood.bottom[there]:
