@@ -15,7 +15,7 @@ SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 KIND = os.environ.get("SKLEARN_AREASCALE_BUILD", "release")
 # No contraction into fused multiply-adds, so that every processor rounds alike.
 FLAGS = {
-    "release": ["-O3", "-g0", "-fno-inline-functions-called-once", "-ffp-contract=off"],
+    "release": ["-O3", "-g0", "-funroll-loops", "-ffp-contract=off"],
     "checked": ["-O1", "-g0", "-ffp-contract=off"],
     # Python's own flags make signed overflow wrap, which would hide it from UBSan.
     "sanitize": ["-O1", "-g", "-ffp-contract=off", "-fno-wrapv", "-fno-omit-frame-pointer", *SANITIZE],

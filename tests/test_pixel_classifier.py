@@ -209,6 +209,7 @@ def test_weights_reach_the_estimator():
     assert by_image.estimator_.tree_.weighted_n_node_samples[0] == 5 * IMAGE.size
     with config_context(enable_metadata_routing=True):
         model = tree()
+        model.estimator.set_fit_request(sample_weight=None)
         with pytest.raises(UnsetMetadataPassedError):
             model.fit(IMAGE, scribbles, sample_weight=weights)
         model.estimator.set_fit_request(sample_weight="trust")

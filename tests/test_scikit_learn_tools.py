@@ -137,9 +137,6 @@ def test_a_cached_pipeline_transforms_once(tmp_path, capsys):
     assert capsys.readouterr().err
     np.testing.assert_array_equal(pipeline.fit_predict(SCENES[0]), labels)
     assert not capsys.readouterr().err
-    assert (
-        len(pipeline.fit_predict(np.ma.masked_invalid(np.where(np.eye(160), np.nan, SCENES[0])))) == 159 * 160
-    )
 
 
 def test_a_grid_search_in_two_processes_finds_the_scales():

@@ -15,5 +15,9 @@ class Sieve:
         levels: NDArray[np.longdouble] | None,
     ) -> None: ...
     def run(
-        self, bright: NDArray[np.floating[Any]], dark: NDArray[np.floating[Any]], n_valid: int, open_first: bool
+        self,
+        bright: NDArray[np.floating[Any]],
+        dark: NDArray[np.floating[Any]],
+        n_valid: int,
+        open_first: bool,
     ) -> None: ...

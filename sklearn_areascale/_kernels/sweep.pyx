@@ -68,10 +68,10 @@ def sweep(
     caps = np.full(n_basins, <key_t>-1, key_type)
     cdef key_t[::1] cap = caps
     cdef index_t[::1] root_of = np.arange(n_basins, dtype=np.int32)
-    cdef index_t[::1] next_member = np.array(root_of)
+    cdef index_t[::1] next_member = root_of.base.copy()
     cdef index_t[::1] n_members = np.ones(n_basins, np.int32)
     cdef area_t[::1] lack = np.full(n_basins, threshold, np.int64)
-    cdef index_t[::1] set_port = np.array(ports)
+    cdef index_t[::1] set_port = ports.base.copy()
     # One spare element each, so that every array has an address.
     cdef key_t[::1] log_levels = np.empty(log_size + 1, key_type)
     cdef index_t[::1] log_ports = np.empty(log_size + 1, np.int32)
@@ -83,33 +83,23 @@ def sweep(
                        &log_link_levels[0])
     cdef Sets sets
     cdef const area_t* mass_areas = NULL
-    cdef Py_ssize_t live[BATCH]
-    cdef Py_ssize_t mass = 0, start = 0, n_live, i, link
-    cdef key_t level
+    cdef const key_t* first_level = NULL
+    cdef const index_t* first_end = NULL
 
     if n_masses:
-        sets = Sets(&root_of[0], &next_member[0], &ports[0], &n_members[0], &lack[0], &set_port[0],
-                    threshold, n_ports > 0)
+        sets = Sets(&root_of[0], &next_member[0], &ports[0], &n_members[0], &lack[0], &set_port[0], threshold,
+                    n_ports > 0)
         if areas is not None:
             mass_areas = &areas[0]
+        if n_links:
+            first_level, first_end = &link_levels[0], &link_ends[0, 0]
         with nogil:
-            while start < n_links:
-                n_live = list_live_links(&sets, &link_ends[0, 0], start, min(start + BATCH, n_links), live)
-                for i in range(n_live):
-                    link = live[i]
-                    level = link_levels[link]
-                    if mass < n_masses and levels[mass] >= level:
-                        mass = add_masses(&sets, &log, &levels[0], &basins[0], mass_areas, mass, n_masses,
-                                          level, &cap[0])
-                    add_link(&sets, &log, link_ends[link, 0], link_ends[link, 1], level, &cap[0])
-                start += BATCH
-            level = 0
-            add_masses(&sets, &log, &levels[0], &basins[0], mass_areas, mass, n_masses, level, &cap[0])
+            add_all(sets, &log, &levels[0], &basins[0], mass_areas, n_masses, first_level, first_end, n_links,
+                    &cap[0])
             share_caps(&sets, n_basins, &levels[0], &basins[0], n_masses, &cap[0])
     return caps, (
-        np.array(log_levels[:log.n_masses]), np.array(log_ports[:log.n_masses]),
-        np.array(log_areas[:log.n_masses]), np.array(log_link_levels[:log.n_links]),
-        np.array(log_ends[:log.n_links]),
+        log_levels.base[:log.n_masses].copy(), log_ports.base[:log.n_masses].copy(),
+        log_areas.base[:log.n_masses].copy(), log_link_levels.base[:log.n_links], log_ends.base[:log.n_links],
     )
 
 
@@ -128,6 +118,26 @@ cdef void lower_keys(
     cdef Py_ssize_t i
     for i in range(n):
         out[i] = min(keys[i], caps[basins[i]])
+
+
+cdef void add_all(
+    Sets sets, Log* log, const key_t* levels, const index_t* basins, const area_t* areas, Py_ssize_t n_masses,
+    const key_t* link_levels, const index_t* ends, Py_ssize_t n_links, key_t* cap,
+) noexcept nogil:
+    """Add the masses and the links, level by level."""
+    cdef Py_ssize_t live[BATCH]
+    cdef Py_ssize_t mass = 0, start = 0, i, link
+    cdef key_t level
+    while start < n_links:
+        for i in range(list_live_links(&sets, ends, start, min(start + BATCH, n_links), live)):
+            link = live[i]
+            level = link_levels[link]
+            if mass < n_masses and levels[mass] >= level:
+                mass = add_masses(&sets, log, levels, basins, areas, mass, n_masses, level, cap)
+            add_link(&sets, log, ends[2 * link], ends[2 * link + 1], level, cap)
+        start += BATCH
+    level = 0
+    add_masses(&sets, log, levels, basins, areas, mass, n_masses, level, cap)
 
 
 cdef inline Py_ssize_t list_live_links(
@@ -190,7 +200,7 @@ cdef inline void add_link(Sets* sets, Log* log, index_t a, index_t b, key_t leve
     small = choose(sets.n_members[a] <= sets.n_members[b], a, b)
     large = a ^ b ^ small
     sets.n_members[large] += sets.n_members[small]
-    if (sets.port[small] >= 0) | (sets.port[large] >= 0):
+    if sets.has_ports and (sets.port[small] >= 0) | (sets.port[large] >= 0):
         log_merge(sets, log, small, large, level, cap)
     cdef index_t member = small
     while True:
@@ -203,7 +213,7 @@ cdef inline void add_link(Sets* sets, Log* log, index_t a, index_t b, key_t leve
 
 
 cdef inline void fill(Sets* sets, Log* log, index_t root, key_t level, key_t* cap) noexcept nogil:
-    if sets.port[root] >= 0:
+    if sets.has_ports and sets.port[root] >= 0:
         log_mass(log, sets.port[root], sets.lack[root], level)
         sets.port[root] = -1
     else:

@@ -12,8 +12,8 @@ import numpy as np
 
 from libc.stdint cimport uint32_t
 
-from .basins cimport number_basins
 from .common cimport area_t, choose, index_t, key_t
+from .segments cimport number_basins
 
 
 def measure_zones(const key_t[::1] keys, const index_t[::1] zones, index_t n_zones):
@@ -27,7 +27,7 @@ def measure_zones(const key_t[::1] keys, const index_t[::1] zones, index_t n_zon
             zone = zones[i]
             level[zone] = keys[i]
             area[zone] += 1
-    return np.asarray(level), np.asarray(area)
+    return level.base, area.base
 
 
 def find_zone_basins(const index_t[:, ::1] edges, const index_t[::1] order, const index_t[::1] rank):
@@ -39,7 +39,7 @@ def find_zone_basins(const index_t[:, ::1] edges, const index_t[::1] order, cons
     cdef index_t n_zones = rank.shape[0], a, b, high, low, i, n_up = 0, n_down = 0
     cdef Py_ssize_t n_edges = edges.shape[0], edge, n_up_links = 0, n_down_links = 0
     # First a higher or a lower neighbour to go by (any will do), and then the basin that it leads to.
-    cdef index_t[::1] up = np.arange(n_zones, dtype=np.int32), down = np.array(up)
+    cdef index_t[::1] up = np.arange(n_zones, dtype=np.int32), down = up.base.copy()
     cdef index_t[::1] up_basin = np.empty(n_zones, np.int32), down_basin = np.empty(n_zones, np.int32)
     cdef index_t[::1] up_zones = np.empty(n_edges, np.int32), down_zones = np.empty(n_edges, np.int32)
     cdef index_t[:, ::1] up_ends = np.empty((n_edges, 2), np.int32)
@@ -66,9 +66,9 @@ def find_zone_basins(const index_t[:, ::1] edges, const index_t[::1] order, cons
             n_down_links += put_link(&down_zones[n_down_links], &down_ends[n_down_links, 0], high, down[a],
                                      down[b])
     return (
-        (np.asarray(up_basin), n_up, np.asarray(up_zones)[:n_up_links], np.asarray(up_ends)[:n_up_links]),
-        (np.asarray(down_basin), n_down, np.asarray(down_zones)[:n_down_links],
-         np.asarray(down_ends)[:n_down_links]),
+        (up_basin.base, n_up, up_zones.base[:n_up_links], up_ends.base[:n_up_links]),
+        (down_basin.base, n_down, down_zones.base[:n_down_links],
+         down_ends.base[:n_down_links]),
     )
 
 
@@ -86,7 +86,7 @@ def merge_capped_basins(const index_t[::1] basin, const uint32_t[::1] caps):
         for i in range(n_basins):
             merged[i] = basin[n_zones - 1 - <index_t>caps[i]]
         n_basins = number_basins(&merged[0], n_basins)
-    return np.asarray(merged), n_basins
+    return merged.base, n_basins
 
 
 def merge_links(uint32_t[::1] levels, index_t[:, ::1] ends, const index_t[::1] merged):
@@ -140,8 +140,8 @@ def merge_capped_zones(
             number = renumbered[n_zones - 1 - <index_t>caps[basin[zone]]]
             renumbered[zone] = number
             new_area[number] += area[zone]
-    return (np.asarray(renumbered), np.asarray(survivor)[:n_kept], np.asarray(new_basin)[:n_kept],
-            np.asarray(new_dual_basin)[:n_kept], np.asarray(new_area)[:n_kept])
+    return (renumbered.base, survivor.base[:n_kept], new_basin.base[:n_kept],
+            new_dual_basin.base[:n_kept], new_area.base[:n_kept])
 
 
 def look_up(const key_t[::1] table, const index_t[::1] indices, key_t[::1] out):

@@ -17,7 +17,9 @@ def to_keys(data: NDArray[Any], reverse: bool = False) -> Keys:
     """C-contiguous keys in the order of `data`, or in the reverse order. May share memory with `data`."""
     if not has_keys(data.dtype):
         data = np.unique(data, return_inverse=True)[1].reshape(data.shape).astype(np.uint32)
-    native = np.require(data, data.dtype.newbyteorder("="), ["C", "A"])
+    native = data
+    if not (data.dtype.isnative and data.flags.c_contiguous and data.flags.aligned):
+        native = data.astype(data.dtype.newbyteorder("="), order="C")
     keys = native.view(f"u{native.itemsize}")
     if native.dtype.kind == "b":
         # Pillow stores True as 255.

@@ -73,14 +73,15 @@ def find_caps(
     """Sweep sorted masses and links, leaving open the basins that lie on `faces`."""
     # The spare last element is where the -1 of masked pixels points.
     ports = np.full(n_basins + 1, -1, dtype=np.int32)
-    for face in faces.values():
-        ports[face.basins] = 0
-    on_faces = np.flatnonzero(ports[:-1] == 0)
-    ports[on_faces] = np.arange(len(on_faces))
-    ports[-1] = -1
+    n_ports = 0
+    if faces:
+        ports[np.concatenate([face.basins for face in faces.values()], axis=None)] = 0
+        on_faces = np.flatnonzero(ports[:-1] == 0)
+        n_ports = len(on_faces)
+        ports[on_faces], ports[-1] = np.arange(n_ports), -1
     port_faces = {side: Face(face.keys, ports.take(face.basins)) for side, face in faces.items()}
-    levels, log = sweep(*masses, *links, ports[:-1], len(on_faces), threshold)
-    return Caps(levels, ports[:-1]), Summary(len(on_faces), Masses(*log[:3]), Links(*log[3:]), port_faces)
+    levels, log = sweep(*masses, *links, ports[:-1], n_ports, threshold)
+    return Caps(levels, ports[:-1]), Summary(n_ports, Masses(*log[:3]), Links(*log[3:]), port_faces)
 
 
 def summarise_tile(

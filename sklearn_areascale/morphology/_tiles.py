@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from itertools import pairwise, product
+from itertools import accumulate, pairwise, product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,12 +40,11 @@ class TiledFilter:
         cuts = _cut_into_tiles(image.data.shape)
         grid = tuple(map(len, cuts))
         self.windows = list(product(*cuts))
-        indices = list(np.ndindex(grid))
+        indices = list(product(*map(range, grid)))
         # One allocation for all tiles gets large pages, which are much quicker to fault in.
-        sizes = [image.data[window].size for window in self.windows]
-        self.basins = np.split(
-            np.empty(image.data.size, dtype=np.int32), np.cumsum(sizes[:-1], dtype=np.intp)
-        )
+        basins = np.empty(image.data.size, dtype=np.int32)
+        ends = accumulate((image.data[window].size for window in self.windows), initial=0)
+        self.basins = [basins[start:stop] for start, stop in pairwise(ends)]
 
         def summarise(tile: int) -> tuple[Caps, Summary]:
             index, window = indices[tile], self.windows[tile]

@@ -1,0 +1,196 @@
+"""The steps by which `basins` turns rows into segments, and segments into basins.
+
+They are apart from their caller, because inlined there they would lose their registers.
+"""
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
+
+from .common cimport choose, find_root, index_t, key_t
+from .flags cimport count_flags, list_flagged
+
+
+cdef inline void add_link(
+    Forest* forest, index_t earlier, index_t later, key_t level, const key_t* summit, key_t* levels
+) noexcept nogil:
+    """Record a link, and hang a segment under the other if the link is at its summit.
+
+    Equal summits hang under the earlier segment, so no cycle can form. Slot -1 takes the stores that are
+    not wanted, which is quicker than deciding whether to store.
+    """
+    cdef bint earlier_hangs = summit[earlier] == level, later_hangs = summit[later] == level
+    cdef index_t hung
+    if forest.flat:
+        hung = later | (<index_t>(earlier_hangs & later_hangs) - 1)
+    else:
+        hung = choose(later_hangs, later, earlier | (<index_t>earlier_hangs - 1))
+    forest.parent[hung] = earlier ^ later ^ hung
+    forest.ends[2 * forest.n_links] = earlier
+    forest.ends[2 * forest.n_links + 1] = later
+    levels[forest.n_links] = level
+    forest.n_links += 1
+
+
+cdef void cut_row(
+    Forest* shared, const key_t* f, const uint8_t* ok, Py_ssize_t width, index_t* label, key_t* summit,
+    key_t* levels, uint8_t* rises, uint8_t* flags, index_t* columns,
+) noexcept nogil:
+    """Label a row's segments, each of which rises and then falls, and link them in turn."""
+    # A local copy can live in registers, which stores through byte pointers would otherwise prevent.
+    cdef Forest forest = shared[0]
+    cdef Py_ssize_t x, i, n_found
+    cdef index_t first = forest.n_segments
+
+    # A segment starts where the row begins to rise, and peaks where it stops.
+    rises[0] = 1
+    if forest.flat:
+        for x in range(1, width):
+            rises[x] = f[x] != f[x - 1]
+    else:
+        for x in range(1, width):
+            rises[x] = f[x] > f[x - 1]
+    memcpy(flags, rises, width)
+    if not forest.flat:
+        for x in range(1, width):
+            flags[x] = rises[x] & (1 ^ rises[x - 1])
+    if ok != NULL:
+        for x in range(1, width):
+            flags[x] |= 1 ^ (ok[x] & ok[x - 1])
+            rises[x] |= 1 ^ (ok[x] & ok[x - 1])
+    count_flags(flags, width, first - 1, label)
+
+    for x in range(width - 1):
+        rises[x] &= flags[x + 1] | (1 ^ rises[x + 1])
+    n_found = list_flagged(rises, width, columns)
+    for i in range(n_found):
+        summit[first + i] = f[columns[i]]
+        forest.parent[first + i] = <index_t>(first + i)
+    forest.n_segments += <index_t>n_found
+
+    list_flagged(flags, width, columns)
+    for i in range(1, n_found):
+        x = columns[i]
+        if ok == NULL or ok[x] & ok[x - 1]:
+            add_link(&forest, <index_t>(first + i - 1), <index_t>(first + i), min(f[x - 1], f[x]), summit,
+                     levels)
+    shared[0] = forest
+
+
+cdef void flag_straight(
+    const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width,
+    key_t* heights, uint8_t* flags,
+) noexcept nogil:
+    """Flag the edges straight across two rows that are needed: one beside a higher edge is not."""
+    cdef Py_ssize_t x, last = width - 1
+    for x in range(width):
+        heights[x] = min(f[x], g[x])
+    if f_ok == NULL:
+        for x in range(1, last):
+            flags[x] = (heights[x] > heights[x - 1]) & (heights[x] >= heights[x + 1])
+        flags[0] = last == 0 or heights[0] >= heights[1]
+        flags[last] = last == 0 or heights[last] > heights[last - 1]
+        return
+    for x in range(width):
+        flags[x] = f_ok[x] & g_ok[x]
+    for x in range(1, width):
+        flags[x] &= (heights[x] > heights[x - 1]) | (1 ^ (f_ok[x - 1] & g_ok[x - 1]))
+    for x in range(last):
+        flags[x] &= (heights[x] >= heights[x + 1]) | (1 ^ (f_ok[x + 1] & g_ok[x + 1]))
+
+
+cdef void flag_diagonal(
+    const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width, int shift,
+    key_t* heights, uint8_t* flags,
+) noexcept nogil:
+    """Flag the edges from f[x] to g[x + shift] that are needed: those with no way round as high."""
+    cdef Py_ssize_t x, start = shift < 0, stop = width - (shift > 0)
+    cdef key_t height
+    flags[0] = flags[width - 1] = 0
+    if f_ok == NULL:
+        for x in range(start, stop):
+            height = min(f[x], g[x + shift])
+            heights[x] = height
+            flags[x] = (height > f[x + shift]) & (height > g[x])
+        return
+    for x in range(start, stop):
+        height = min(f[x], g[x + shift])
+        heights[x] = height
+        flags[x] = (f_ok[x] & g_ok[x + shift] & ((height > f[x + shift]) | (1 ^ f_ok[x + shift]))
+                    & ((height > g[x]) | (1 ^ g_ok[x])))
+
+
+cdef void flag_changes(
+    const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width, int shift,
+    key_t* heights, uint8_t* flags,
+) noexcept nogil:
+    """Flag the edges from f[x] to g[x + shift] that do not join the same flat runs as the edge before."""
+    cdef Py_ssize_t x, start = shift < 0, stop = width - (shift > 0)
+    flags[0] = flags[width - 1] = 0
+    if start >= stop:
+        return
+    for x in range(start, stop):
+        heights[x] = min(f[x], g[x + shift])
+    flags[start] = 1
+    for x in range(start + 1, stop):
+        flags[x] = (f[x] != f[x - 1]) | (g[x + shift] != g[x + shift - 1])
+    if f_ok != NULL:
+        for x in range(start + 1, stop):
+            flags[x] |= 1 ^ (f_ok[x - 1] & g_ok[x + shift - 1])
+        for x in range(start, stop):
+            flags[x] &= f_ok[x] & g_ok[x + shift]
+
+
+cdef void link_rows(
+    Forest* shared, const index_t* label, const index_t* other_label, int shift, const index_t* columns,
+    Py_ssize_t n_columns, const key_t* heights, const key_t* summit, key_t* levels,
+) noexcept nogil:
+    cdef Forest forest = shared[0]
+    cdef Py_ssize_t i, x
+    for i in range(n_columns):
+        x = columns[i]
+        add_link(&forest, other_label[x + shift], label[x], heights[x], summit, levels)
+    shared.n_links = forest.n_links
+
+
+cdef index_t number_basins(index_t* parent, index_t n_segments) noexcept nogil:
+    """Replace each segment's parent by the number of its basin."""
+    cdef index_t segment, above, n_basins = 0
+    cdef bint is_root
+    # One pass each way shortens most paths to a step, and has no branch to mispredict.
+    for segment in range(n_segments - 1, -1, -1):
+        parent[segment] = parent[parent[segment]]
+    for segment in range(n_segments):
+        parent[segment] = parent[parent[segment]]
+    for segment in range(n_segments - 1, -1, -1):
+        find_root(parent, segment)
+    # Numbers are held complemented, to tell them from parents.
+    for segment in range(n_segments):
+        is_root = parent[segment] == segment
+        parent[segment] = choose(is_root, ~n_basins, parent[segment])
+        n_basins += is_root
+    for segment in range(n_segments):
+        above = parent[segment]
+        parent[segment] = parent[choose(above < 0, segment, above)]
+    for segment in range(n_segments):
+        parent[segment] = ~parent[segment]
+    return n_basins
+
+
+cdef void relabel(index_t* label, Py_ssize_t n, const index_t* new_label) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        label[i] = new_label[label[i]]
+
+
+cdef void drop_inner_links(Forest* forest, key_t* levels) noexcept nogil:
+    """Restate the links between segments as links between different basins."""
+    cdef Py_ssize_t i, n_kept = 0
+    cdef const index_t* basin = forest.parent
+    cdef index_t* ends = forest.ends
+    cdef index_t a, b
+    for i in range(forest.n_links):
+        a, b = basin[ends[2 * i]], basin[ends[2 * i + 1]]
+        ends[2 * n_kept], ends[2 * n_kept + 1] = a, b
+        levels[n_kept] = levels[i]
+        n_kept += a != b
+    forest.n_links = n_kept
