@@ -30,6 +30,7 @@ extensions = [
     Extension(
         ".".join(source.with_suffix("").parts),
         [source.as_posix()],
+        depends=["setup.py"],
         extra_compile_args=[] if sys.platform == "win32" else FLAGS[KIND],
         extra_link_args=SANITIZE if KIND == "sanitize" else [],
     )

@@ -16,7 +16,7 @@ from ._distinct_rows import distinct_rows, merge_repeats
 from ._fuzzy_starts import best_start, summarise
 from ._fuzzy_table import Doubles, FuzzyTable, thread_map, unit_scale
 from ._parameters import check_count, check_non_negative, check_weights, own_random_state
-from .morphology._validation import as_array, check_choice, is_lazy
+from .morphology._validation import as_array, check_choice, holds_lazy
 
 
 class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -229,7 +229,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     def _read_rows(self, X: Any, reset: bool = False) -> NDArray[Any]:
         if not reset:
             check_is_fitted(self)
-        if is_lazy(X):
+        if holds_lazy(X):
             X = as_array(X)
         if np.ma.isMaskedArray(X) and np.ma.is_masked(X):
             raise ValueError(

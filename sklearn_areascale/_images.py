@@ -11,7 +11,15 @@ import PIL.Image
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from .morphology._validation import Image, as_array, check_finite, check_no_nan, check_size, is_lazy
+from .morphology._validation import (
+    Image,
+    as_array,
+    check_finite,
+    check_no_nan,
+    check_size,
+    holds_lazy,
+    is_lazy,
+)
 
 
 class ChannelImage(NamedTuple):
@@ -201,12 +209,12 @@ def refuse_ambiguous(array: NDArray[Any], channel_axis: int | None, y: Any) -> N
                 f"if it does. If it really is a stack of images {shape[-1]} pixels wide, pass list(X); "
                 "one volume goes in a list, [X]."
             )
-    elif y is not None and not _is_nested(y) and np.shape(y) == shape[:1] and shape[1] > 1:
+    elif y is not None and not _is_nested(y) and np.shape(y) in (shape[:1], (shape[0], 1)) and shape[1] > 1:
         raise ValueError(
             f"X has shape {shape} and y has one label for each row, so the rows are probably flattened "
             "images. Set image_shape, such as (8, 8), or (-1,) for signals. One image goes in a list: [X]."
         )
-    elif shape[1] <= 64 and shape[0] >= max(256, 64 * shape[1]):
+    elif shape[1] <= 1024 and shape[0] >= max(256, (64 if shape[1] <= 64 else 128) * shape[1]):
         raise ValueError(
             f"X has shape {shape}, which looks like a pixel table rather than an image: were two scale-space "
             "steps chained? Use one, or set them side by side in a FeatureUnion. If it is one tall image, "
@@ -224,7 +232,7 @@ def _unflatten(X: Any, image_shape: Any) -> list[NDArray[Any]]:
         raise ValueError(
             f"image_shape must be a tuple of positive integers, one of which may be -1, not {image_shape!r}."
         )
-    if is_lazy(X):
+    if holds_lazy(X):
         X = as_array(X)
     elif isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X)):
         X = np.ma.stack(X)

@@ -19,7 +19,7 @@ from ._label_maps import to_maps
 from ._labels import is_labelled, metadata_rows, pixel_rows
 from ._pixel_steps import image_layout
 from .metrics._accuracy import clustering_accuracy, counted_pixels
-from .morphology._validation import is_lazy
+from .morphology._validation import holds_lazy
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -270,7 +270,7 @@ class PixelClassifier(MetaEstimatorMixin, BaseEstimator):
     def _predict(self, method: str, X: Any) -> Any:
         check_is_fitted(self)
         predict, fill = partial(self._predict_rows, method), self._fill(method)
-        if is_lazy(X) or (isinstance(X, list | tuple) and any(map(is_lazy, X))):
+        if holds_lazy(X):
             from ._lazy_pixels import predict_lazily  # Dask is optional.
 
             return predict_lazily(X, self._layout(self.transformer_), self.transformer_, predict, fill)

@@ -87,6 +87,8 @@ def test_what_cannot_be_lazy_says_what_to_do():
         AOCScaleSpace().fit,
         AOCScaleSpace(image_shape=(-1,)).fit,
         lambda image: HatFeatures().fit([image]),
+        lambda image: morphology.area_opening([image, image]),
+        lambda image: AOCScaleSpace(image_shape=(-1,)).fit([image[0]]),
     ]:
         with pytest.raises(TypeError, match="crop that fits in memory"):
             function(lazy)

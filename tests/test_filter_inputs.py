@@ -10,6 +10,7 @@ import pytest
 from skimage import color, data
 
 from sklearn_areascale import morphology
+from sklearn_areascale.metrics import intraobject_error
 from sklearn_areascale.morphology import area_closing, area_opening, area_scale_space
 
 from .definitions import assert_same_image
@@ -190,5 +191,11 @@ def test_a_ramp_as_deep_as_it_is_long():
 
 
 def test_morphology_does_not_import_scikit_learn():
-    code = "import sys; from sklearn_areascale.morphology import *; sys.exit('sklearn' in sys.modules)"
+    code = "import sys; from sklearn_areascale.metrics import intraobject_error
+from sklearn_areascale.morphology import *; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_intraobject_error_does_not_read_a_list_of_images_as_a_volume():
+    with pytest.raises(ValueError, match="one image, not a list"):
+        intraobject_error([np.eye(3)] * 2, [np.eye(3)] * 2, (0,))

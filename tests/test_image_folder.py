@@ -224,3 +224,12 @@ def test_a_folder_without_images_is_reported(tmp_path):
     write(tmp_path, {"a/1.npy": Path.touch, "b/1.png": pillow(GREY)})
     with pytest.warns(UserWarning, match=r"left out: \['a'\]"):
         assert load_image_folder(tmp_path).target_names == ["b"]
+
+
+@pytest.mark.parametrize(("dtype", "no_data"), [("i2", "-9999"), ("f4", "-3.4028235e+38"), ("f4", "nan")])
+def test_a_geotiffs_no_data_is_masked(tmp_path, dtype, no_data):
+    raster = GREY.astype(dtype)
+    raster[2] = float(no_data)
+    image = load_one(tmp_path, "a.tif", tiff(raster, extratags=[("GDAL_NODATA", "s", 0, no_data, True)]))
+    assert image.mask[2].all()
+    np.testing.assert_array_equal(image.compressed(), np.delete(GREY, 2, axis=0).ravel())

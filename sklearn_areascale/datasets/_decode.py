@@ -27,18 +27,23 @@ class _Stored(NamedTuple):
     has_alpha: bool
     # The EXIF code, 1 to 8.
     orientation: int
+    # The value that marks missing pixels in a GeoTIFF.
+    no_data: float | None = None
 
 
 def decode(path: Path) -> NDArray[Any]:
-    """The image with its channels on the last axis, alpha aside. Wholly transparent pixels are masked."""
+    """The image with its channels on the last axis, alpha aside. Transparent and no-data pixels are masked."""
     stored = _read_tiff(path) if path.suffix.lower() in TIFF_SUFFIXES else _read_picture(path)
     pixels = _turn_upright(stored.pixels, stored.orientation)
     pixels = np.array(pixels, dtype=pixels.dtype.newbyteorder("="), order="C")
-    if not stored.has_alpha:
-        return pixels
-    colours, hidden = pixels[..., :-1], pixels[..., -1:] == 0
-    # Writers that have no use for the alpha channel may leave it all zero.
-    if hidden.all() or not hidden.any():
+    colours, hidden = pixels, np.zeros((*pixels.shape[:-1], 1), dtype=bool)
+    if stored.has_alpha:
+        # Writers that have no use for the alpha channel may leave it all zero.
+        colours, hidden = pixels[..., :-1], (pixels[..., -1:] == 0) & pixels[..., -1].any()
+    if stored.no_data is not None:
+        missing = np.isnan(colours) if np.isnan(stored.no_data) else colours == stored.no_data
+        hidden |= missing.all(axis=-1, keepdims=True)
+    if not hidden.any():
         return colours
     return np.ma.MaskedArray(colours, mask=np.broadcast_to(hidden, colours.shape).copy())
 
@@ -83,7 +88,9 @@ def _read_tiff(path: Path) -> _Stored:
         pixels = pixels[..., np.newaxis] if channel_axis < 0 else np.moveaxis(pixels, channel_axis, -1)
         pixels = pixels.squeeze(tuple(axis for axis, size in enumerate(pixels.shape[:-3]) if size == 1))
         has_alpha = len(page.extrasamples) > 0 and page.extrasamples[-1] in ALPHA_SAMPLES
-        return _Stored(pixels, has_alpha, page.tags.valueof(ExifTag.Orientation.value, 1))
+        no_data = page.tags.valueof("GDAL_NODATA")
+        orientation = page.tags.valueof(ExifTag.Orientation.value, 1)
+        return _Stored(pixels, has_alpha, orientation, None if no_data is None else float(no_data))
 
 
 def _turn_upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:

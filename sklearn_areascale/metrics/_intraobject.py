@@ -59,6 +59,11 @@ def intraobject_error(
     >>> intraobject_error(signal, [0, 0, 0, 1, 0, 0, 0, 0], scales=[0])
     0.25
     """
+    if isinstance(image, list | tuple) and any(getattr(item, "ndim", 0) > 1 for item in image):
+        raise ValueError(
+            "intraobject_error takes one image, not a list. Call it on each; for the slices of one volume, "
+            "pass numpy.stack(image)."
+        )
     checked = check_image(image)
     check_choice(order, "order", ORDERS)
     connectivity = check_connectivity(connectivity, checked.data.ndim)

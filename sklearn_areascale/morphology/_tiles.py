@@ -13,8 +13,8 @@ from ._keys import Keys, from_keys, to_keys
 from ._seams import Caps, Side, Summary, inner_sides, merge_summaries, summarise_tile
 from ._validation import Image
 
-# By number of dimensions. More dimensions put more of a tile on its seams, which makes larger tiles pay.
-TILE_PIXELS = {1: 2**18, 2: 2**18, 3: 2**21}
+# Smaller tiles spend more on seams; larger ones miss the cache, and need more working memory.
+TILE_PIXELS = 2**18
 
 # The built-in `map`, or a thread pool's.
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -76,10 +76,12 @@ class TiledFilter:
 
 def _cut_into_tiles(shape: tuple[int, ...]) -> list[list[slice]]:
     """For each axis, the slices of even tiles that are as near to cubes as the shape allows."""
-    limit = TILE_PIXELS[min(len(shape), 3)]
     counts = [1] * len(shape)
-    while math.prod(sides := [-(-side // count) for side, count in zip(shape, counts, strict=True)]) > limit:
-        counts[sides.index(max(sides))] += 1
+    sides = list(shape)
+    while math.prod(sides) > TILE_PIXELS:
+        axis = sides.index(max(sides))
+        counts[axis] += 1
+        sides[axis] = -(-shape[axis] // counts[axis])
     return [
         [slice(*ends) for ends in pairwise(side * at // count for at in range(count + 1))]
         for side, count in zip(shape, counts, strict=True)

@@ -46,6 +46,11 @@ def is_lazy(array: object) -> bool:
     return graph is not None and graph() is not None
 
 
+def holds_lazy(array: object) -> bool:
+    """Whether this is a Dask collection, or a list with one in it."""
+    return is_lazy(array) or (isinstance(array, list | tuple) and any(map(holds_lazy, array)))
+
+
 def pillow_to_array(image: PIL.Image.Image) -> NDArray[Any]:
     """The pixel values at full depth: a palette is looked up, and stays grey if its used colours are."""
     if image.mode not in ("P", "PA"):
@@ -56,7 +61,7 @@ def pillow_to_array(image: PIL.Image.Image) -> NDArray[Any]:
 
 def as_array(image: Any) -> NDArray[Any]:
     """Convert to an array of real numbers, keeping any mask. The values are not looked at."""
-    if is_lazy(image):
+    if holds_lazy(image):
         raise TypeError(
             "A Dask array would have to be loaded whole here. Only the area filters, area_scale_space and a "
             "fitted PixelClassifier's predictions are lazy. Pass a crop that fits in memory, such as "

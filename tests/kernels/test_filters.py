@@ -18,7 +18,7 @@ orders = st.sampled_from(["open-close", "close-open"])
 
 
 def tiles_of(n_pixels):
-    return mock.patch.dict(_tiles.TILE_PIXELS, dict.fromkeys(_tiles.TILE_PIXELS, n_pixels))
+    return mock.patch.object(_tiles, "TILE_PIXELS", n_pixels)
 
 
 @given(images(), thresholds)
