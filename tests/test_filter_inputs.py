@@ -191,8 +191,7 @@ def test_a_ramp_as_deep_as_it_is_long():
 
 
 def test_morphology_does_not_import_scikit_learn():
-    code = "import sys; from sklearn_areascale.metrics import intraobject_error
-from sklearn_areascale.morphology import *; sys.exit('sklearn' in sys.modules)"
+    code = "import sys; from sklearn_areascale.morphology import *; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -32,7 +32,7 @@ class _Stored(NamedTuple):
 
 
 def decode(path: Path) -> NDArray[Any]:
-    """The image with its channels on the last axis, alpha aside. Transparent and no-data pixels are masked."""
+    """The image with its channels last, alpha aside. Transparent and no-data pixels are masked."""
     stored = _read_tiff(path) if path.suffix.lower() in TIFF_SUFFIXES else _read_picture(path)
     pixels = _turn_upright(stored.pixels, stored.orientation)
     pixels = np.array(pixels, dtype=pixels.dtype.newbyteorder("="), order="C")
