@@ -79,7 +79,7 @@ cdef inline bint put_link(index_t* zone, index_t* ends, index_t at, index_t a, i
 
 
 def merge_capped_basins(const index_t[::1] basin, const uint32_t[::1] caps):
-    """Merge each basin into that of the zone at its cap. Return each one's new number, and how many remain."""
+    """Merge each basin into that of the zone at its cap. Return their new numbers, and how many remain."""
     cdef index_t[::1] merged = np.empty(caps.shape[0], np.int32)
     cdef index_t n_zones = basin.shape[0], n_basins = caps.shape[0], i
     with nogil:
