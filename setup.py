@@ -13,9 +13,10 @@ from setuptools import Extension, setup
 
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 KIND = os.environ.get("SKLEARN_AREASCALE_BUILD", "release")
-# No contraction into fused multiply-adds, so that every processor rounds alike.
+# No contraction into fused multiply-adds, so that every processor rounds alike. Square roots that need
+# not set errno can be vectorised, with the same results.
 FLAGS = {
-    "release": ["-O3", "-g0", "-funroll-loops", "-ffp-contract=off"],
+    "release": ["-O3", "-g0", "-funroll-loops", "-fno-math-errno", "-ffp-contract=off"],
     "checked": ["-O1", "-g0", "-ffp-contract=off"],
     # Python's own flags make signed overflow wrap, which would hide it from UBSan.
     "sanitize": ["-O1", "-g", "-ffp-contract=off", "-fno-wrapv", "-fno-omit-frame-pointer", *SANITIZE],

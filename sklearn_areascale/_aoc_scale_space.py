@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._base import ImageEstimator, map_images
 from ._images import ImageBatch
 from .morphology._cascade import Stops, plan_cascade, run_cascade
+from .morphology._threads import thread_map
 from .morphology._tiles import AreaFilter
 from .morphology._validation import ORDERS, Image, check_choice, check_scales, count_threads
 
@@ -67,14 +69,8 @@ class ScaleSpaceTransformer(TransformerMixin, ImageEstimator, ABC):
         work = partial(
             _pixel_values, steps=steps, stops=stops, dtype=dtype, n_jobs=1 if across else self.n_jobs
         )
-        values = iter(map_images(work, channels, self.n_jobs if across else 1, self.verbose))
-
-        ends = np.cumsum([image.n_pixels for image in batch.images])
-        table = np.empty((ends[-1], batch.n_channels, len(stops)), dtype=dtype)
-        for rows in np.split(table, ends[:-1]):
-            for channel in range(batch.n_channels):
-                rows[:, channel] = next(values).T
-        return table.reshape(len(table), batch.n_channels * len(stops))
+        spaces = map_images(work, channels, self.n_jobs if across else 1, self.verbose)
+        return _pixel_table(spaces, batch.n_channels, dtype, count_threads(self.n_jobs))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns: ``scale_100``, or ``channel_2_scale_100`` if there is a `channel_axis`."""
@@ -98,6 +94,31 @@ def _pixel_values(
     check_fits(image, dtype)
     space = run_cascade(image, steps, stops, n_jobs)
     return space.reshape(len(stops), -1) if image.valid is None else space[:, image.valid]
+
+
+def _pixel_table(
+    spaces: list[NDArray[Any]], n_channels: int, dtype: np.dtype[Any], n_threads: int
+) -> NDArray[Any]:
+    """Turn each channel's rows of scales into columns of one table."""
+    ends = np.cumsum([space.shape[1] for space in spaces[::n_channels]])
+    table = np.empty((ends[-1], n_channels * len(spaces[0])), dtype=dtype)
+    # Blocks that stay in the cache while they are filled column by column.
+    size = max(2**16 // table.shape[1], 2**12)
+    blocks = [
+        (rows[start : start + size], spaces[image * n_channels : (image + 1) * n_channels], start)
+        for image, rows in enumerate(np.split(table, ends[:-1]))
+        for start in range(0, len(rows), size)
+    ]
+
+    def fill(thread: int) -> None:
+        first, last = (len(blocks) * part // n_threads for part in (thread, thread + 1))
+        for rows, channels, start in blocks[first:last]:
+            for column, values in zip(rows.T, chain.from_iterable(channels), strict=True):
+                column[:] = values[start : start + size]
+
+    with thread_map(n_threads) as mapper:
+        list(mapper(fill, range(n_threads)))
+    return table
 
 
 def check_fits(image: Image, dtype: np.dtype[Any]) -> None:

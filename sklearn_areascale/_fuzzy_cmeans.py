@@ -1,5 +1,6 @@
 """Fuzzy c-means as a scikit-learn clusterer."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,9 +15,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._distinct_rows import distinct_rows, merge_repeats
 from ._fuzzy_starts import best_start, summarise
-from ._fuzzy_table import Doubles, FuzzyTable, thread_map, unit_scale
+from ._fuzzy_table import CHUNK, Doubles, FuzzyTable, unit_scale
 from ._parameters import check_count, check_non_negative, check_weights, own_random_state
-from .morphology._validation import as_array, check_choice, holds_lazy
+from .morphology._threads import thread_map
+from .morphology._validation import as_array, check_choice, count_threads, holds_lazy
 
 
 class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
@@ -246,7 +248,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         weights = check_weights(None, len(rows)) if weights is None else weights
         # After fit the centres set the scale, so that no row's result depends on the other rows.
         scale = scale or unit_scale(self.cluster_centers_)
-        with thread_map(self.n_jobs, len(rows)) as mapper:
+        with thread_map(min(count_threads(self.n_jobs), math.ceil(len(rows) / CHUNK))) as mapper:
             yield FuzzyTable(rows, weights, scale, self.metric == "manhattan", float(self.m), mapper)
 
     def _start(self, table: FuzzyTable, random_state: np.random.RandomState) -> Doubles:

@@ -1,9 +1,7 @@
 """The arithmetic of fuzzy c-means on one table of weighted rows."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,20 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._kernels import fuzzy
-from .morphology._validation import count_threads
+from .morphology._threads import Mapper
 
 Doubles = NDArray[np.float64]
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 # Sums are taken chunk by chunk and added in order, so that they do not depend on the number of threads.
 CHUNK = 2**16
-
-
-@contextmanager
-def thread_map(n_jobs: int | None, n_rows: int) -> Iterator[Mapper]:
-    """A `map` on threads that stay up. A joblib call polls, and would take longer than an iteration."""
-    n_threads = min(count_threads(n_jobs), math.ceil(n_rows / CHUNK))
-    with ThreadPoolExecutor(max(n_threads, 1)) as pool:
-        yield pool.map if n_threads > 1 else map
 
 
 def unit_scale(values: NDArray[Any]) -> float:

@@ -1,5 +1,3 @@
-# distutils: extra_compile_args = -fno-math-errno
-# Square roots that need not set errno can be vectorised. Their results are the same.
 """Measure every slice of every hat of an 8-bit image, and pool the measures by the slice's area.
 
 A slice is one node of the max-tree: a connected component, as thick as its step above its parent. The tree

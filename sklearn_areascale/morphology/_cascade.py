@@ -1,14 +1,14 @@
 """Run a sequence of area filters on a checked image in memory, and keep some of the stages."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._keys import has_keys, has_plus_zero, restore_zeros
-from ._tiles import AreaFilter, Mapper, TiledFilter
+from ._threads import Mapper, thread_map
+from ._tiles import AreaFilter, TiledFilter
 from ._validation import Image, count_threads
 from ._zones import FlatZones
 
@@ -36,8 +36,8 @@ def run_cascade(
     else:
         result = np.empty((len(stops), *image.data.shape), dtype=image.data.dtype)
         n_threads = count_threads(n_jobs)
-        with ThreadPoolExecutor(n_threads) as pool:
-            _fill(result, image, steps, stops, pool.map if n_threads > 1 else map, n_threads)
+        with thread_map(n_threads) as mapper:
+            _fill(result, image, steps, stops, mapper, n_threads)
     if image.data.dtype.kind == "f" and not result.all():
         restore_zeros(result, image.data, has_plus_zero(image.data, image.valid))
     return result

@@ -81,7 +81,7 @@ def _as_floats(data: NDArray[Any]) -> tuple[NDArray[np.float64], float, float]:
 
 
 class PaddedGrid(NamedTuple):
-    """A flat layout in which no step of up to two pixels wraps round to another pixel, or leaves the array."""
+    """A flat layout in which no step of up to two pixels wraps round to another pixel or leaves the array."""
 
     shape: tuple[int, ...]
     padded_shape: tuple[int, ...]

@@ -1,7 +1,6 @@
 """One opening or closing of an array in memory, in tiles that fit the cache and can run on threads."""
 
 import math
-from collections.abc import Callable, Iterable
 from itertools import accumulate, pairwise, product
 from typing import Any, NamedTuple
 
@@ -11,13 +10,11 @@ from numpy.typing import NDArray
 from .._kernels.sweep import apply_caps
 from ._keys import Keys, from_keys, to_keys
 from ._seams import Caps, Side, Summary, inner_sides, merge_summaries, summarise_tile
+from ._threads import Mapper
 from ._validation import Image
 
 # Smaller tiles spend more on seams; larger ones miss the cache, and need more working memory.
 TILE_PIXELS = 2**18
-
-# The built-in `map`, or a thread pool's.
-Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 class AreaFilter(NamedTuple):
