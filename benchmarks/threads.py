@@ -15,7 +15,7 @@ from .timing import Row, best_times, print_rows
 
 def two_against_one(work: str, run: Callable[[int], Any]) -> Row:
     np.testing.assert_array_equal(run(1), run(2))
-    return Row(work, "n_jobs=1", *best_times(partial(run, 1), partial(run, 2), seconds=8))
+    return Row(work, "n_jobs=1", *best_times(partial(run, 1), partial(run, 2), seconds=25))
 
 
 def measure() -> Iterator[Row]:

@@ -31,6 +31,6 @@ def print_rows(rows: Iterable[tuple[str, str, float, float]]) -> list[Row]:
     printed = []
     print(f"{'work':58}{'against':24}{'theirs, ms':>11}{'ours, ms':>10}{'ratio':>7}")
     for work, peer, theirs, ours in rows:
-        print(f"{work:58}{peer:24}{theirs * 1e3:11.1f}{ours * 1e3:10.2f}{theirs / ours:7.1f}", flush=True)
+        print(f"{work:58}{peer:24}{theirs * 1e3:11.1f}{ours * 1e3:10.2f}{theirs / ours:7.2f}", flush=True)
         printed.append(Row(work, peer, theirs, ours))
     return printed
