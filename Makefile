@@ -4,6 +4,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 EXAMPLES ?= 100
+TESTS ?= tests/kernels
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test test-checked test-sanitize lint bench doc kernels clean
@@ -22,7 +23,7 @@ test-checked test-sanitize: test-%: $(VENV)/with-test
 	find build/$*/lib -name '*.py' -delete 2>/dev/null || true
 	SKLEARN_AREASCALE_BUILD=$* $(BIN)/python setup.py --quiet build --build-lib build/$*/lib
 	cp -R tests build/$*/lib/
-	cd build/$*/lib && EXAMPLES_PER_PROPERTY=$(EXAMPLES) $(RUNTIME) $(BIN)/python -m pytest --capture=sys tests/kernels
+	cd build/$*/lib && EXAMPLES_PER_PROPERTY=$(EXAMPLES) $(RUNTIME) $(BIN)/python -m pytest --capture=sys $(TESTS)
 
 lint: $(VENV)/with-lint $(VENV)/with-test kernels
 	$(BIN)/ruff check
