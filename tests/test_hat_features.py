@@ -88,7 +88,14 @@ def test_bool_is_black_and_white(pooling):
 
 @pytest.mark.parametrize(
     "scaled",
-    [TILE * np.uint16(16), TILE * 1e-9, TILE * 1e300, TILE * 1e-310, TILE.astype(int) + 2**62, TILE - 500.0],
+    [
+        TILE.astype(np.uint16) * 16,
+        TILE * 1e-9,
+        TILE * 1e300,
+        TILE * 1e-310,
+        TILE.astype(int) + 2**62,
+        TILE - 500.0,
+    ],
 )
 def test_gain_and_offset_change_only_brightness_and_contrast(scaled):
     assert_close(features(scaled), features(TILE), but=("brightness", "contrast"))
@@ -194,7 +201,8 @@ def test_pandas_output_keeps_an_index_only_if_it_counts_images():
     model = HatFeatures().set_output(transform="pandas")
     assert model.fit_transform(pd.DataFrame(TILE)).index.tolist() == [0]
     assert model.transform(pd.DataFrame(TILE)).index.tolist() == [0]
-    assert model.fit_transform(pd.Series([TILE, TILE.T], index=["a", "b"])).index.tolist() == ["a", "b"]
+    column = pd.Series([TILE, TILE.T], index=["a", "b"]).to_frame()
+    assert model.fit_transform(column).index.tolist() == ["a", "b"]
 
 
 def test_infinities_are_refused():

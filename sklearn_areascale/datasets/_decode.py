@@ -41,7 +41,10 @@ def decode(path: Path) -> NDArray[Any]:
         # Writers that have no use for the alpha channel may leave it all zero.
         colours, hidden = pixels[..., :-1], (pixels[..., -1:] == 0) & pixels[..., -1].any()
     if stored.no_data is not None:
-        missing = np.isnan(colours) if np.isnan(stored.no_data) else colours == stored.no_data
+        # The tag is decimal text, which equals a float32 only once it is rounded to one.
+        with np.errstate(over="ignore"):
+            no_data = colours.dtype.type(stored.no_data) if colours.dtype.kind == "f" else stored.no_data
+        missing = np.isnan(colours) if np.isnan(no_data) else colours == no_data
         hidden |= missing.all(axis=-1, keepdims=True)
     if not hidden.any():
         return colours
@@ -90,7 +93,7 @@ def _read_tiff(path: Path) -> _Stored:
         has_alpha = len(page.extrasamples) > 0 and page.extrasamples[-1] in ALPHA_SAMPLES
         no_data = page.tags.valueof("GDAL_NODATA")
         orientation = page.tags.valueof(ExifTag.Orientation.value, 1)
-        return _Stored(pixels, has_alpha, orientation, None if no_data is None else float(no_data))
+        return _Stored(pixels, has_alpha, orientation, float(no_data.replace(",", ".")) if no_data else None)
 
 
 def _turn_upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
