@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from itertools import product
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +17,7 @@ from ._label_maps import to_maps
 from ._labels import metadata_rows, pixel_rows
 from ._parameters import check_count, check_non_negative
 from .metrics._accuracy import clustering_accuracy
+from .morphology._basins import neighbour_steps
 from .morphology._validation import check_finite
 
 
@@ -30,7 +30,7 @@ class LabelField:
         labels = np.full(np.add(shape, 2), -1, dtype=np.int32)
         inside = (slice(1, -1),) * len(shape)
         labels[inside] = 0 if image.valid is None else np.where(image.valid, 0, -1).reshape(shape)
-        moves = np.array([move for move in product((-1, 0, 1), repeat=len(shape)) if any(move)])
+        moves = neighbour_steps(len(shape), connectivity=len(shape))
         self.steps = (moves @ labels.strides // labels.itemsize).astype(np.intp)
         self.labels, self.rows = labels.ravel(), rows
         self.sweep(means, 0.0)

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._images import ImageBatch
-from .morphology._validation import is_lazy
+from .morphology._validation import holds_lazy
 
 
 def _refuse_lazy(maps: Any) -> None:
-    if any(map(is_lazy, maps if isinstance(maps, list | tuple) else [maps])):
+    if holds_lazy(maps):
         raise TypeError(
             "Labels and weights in a Dask array would have to be loaded whole. Pass a crop that fits in "
             "memory, such as labels[:2048, :2048].compute()."
