@@ -28,7 +28,8 @@ test-checked test-sanitize: test-%: $(VENV)/with-test
 lint: $(VENV)/with-lint $(VENV)/with-test kernels
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint sklearn_areascale/_kernels/*.pyx sklearn_areascale/_kernels/*.pxd
+	$(BIN)/cython-lint $$(find sklearn_areascale/_kernels -name '*.pyx' -o -name '*.pxd')
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml sklearn_areascale._kernels
 
@@ -53,4 +54,5 @@ $(VENV)/with-%: pyproject.toml | kernels
 	touch $@
 
 clean:
-	rm -rf build dist *.egg-info doc/_build doc/auto_examples doc/generated sklearn_areascale/_kernels/*.so
+	rm -rf build dist *.egg-info doc/_build doc/auto_examples doc/generated
+	find sklearn_areascale -name '*.so' -delete

@@ -35,7 +35,7 @@ extensions = [
         extra_compile_args=[] if sys.platform == "win32" else FLAGS[KIND],
         extra_link_args=SANITIZE if KIND == "sanitize" else [],
     )
-    for source in [*sorted(KERNELS.glob("*.pyx")), SHARED]
+    for source in [*sorted(KERNELS.rglob("*.pyx")), SHARED]
 ]
 
 setup(

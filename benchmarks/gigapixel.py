@@ -19,10 +19,10 @@ from distributed import Client, LocalCluster
 from numpy.typing import NDArray
 from skimage import data
 
+from sklearn_areascale._core.image import Image
 from sklearn_areascale.morphology import area_opening
-from sklearn_areascale.morphology._seams import inner_sides
-from sklearn_areascale.morphology._tiles import AreaFilter, TiledFilter
-from sklearn_areascale.morphology._validation import Image
+from sklearn_areascale.morphology._area.seams import inner_sides
+from sklearn_areascale.morphology._area.tiles import AreaFilter, TiledFilter
 
 SIDE, CHUNK, THRESHOLD = 32768, 4096, 200
 

@@ -1,6 +1,5 @@
 """Run every speed benchmark, and write the manual's table and chart: `python -m benchmarks.speed`."""
 
-import csv
 import os
 import platform
 from importlib.metadata import version
@@ -11,9 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
 from . import filters, fuzzy_cmeans, granulometry, texture_speed, threads
+from .tables import FOLDER, write_table
 from .timing import Row, print_rows
 
-FOLDER = Path("doc/measured")
 PACKAGES = [
     "numpy",
     "scikit-learn",
@@ -26,12 +25,12 @@ PACKAGES = [
 ]
 
 
-def write_table(rows: list[Row], name: str) -> None:
-    with (FOLDER / name).open("w", newline="") as file:
-        table = csv.writer(file, lineterminator="\n")
-        table.writerow(["work", "against", "theirs, ms", "ours, ms", "ratio"])
-        for work, peer, theirs, ours in rows:
-            table.writerow([work, peer, f"{theirs * 1e3:.1f}", f"{ours * 1e3:.2f}", f"{theirs / ours:.2f}"])
+def write_times(rows: list[Row], name: str) -> None:
+    cells = [
+        [*row, f"{theirs * 1e3:.1f}", f"{ours * 1e3:.2f}", f"{theirs / ours:.2f}"]
+        for *row, theirs, ours in rows
+    ]
+    write_table(name, [["work", "against", "theirs, ms", "ours, ms", "ratio"], *cells])
 
 
 def draw_chart(rows: list[Row]) -> None:
@@ -60,9 +59,9 @@ def main() -> None:
     peers = print_rows(
         chain.from_iterable(m.measure() for m in (filters, granulometry, texture_speed, fuzzy_cmeans))
     )
-    write_table(peers, "speed.csv")
+    write_times(peers, "speed.csv")
     draw_chart(peers)
-    write_table(print_rows(threads.measure()), "threads.csv")
+    write_times(print_rows(threads.measure()), "threads.csv")
     (FOLDER / "machine.txt").write_text(describe_machine())
 
 

@@ -12,12 +12,13 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import ImageEstimator, map_images
-from ._images import ImageBatch
-from .morphology._cascade import Stops, plan_cascade, run_cascade
-from .morphology._threads import thread_map
-from .morphology._tiles import AreaFilter
-from .morphology._validation import ORDERS, Image, check_choice, check_scales, count_threads
+from ._core.checks import ORDERS, check_choice, check_scales
+from ._core.image import Image
+from ._core.threads import count_threads, thread_map
+from ._estimation.base import ImageEstimator, map_images
+from ._estimation.images import ImageBatch
+from .morphology._area.cascade import Stops, plan_cascade, run_cascade
+from .morphology._area.tiles import AreaFilter
 
 
 class ScaleSpaceTransformer(TransformerMixin, ImageEstimator, ABC):

@@ -13,12 +13,13 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._distinct_rows import distinct_rows, merge_repeats
-from ._fuzzy_starts import best_start, summarise
-from ._fuzzy_table import CHUNK, Doubles, FuzzyTable, unit_scale
-from ._parameters import check_count, check_non_negative, check_weights, own_random_state
-from .morphology._threads import thread_map
-from .morphology._validation import as_array, check_choice, count_threads, holds_lazy
+from ._clustering.distinct_rows import distinct_rows, merge_repeats
+from ._clustering.fuzzy_starts import best_start, summarise
+from ._clustering.fuzzy_table import CHUNK, Doubles, FuzzyTable, unit_scale
+from ._core.checks import check_choice, check_count, check_non_negative
+from ._core.image import as_array, holds_lazy
+from ._core.threads import count_threads, thread_map
+from ._estimation.parameters import check_weights, own_random_state
 
 
 class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):

@@ -10,13 +10,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from ._aoc_scale_space import ScaleSpaceTransformer
-from ._base import map_images
-from ._parameters import check_count
-from ._peaks import Doubles, Kind, find_kinds, whole_scales
-from .morphology._cascade import plan_cascade, run_cascade
+from ._core.checks import check_area, check_count
+from ._core.heights import float_heights
+from ._core.image import Image
+from ._estimation.base import map_images
+from ._features.half_heights import half_height_areas
+from ._features.peaks import Doubles, Kind, find_kinds, whole_scales
+from .morphology._area.cascade import plan_cascade, run_cascade
 from .morphology._granulometry import sieve_curves
-from .morphology._objects import half_height_areas, heights_between
-from .morphology._validation import Image, check_area
 
 # Specks of impulse noise seldom reach this area.
 _NOISE_AREA = 10
@@ -203,7 +204,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
             # Impulse noise would make it the range of the dtype.
             clean = despeckled(image).data
             values = clean if image.valid is None else clean[image.valid]
-            return heights_between(values.min(keepdims=True), values.max(keepdims=True)).max()
+            return float_heights(values.min(keepdims=True), values.max(keepdims=True)).max()
 
         ranges = np.array(map_images(grey_range, channels, self.n_jobs, False))
         widest = ranges.max()

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ._base import ImageEstimator, map_images
-from ._images import ChannelImage, ImageBatch
-from ._parameters import check_count, check_non_negative
-from .morphology._hat_clusters import DEFAULT_BANDWIDTH, cluster_names, hat_clusters
-from .morphology._hat_spectrum import AREAS, hat_spectrum, spectrum_columns
-from .morphology._hat_tree import POLARITIES
-from .morphology._validation import Image, check_choice, check_finite, count_threads
+from ._core.checks import POLARITIES, check_choice, check_count, check_non_negative
+from ._core.image import Image, check_finite
+from ._core.threads import count_threads
+from ._estimation.base import ImageEstimator, map_images
+from ._estimation.images import ChannelImage, ImageBatch
+from ._features.hat_clusters import DEFAULT_BANDWIDTH, cluster_names, hat_clusters
+from ._features.hat_spectrum import AREAS, hat_spectrum, spectrum_columns
 
 
 class HatFeatures(TransformerMixin, ImageEstimator):

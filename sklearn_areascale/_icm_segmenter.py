@@ -8,17 +8,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._base import ImageEstimator, map_images
+from ._clustering.fuzzy_table import Doubles, unit_scale
+from ._core.checks import check_count, check_non_negative
+from ._core.grid import neighbour_steps
+from ._core.image import check_finite
+from ._estimation.base import ImageEstimator, map_images
+from ._estimation.images import ChannelImage
+from ._estimation.label_maps import to_maps
+from ._estimation.labels import metadata_rows, pixel_rows
 from ._fuzzy_cmeans import FuzzyCMeans
-from ._fuzzy_table import Doubles, unit_scale
-from ._images import ChannelImage
-from ._kernels import icm
-from ._label_maps import to_maps
-from ._labels import metadata_rows, pixel_rows
-from ._parameters import check_count, check_non_negative
+from ._kernels.clustering import icm
 from .metrics._accuracy import clustering_accuracy
-from .morphology._basins import neighbour_steps
-from .morphology._validation import check_finite
 
 
 class LabelField:

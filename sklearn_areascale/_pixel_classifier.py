@@ -14,12 +14,12 @@ from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ._images import ImageBatch, read_images
-from ._label_maps import to_maps
-from ._labels import is_labelled, metadata_rows, pixel_rows
-from ._pixel_steps import image_layout
+from ._core.image import holds_lazy
+from ._estimation.images import ImageBatch, read_images
+from ._estimation.label_maps import to_maps
+from ._estimation.labels import is_labelled, metadata_rows, pixel_rows
+from ._estimation.steps import image_layout
 from .metrics._accuracy import clustering_accuracy, counted_pixels
-from .morphology._validation import holds_lazy
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -271,7 +271,7 @@ class PixelClassifier(MetaEstimatorMixin, BaseEstimator):
         check_is_fitted(self)
         predict, fill = partial(self._predict_rows, method), self._fill(method)
         if holds_lazy(X):
-            from ._lazy_pixels import predict_lazily  # Dask is optional.
+            from ._estimation.lazy_pixels import predict_lazily  # Dask is optional.
 
             return predict_lazily(X, self._layout(self.transformer_), self.transformer_, predict, fill)
         batch, rows = self._transform(X)

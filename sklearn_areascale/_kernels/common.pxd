@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-# A pixel, basin or node.
+# A pixel, hill or node.
 ctypedef int32_t index_t
 # Areas are added across tiles, so they may exceed any one tile's index range.
 ctypedef int64_t area_t

@@ -32,6 +32,6 @@ cdef void link_rows(
     Forest* shared, const index_t* label, const index_t* other_label, int shift, const index_t* columns,
     Py_ssize_t n_columns, const key_t* heights, const key_t* summit, key_t* levels,
 ) noexcept nogil
-cdef index_t number_basins(index_t* parent, index_t n_segments) noexcept nogil
+cdef index_t number_hills(index_t* parent, index_t n_segments) noexcept nogil
 cdef void relabel(index_t* label, Py_ssize_t n, const index_t* new_label) noexcept nogil
 cdef void drop_inner_links(Forest* forest, key_t* levels) noexcept nogil

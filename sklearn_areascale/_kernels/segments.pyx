@@ -1,4 +1,4 @@
-"""The steps by which `basins` turns rows into segments, and segments into basins.
+"""The steps by which `hills` turns rows into segments, and segments into hills.
 
 They are apart from their caller, because inlined there they would lose their registers.
 """
@@ -152,9 +152,9 @@ cdef void link_rows(
     shared.n_links = forest.n_links
 
 
-cdef index_t number_basins(index_t* parent, index_t n_segments) noexcept nogil:
-    """Replace each segment's parent by the number of its basin."""
-    cdef index_t segment, above, n_basins = 0
+cdef index_t number_hills(index_t* parent, index_t n_segments) noexcept nogil:
+    """Replace each segment's parent by the number of its hill."""
+    cdef index_t segment, above, n_hills = 0
     cdef bint is_root
     # One pass each way shortens most paths to a step, and has no branch to mispredict.
     for segment in range(n_segments - 1, -1, -1):
@@ -166,14 +166,14 @@ cdef index_t number_basins(index_t* parent, index_t n_segments) noexcept nogil:
     # Numbers are held complemented, to tell them from parents.
     for segment in range(n_segments):
         is_root = parent[segment] == segment
-        parent[segment] = choose(is_root, ~n_basins, parent[segment])
-        n_basins += is_root
+        parent[segment] = choose(is_root, ~n_hills, parent[segment])
+        n_hills += is_root
     for segment in range(n_segments):
         above = parent[segment]
         parent[segment] = parent[choose(above < 0, segment, above)]
     for segment in range(n_segments):
         parent[segment] = ~parent[segment]
-    return n_basins
+    return n_hills
 
 
 cdef void relabel(index_t* label, Py_ssize_t n, const index_t* new_label) noexcept nogil:
@@ -183,13 +183,13 @@ cdef void relabel(index_t* label, Py_ssize_t n, const index_t* new_label) noexce
 
 
 cdef void drop_inner_links(Forest* forest, key_t* levels) noexcept nogil:
-    """Restate the links between segments as links between different basins."""
+    """Restate the links between segments as links between different hills."""
     cdef Py_ssize_t i, n_kept = 0
-    cdef const index_t* basin = forest.parent
+    cdef const index_t* hill = forest.parent
     cdef index_t* ends = forest.ends
     cdef index_t a, b
     for i in range(forest.n_links):
-        a, b = basin[ends[2 * i]], basin[ends[2 * i + 1]]
+        a, b = hill[ends[2 * i]], hill[ends[2 * i + 1]]
         ends[2 * n_kept], ends[2 * n_kept + 1] = a, b
         levels[n_kept] = levels[i]
         n_kept += a != b

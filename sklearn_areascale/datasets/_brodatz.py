@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sklearn.utils import Bunch
 from tqdm.auto import tqdm
 
-from ..morphology._validation import pillow_to_array
+from .._core.image import pillow_to_array
 
 N_PLATES = 112
 PLATE_SIZE = 640

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from .._parameters import own_random_state
-from ..morphology._validation import check_size
+from .._core.image import check_size
+from .._estimation.parameters import own_random_state
 
 _BACKGROUND, _COIN = 70.0, 180.0
 _TEXTURE_GRAIN = 1.5

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from .._labels import as_maps, flatten, is_labelled
-from .._parameters import check_weights
+from .._estimation.labels import as_maps, flatten, is_labelled
+from .._estimation.parameters import check_weights
 
 # The table of classes by clusters then takes 1 GiB.
 MAX_PAIRS = 2**27

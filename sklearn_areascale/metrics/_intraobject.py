@@ -5,16 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..morphology._cascade import plan_cascade, run_cascade
-from ..morphology._objects import count_strangers
-from ..morphology._validation import (
-    ORDERS,
-    Image,
-    check_choice,
-    check_connectivity,
-    check_image,
-    check_scales,
-)
+from .._core.checks import POLARITIES
+from .._core.image import Image, check_image
+from .._kernels.tree.passes import preorder
+from ..morphology import area_scale_space, component_tree
 
 
 def intraobject_error(
@@ -65,17 +59,14 @@ def intraobject_error(
             "pass numpy.stack(image)."
         )
     checked = check_image(image)
-    check_choice(order, "order", ORDERS)
-    connectivity = check_connectivity(connectivity, checked.data.ndim)
-    steps, stops = plan_cascade(check_scales(scales), order, connectivity)
     classes = _number_classes(labels, checked)
     n_counted = np.count_nonzero(classes >= 0)
     if not n_counted:
         raise ValueError(
             "Every pixel is masked, in the image or in the labels, so there is nothing to score."
         )
-    space = run_cascade(checked, steps, stops, 1)
-    total = sum(count_strangers(Image(level, checked.valid), classes, connectivity) for level in space)
+    space = np.ma.getdata(area_scale_space(checked, scales, order, connectivity))
+    total = sum(_count_strangers(Image(level, checked.valid), classes, connectivity) for level in space)
     return total / (int(n_counted) * len(space))
 
 
@@ -101,3 +92,30 @@ def _number_classes(labels: ArrayLike, image: Image) -> NDArray[np.int32]:
     classes = np.full(valid.shape, -1, np.int32)
     classes[valid] = rows
     return classes
+
+
+def _count_strangers(image: Image, classes: NDArray[np.integer], connectivity: int) -> int:
+    """Sum, over pixels, the members of the pixel's object that are in another class.
+
+    `classes` has the image's shape, and holds numbers from 0 to under 2**31. Class -1, which masked pixels
+    must have, is left out of every count.
+    """
+    trees = [component_tree(image, polarity, connectivity) for polarity in POLARITIES]
+    counted = classes >= 0
+    classes = classes[counted].astype(np.int64)
+    nodes = [tree.node_map[counted] for tree in trees]
+    ascending, descending = (tree.area[node] for tree, node in zip(trees, nodes, strict=True))
+    total = 0
+    for tree, node, asks in zip(trees, nodes, (ascending < descending, descending < ascending), strict=True):
+        # In preorder a component is a run of nodes, so its members of one class are a run of sorted keys.
+        start, stop = preorder(tree.parent)
+        members = tree.accumulate_pixels(counted)
+        keys = classes << 32 | start[node]
+        asked, n_askers = np.unique(keys[asks], return_counts=True)
+        keys.sort()
+        asked_node = np.empty_like(start)
+        asked_node[start] = np.arange(len(start))
+        asked_node = asked_node[asked & (2**32 - 1)]
+        alike = np.searchsorted(keys, asked + (stop - start)[asked_node]) - np.searchsorted(keys, asked)
+        total += int(n_askers @ (members[asked_node] - alike))
+    return total

@@ -4,9 +4,9 @@ from typing import Any
 
 from sklearn.pipeline import Pipeline
 
-from .._images import read_images
-from .._labels import metadata_rows, pixel_rows
-from .._pixel_steps import image_layout
+from .._estimation.images import read_images
+from .._estimation.labels import metadata_rows, pixel_rows
+from .._estimation.steps import image_layout
 from ._accuracy import clustering_accuracy
 
 

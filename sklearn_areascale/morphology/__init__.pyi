@@ -1,6 +1,10 @@
+from ._component_tree import ComponentTree as ComponentTree
+from ._component_tree import component_tree as component_tree
 from ._connected_hats import connected_bottom_hat as connected_bottom_hat
 from ._connected_hats import connected_top_hat as connected_top_hat
 from ._connected_hats import iter_hats as iter_hats
+from ._diameter import diameter_closing as diameter_closing
+from ._diameter import diameter_opening as diameter_opening
 from ._filters import area_close_open as area_close_open
 from ._filters import area_closing as area_closing
 from ._filters import area_open_close as area_open_close
@@ -9,4 +13,4 @@ from ._filters import area_scale_space as area_scale_space
 from ._granulometry import granulometry as granulometry
 from ._hats import HatScaleSpace as HatScaleSpace
 from ._hats import hat_scale_space as hat_scale_space
-from ._objects import object_scale as object_scale
+from ._object_scale import object_scale as object_scale

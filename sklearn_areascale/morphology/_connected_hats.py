@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._kernels.hats import cut_peaks
-from ._hat_tree import check_hat_input, height_dtype, heights, node_levels, reach, to_pixels
-from ._tree import component_tree
-from ._validation import Image
+from .._core.checks import POLARITIES, check_choice, check_connectivity
+from .._core.heights import height_dtype, heights
+from .._core.image import Image, check_finite, check_image
+from .._kernels.tree.hats import cut_peaks
+from ._component_tree import component_tree
+from ._tree.passes import to_pixels
+from ._tree.reach import reach
 
 
 def connected_top_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any]:
@@ -94,14 +97,22 @@ def iter_hats(image: ArrayLike, polarity: str = "top", connectivity: int = 1) ->
     [0 0 0 2 0 3 0 0 0]
     [0 0 2 3 3 3 2 0 0]
     """
-    checked, connectivity = check_hat_input(image, polarity, connectivity)
+    checked = _check(image, polarity, connectivity)
     # Checked and copied now rather than at the first step, by when the caller may have changed the array.
     copy = Image(checked.data.copy(), checked.valid)
     return _hats(copy, polarity, connectivity, _hat_dtype(checked))
 
 
+def _check(image: ArrayLike, polarity: str, connectivity: int) -> Image:
+    check_choice(polarity, "polarity", POLARITIES)
+    checked = check_image(image)
+    check_connectivity(connectivity, checked.data.ndim)
+    check_finite(checked, "a hat")
+    return checked
+
+
 def _first_hat(image: ArrayLike, polarity: str, connectivity: int) -> NDArray[Any]:
-    checked, connectivity = check_hat_input(image, polarity, connectivity)
+    checked = _check(image, polarity, connectivity)
     dtype = _hat_dtype(checked)
     hat = next(_hats(checked, polarity, connectivity, dtype), None)
     return checked.with_mask(np.zeros(checked.data.shape, dtype)) if hat is None else hat
@@ -113,10 +124,9 @@ def _hat_dtype(image: Image) -> np.dtype[Any]:
 
 def _hats(image: Image, polarity: str, connectivity: int, dtype: np.dtype[Any]) -> Iterator[NDArray[Any]]:
     while True:
-        tree = component_tree(image, connectivity, reverse=polarity == "bottom")
+        tree = component_tree(image, polarity, connectivity)
         if not (tree.parent >= 0).any():
             return
-        level = node_levels(image, tree)
-        lowered = level[cut_peaks(tree.parent, reach(tree, connectivity))]
-        yield image.with_mask(to_pixels(heights(level, lowered, dtype), tree.node))
-        image = Image(to_pixels(lowered, tree.node), image.valid)
+        lowered = tree.level[cut_peaks(tree.parent, reach(tree.node_map, tree.parent, connectivity))]
+        yield image.with_mask(to_pixels(heights(tree.level, lowered, dtype), tree.node_map))
+        image = Image(to_pixels(lowered, tree.node_map), image.valid)

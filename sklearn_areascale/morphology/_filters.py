@@ -5,17 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ._cascade import Stops, plan_cascade, run_cascade
-from ._tiles import AreaFilter
-from ._validation import (
-    ORDERS,
-    check_area,
-    check_choice,
-    check_connectivity,
-    check_image,
-    check_scales,
-    is_lazy,
-)
+from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_scales
+from .._core.image import Image, check_image, is_lazy
+from ._area.cascade import Stops, plan_cascade, run_cascade
+from ._area.tiles import AreaFilter
 
 
 def area_opening(
@@ -107,7 +100,7 @@ def area_close_open(
 
 
 def area_scale_space(
-    image: ArrayLike,
+    image: ArrayLike | Image,
     scales: Iterable[float],
     order: str = "open-close",
     connectivity: int = 1,
@@ -161,7 +154,7 @@ def _filter(
 def _run(image: Any, steps: list[AreaFilter], stops: Stops, connectivity: int, n_jobs: int | None) -> Any:
     if is_lazy(image):
         # Dask is optional, and is there if the image is one of its arrays.
-        from ._lazy import run_lazy_cascade
+        from ._area.lazy import run_lazy_cascade
 
         return run_lazy_cascade(image, steps, stops, connectivity)
     checked = check_image(image)

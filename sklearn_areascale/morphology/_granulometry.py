@@ -5,19 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._kernels.sieve import Sieve
-from ._basins import neighbour_steps
-from ._keys import has_keys, to_keys
-from ._validation import (
-    MAX_PIXELS,
-    ORDERS,
-    Image,
-    check_area,
-    check_choice,
-    check_connectivity,
-    check_finite,
-    check_image,
-)
+from .._core.checks import ORDERS, check_area, check_choice, check_connectivity
+from .._core.grid import neighbour_steps
+from .._core.image import MAX_PIXELS, Image, check_finite, check_image
+from .._core.keys import has_keys, to_keys
+from .._kernels.area.sieve import Sieve
 
 _INSIDE, _BORDER, _MASKED = range(3)
 

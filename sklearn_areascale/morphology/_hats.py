@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._kernels.hats import label_entries, measure_details, measure_shapes, sum_to_root
-from ._hat_tree import check_hat_input, height_dtype, heights, node_levels, reach, to_pixels
-from ._tree import component_tree
-from ._validation import Image
+from .._core.heights import float_heights, height_dtype, heights
+from .._core.image import Image, check_finite, check_image
+from .._kernels.tree.hats import label_entries, measure_details
+from ._component_tree import ComponentTree, component_tree
+from ._tree.passes import to_pixels
+from ._tree.reach import reach
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,16 +59,21 @@ class HatScaleSpace:
     base: NDArray[Any]
     top: NDArray[Any]
     parent: NDArray[np.int32]
-    # Each pixel's node, and each node's level and entry.
-    _nodes: Image = field(kw_only=True)
-    _level: NDArray[Any] = field(kw_only=True)
+    # The tree, its mask, and each node's entry.
+    _tree: ComponentTree = field(kw_only=True)
+    _valid: NDArray[np.bool_] | None = field(kw_only=True)
     _entry: NDArray[np.int32] = field(kw_only=True)
+
+    @property
+    def height(self) -> NDArray[Any]:
+        """The distance from `base` to `top`, which unlike their difference never wraps."""
+        return heights(self.top, self.base, height_dtype(self._tree.level))
 
     def __len__(self) -> int:
         return len(self.area)
 
     def __repr__(self) -> str:
-        return f"<HatScaleSpace of {len(self)} {self.polarity} hats, shape {self._nodes.data.shape}>"
+        return f"<HatScaleSpace of {len(self)} {self.polarity} hats, shape {self._tree.node_map.shape}>"
 
     def entry_map(self) -> NDArray[np.int32]:
         """The innermost entry at each pixel; `parent` leads to the others whose support holds it.
@@ -82,10 +89,13 @@ class HatScaleSpace:
         >>> hat_scale_space([0, 0, 1, 1, 4, 1, 1, 0, 0]).entry_map().tolist()
         [-1, -1, 1, 1, 0, 1, 1, -1, -1]
         """
-        return self._nodes.with_mask(np.append(self._entry, np.int32(-1))[self._nodes.data])
+        entries = to_pixels(self._entry, self._tree.node_map, -1)
+        return Image(entries, self._valid).with_mask(entries)
 
     def reconstruct(self, keep: ArrayLike | None = None) -> NDArray[Any]:
         """Rebuild the image from its minimum (or maximum, for bottom hats) and the entries' details.
+
+        A hat goes or stays whole, so this is no attribute filter: for those, see `ComponentTree.filter`.
 
         Parameters
         ----------
@@ -105,37 +115,16 @@ class HatScaleSpace:
         >>> hats.reconstruct(hats.area > 1)
         array([0, 0, 2, 3, 3, 3, 2, 0, 0])
         """
-        level = self._level if keep is None else self._kept_levels(np.asarray(keep))
-        return self._nodes.with_mask(to_pixels(level, self._nodes.data))
-
-    def _kept_levels(self, keep: NDArray[Any]) -> NDArray[Any]:
+        keep = np.ones(len(self), bool) if keep is None else np.asarray(keep)
         if keep.shape != (len(self),) or (keep.size and keep.dtype != bool):
             raise ValueError(
                 f"keep must hold one boolean for each of the {len(self)} entries, such as hats.area > 10, "
                 f"but it has shape {keep.shape} and dtype {keep.dtype}."
             )
-        keep = keep.astype(bool)
-        # Integer levels are summed modulo 2^64, which is exact since every result is in the dtype's range.
-        dtype = self._level.dtype
-        wide = np.promote_types(dtype, np.float64) if dtype.kind == "f" else np.dtype(np.uint64)
-        level, base, top = (array.astype(wide) for array in (self._level, self.base, self.top))
-
-        # A run of dropped entries falls to the base of its first, so plain pruning needs no subtraction.
-        starts_run = ~keep & np.append(keep, True)[self.parent]
-        run = np.where(starts_run, np.arange(len(self)), 0).astype(np.uint64)
-        sum_to_root(np.where(keep | starts_run, np.int32(-1), self.parent), run)
-        floor = base[run]
-        on_dropped = keep & ~np.append(keep, True)[self.parent]
-        sunk = np.where(on_dropped, top[self.parent] - floor[self.parent], wide.type(0))
-        sum_to_root(self.parent, sunk)
-
-        in_entry = self._entry >= 0
-        entry = self._entry[in_entry]
-        level[in_entry] = np.where(keep[entry], level[in_entry], floor[entry]) - sunk[entry]
-        return level.astype(dtype)
+        return self._tree.filter(np.append(keep.astype(bool), True)[self._entry], "subtractive")
 
 
-def hat_scale_space(image: ArrayLike, polarity: str = "top", connectivity: int = 1) -> HatScaleSpace:
+def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivity: int = 1) -> HatScaleSpace:
     """Split an image into nested hats, and measure each one's size, shape and height.
 
     A new hat starts wherever peaks part, and wherever one rises from a plateau. This takes linear time.
@@ -162,22 +151,14 @@ def hat_scale_space(image: ArrayLike, polarity: str = "top", connectivity: int =
     >>> hats.area, hats.base, hats.mean_height
     (array([1, 5]), array([1, 0]), array([3., 1.]))
     """
-    checked, connectivity = check_hat_input(image, polarity, connectivity)
-    return find_hats(checked, polarity, connectivity)
+    checked = check_image(image)
+    check_finite(checked, "a hat")
+    tree = component_tree(checked, polarity, connectivity)
+    entry, first, last = label_entries(tree.parent, reach(tree.node_map, tree.parent, tree.connectivity))
+    mean_height, entropy = measure_details(tree.parent, tree.area, _steps(tree), first, last)
 
-
-def find_hats(image: Image, polarity: str, connectivity: int) -> HatScaleSpace:
-    """`hat_scale_space` on checked arguments."""
-    tree = component_tree(image, connectivity, reverse=polarity == "bottom")
-    level = node_levels(image, tree)
-    entry, first, last = label_entries(tree.parent, reach(tree, connectivity))
-    mean_height, entropy = measure_details(tree.parent, tree.area, _steps(level, tree.parent), first, last)
-    shape = np.array(image.data.shape, dtype=np.int64)
-    inner_faces, spread = measure_shapes(tree.node.ravel(), shape, tree.parent, tree.area)
-
-    ndim = image.data.ndim
-    area = tree.area[first].astype(np.int64)
-    perimeter = 2 * (ndim * area - inner_faces[first])
+    ndim = checked.data.ndim
+    area, perimeter = tree.area[first], tree.perimeter[first]
     complexity = perimeter / area
     unit_ball = math.pi ** (ndim / 2) / math.gamma(ndim / 2 + 1)
     return HatScaleSpace(
@@ -186,24 +167,22 @@ def find_hats(image: Image, polarity: str, connectivity: int) -> HatScaleSpace:
         perimeter=perimeter,
         complexity=complexity,
         compactness=(complexity / ndim) ** ndim * area / unit_ball,
-        inertia=(spread[first] / area + ndim / 12) / area ** (2 / ndim),
+        inertia=tree.inertia[first],
         mean_height=mean_height,
         entropy=entropy,
-        base=level[tree.parent[first]],
-        top=level[last],
+        base=tree.level[tree.parent[first]],
+        top=tree.level[last],
         parent=entry[tree.parent[first]],
-        _nodes=Image(tree.node, image.valid),
-        _level=level,
+        _tree=tree,
+        _valid=checked.valid,
         _entry=entry,
     )
 
 
-def _steps(level: NDArray[Any], parent: NDArray[np.int32]) -> NDArray[np.float64]:
+def _steps(tree: ComponentTree) -> NDArray[np.float64]:
     """Each node's height above its parent. A root's means nothing."""
-    if level.dtype.kind == "f":
-        level = level.astype(np.promote_types(level.dtype, np.float64))
     with np.errstate(over="ignore"):
-        step = heights(level, level[parent], height_dtype(level)).astype(np.float64)
+        step = float_heights(tree.level, tree.level[tree.parent]).astype(np.float64, copy=False)
     if np.isinf(step).any():
         raise ValueError("A hat's height overflows float64: scale the image down.")
     return step

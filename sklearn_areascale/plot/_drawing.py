@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._images import ChannelImage, read_images
+from .._estimation.images import ChannelImage, read_images
 
 try:
     import matplotlib as mpl

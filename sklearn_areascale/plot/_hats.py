@@ -5,8 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..morphology._hats import HatScaleSpace, hat_scale_space
-from ..morphology._validation import as_array, check_area
+from .._core.checks import check_area
+from .._core.image import as_array
+from ..morphology import HatScaleSpace, hat_scale_space
 from ._drawing import draw_image, grey_limits, label_areas, make_panels, mpl
 
 

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._images import ChannelImage
+from .._estimation.images import ChannelImage
 from ._drawing import (
     add_legend,
     class_colours,

@@ -11,11 +11,11 @@ from hypothesis import settings
 
 from sklearn_areascale import FuzzyCMeans, HatFeatures, ICMSegmenter, morphology
 from sklearn_areascale.metrics import intraobject_error
-from sklearn_areascale.morphology import _cascade
+from sklearn_areascale.morphology._area import cascade as _cascade
 
 from ..definitions import assert_same_image
 from ..strategies import DTYPES, extreme_values
-from .test_filters import tiles_of
+from .area.test_filters import tiles_of
 
 
 def random_image(rng, extremes):

@@ -1,0 +1,1 @@
+"""The tables, starts and label fields behind FuzzyCMeans and ICMSegmenter."""

@@ -1,0 +1,118 @@
+"""The arithmetic of fuzzy c-means on one table of weighted rows."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.threads import Mapper
+from .._kernels.clustering import fuzzy
+
+Doubles = NDArray[np.float64]
+# Sums are taken chunk by chunk and added in order, so that they do not depend on the number of threads.
+CHUNK = 2**16
+
+
+def unit_scale(values: NDArray[Any]) -> float:
+    """The power of two that brings the largest magnitude near 1. Multiplying by it rounds nothing."""
+    exponent = math.frexp(max(-float(values.min()), float(values.max())))[1]
+    return math.ldexp(1.0, -max(-1000, min(exponent, 1000)))
+
+
+@dataclass
+class FuzzyTable:
+    """Weighted rows. Centres, costs and objectives are in the units of `rows * scale`."""
+
+    rows: NDArray[Any]
+    weights: Doubles
+    scale: float
+    manhattan: bool
+    m: float
+    map: Mapper = map
+
+    def costs(self, centres: Doubles) -> Doubles:
+        """What the objective weighs, for each row and centre: the squared or the Manhattan distance."""
+        out = np.empty((len(self.rows), len(centres)))
+        self._each_chunk(lambda at: fuzzy.costs(self.rows[at], centres, self.scale, self.manhattan, out[at]))
+        return out
+
+    def memberships(self, centres: Doubles) -> Doubles:
+        """Each row's membership of each cluster."""
+        out = np.empty((len(self.rows), len(centres)))
+        self._each_chunk(
+            lambda at: fuzzy.memberships(self.rows[at], centres, self.scale, self.manhattan, self.m, out[at])
+        )
+        return out
+
+    def labels(self, centres: Doubles) -> NDArray[np.int32]:
+        """Each row's nearest centre."""
+        out = np.empty(len(self.rows), dtype=np.int32)
+        self._each_chunk(
+            lambda at: fuzzy.nearest(self.rows[at], centres, self.scale, self.manhattan, out[at])
+        )
+        return out
+
+    def objective(self, centres: Doubles) -> float:
+        """The sum of weight * membership^m * cost."""
+        return self._pulled_sums(centres)[1]
+
+    @cached_property
+    def mean(self) -> Doubles:
+        """The weighted mean of the rows, as one centre."""
+        return self._means(np.zeros((1, self.rows.shape[1])))
+
+    @cached_property
+    def spread(self) -> float:
+        """The typical distance of a row from the mean."""
+        sums, objective = self._pulled_sums(self.mean)
+        return float(objective / sums[0, -1]) ** (1 if self.manhattan else 0.5)
+
+    def step(self, centres: Doubles) -> Doubles:
+        """One iteration. A centre that nothing pulls stays where it is."""
+        return self._medians(centres) if self.manhattan else self._means(centres)
+
+    def converge(self, centres: Doubles, max_iter: int, tol: float) -> tuple[Doubles, int]:
+        """Iterate until no centre moves more than `tol` spreads. Also return the number of iterations."""
+        n_iter, move = 0, math.inf
+        while n_iter < max_iter and move > tol * self.spread:
+            before, centres = centres, self.step(centres)
+            move = np.linalg.norm(centres - before, ord=1 if self.manhattan else 2, axis=1).max()
+            n_iter += 1
+        return centres, n_iter
+
+    def _each_chunk(self, function: Callable[[slice], Any]) -> list[Any]:
+        return list(self.map(function, [slice(at, at + CHUNK) for at in range(0, len(self.rows), CHUNK)]))
+
+    def _pulled_sums(self, centres: Doubles) -> tuple[Doubles, float]:
+        def add_up(at: slice) -> tuple[Doubles, float]:
+            sums = np.zeros((len(centres), centres.shape[1] + 1))
+            rows, weights = self.rows[at], self.weights[at]
+            return sums, fuzzy.pulled_sums(rows, weights, centres, self.scale, self.manhattan, self.m, sums)
+
+        sums, objectives = zip(*self._each_chunk(add_up), strict=True)
+        return sum(sums[1:], sums[0]), sum(objectives)
+
+    def _means(self, centres: Doubles) -> Doubles:
+        sums = self._pulled_sums(centres)[0]
+        return np.divide(sums[:, :-1], sums[:, -1:], out=centres.copy(), where=sums[:, -1:] > 0)
+
+    @cached_property
+    def _orders(self) -> list[NDArray[np.intp]]:
+        return list(self.map(np.argsort, self.rows.T))
+
+    def _medians(self, centres: Doubles) -> Doubles:
+        pulls = np.empty((len(self.rows), len(centres)))
+
+        def add_up(at: slice) -> Doubles:
+            fuzzy.pulls(self.rows[at], self.weights[at], centres, self.scale, True, self.m, pulls[at])
+            return np.einsum("ij->j", pulls[at])
+
+        # Just under half, so that an exact tie goes to the lower value however the sums round.
+        halves = np.sum(self._each_chunk(add_up), axis=0) * (0.5 - 1e-12)
+        at = np.array(list(self.map(lambda order: fuzzy.median_rows(order, pulls, halves), self._orders)))
+        medians = np.take_along_axis(self.rows, at.T, axis=0).astype(np.float64) * self.scale
+        return np.ascontiguousarray(np.where(halves[:, np.newaxis] > 0, medians, centres))

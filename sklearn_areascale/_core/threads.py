@@ -1,0 +1,31 @@
+"""Threads for short tasks within one array. A joblib call polls, and would take longer than they do."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any
+
+from joblib import effective_n_jobs
+
+Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+
+
+@contextmanager
+def thread_map(n_threads: int) -> Iterator[Mapper]:
+    """A `map` that runs on that many threads. An error or an interrupt drops the tasks not yet started."""
+    if n_threads <= 1:
+        yield map
+        return
+    pool = ThreadPoolExecutor(n_threads)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def count_threads(n_jobs: Any) -> int:
+    """The number of workers that `n_jobs` stands for in scikit-learn."""
+    if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all cores, not {n_jobs!r}.")
+    return effective_n_jobs(n_jobs)

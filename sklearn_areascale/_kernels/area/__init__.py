@@ -1,0 +1,1 @@
+"""Kernels of the area filters and the granulometry."""

@@ -1,0 +1,18 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def sweep(
+    levels: NDArray[Any],
+    hills: NDArray[np.int32],
+    areas: NDArray[np.int64] | None,
+    link_levels: NDArray[Any],
+    link_ends: NDArray[np.int32],
+    ports: NDArray[np.int32],
+    n_ports: int,
+    threshold: int,
+) -> tuple[
+    NDArray[Any], tuple[NDArray[Any], NDArray[np.int32], NDArray[np.int64], NDArray[Any], NDArray[np.int32]]
+]: ...
+def apply_caps(keys: NDArray[Any], hills: NDArray[np.int32], caps: NDArray[Any]) -> NDArray[Any]: ...

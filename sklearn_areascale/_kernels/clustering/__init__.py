@@ -1,0 +1,1 @@
+"""Kernels of fuzzy c-means and iterated conditional modes."""

@@ -1,0 +1,1 @@
+"""Kernels that build component trees and pass over them."""

@@ -1,0 +1,19 @@
+import numpy as np
+from numpy.typing import NDArray
+
+_Indices = NDArray[np.int32]
+_Reals = NDArray[np.float64]
+
+def count_faces(before: _Indices, after: _Indices, run: int, period: int, counts: _Indices) -> None: ...
+def add_outlines(
+    before: _Indices,
+    after: _Indices,
+    run: int,
+    period: int,
+    level: _Reals,
+    face_size: float,
+    sizes: _Reals,
+    drops: _Reals,
+) -> None: ...
+def own_moments(node_map: _Indices, row_start: _Reals, step: float, n_nodes: int) -> _Reals: ...
+def merge_moments(parent: _Indices, count: _Indices, moments: _Reals) -> tuple[_Reals, _Reals]: ...

@@ -1,0 +1,387 @@
+"""The component tree, and its attributes. A new attribute is one more property of `ComponentTree`."""
+
+from collections.abc import Callable
+from functools import cached_property, wraps
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._core.checks import POLARITIES, check_choice, check_connectivity, check_spacing
+from .._core.heights import float_heights, height_dtype, heights, shares_of_range
+from .._core.image import Image, check_image
+from .._core.threads import count_threads
+from ._tree import passes, shapes
+from ._tree.build import build_nodes
+from ._tree.passes import Operation
+from ._tree.rules import RULES, filtered_levels
+from ._tree.shapes import Reals
+
+
+def component_tree(
+    image: ArrayLike | Image,
+    polarity: str = "top",
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> "ComponentTree":
+    """Build the max-tree or min-tree: the connected components of all thresholds, ordered by inclusion.
+
+    Parameters
+    ----------
+    image : array_like
+        A grey image of any dimension and any bool, integer or float dtype. Masked pixels are in no
+        component, and each separate region that they leave has a root of its own.
+    polarity : {"top", "bottom"}, default="top"
+        Bright components, in the max-tree, or dark ones, in the min-tree.
+    connectivity : int, default=1
+        How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. With it, the tree's lengths and areas are physical.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
+
+    Returns
+    -------
+    ComponentTree
+        The tree, which keeps no reference to the image.
+
+    Examples
+    --------
+    >>> from sklearn_areascale.morphology import component_tree
+    >>> tree = component_tree([0, 2, 5, 3, 6, 2, 0])
+    >>> tree.level, tree.parent, tree.area
+    (array([6, 5, 3, 2, 0]), array([ 2,  2,  3,  4, -1], dtype=int32), array([1, 1, 3, 5, 7]))
+    >>> tree.filter(tree.area >= 3)
+    array([0, 2, 3, 3, 3, 2, 0])
+    """
+    return ComponentTree(image, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
+
+
+def _read_only(array: NDArray[Any]) -> NDArray[Any]:
+    array.flags.writeable = False
+    return array
+
+
+def _attribute(method: Callable[["ComponentTree"], NDArray[Any]]) -> "cached_property[NDArray[Any]]":
+    """Computed on first use, and read-only because other attributes are made from it."""
+    return cached_property(wraps(method)(lambda tree: _read_only(method(tree))))
+
+
+class ComponentTree:
+    """An image's components, with one value of each attribute for each. Made by :func:`component_tree`.
+
+    A *node* is a connected component of the pixels at or above some level (at or below it, for "bottom").
+    Children come before their parents; no other order is promised. Attributes are read-only arrays, computed
+    on first use. Lengths and areas are in pixels, or in the unit of `spacing`.
+
+    Attributes
+    ----------
+    parent : ndarray of int32
+        The next larger component, or -1 at a root.
+    level : ndarray
+        The node's own grey level, in the image's dtype.
+    node_map : ndarray of int32
+        Each pixel's smallest component, or -1 where it is masked. ``tree.area[tree.node_map]`` is an image.
+    polarity : {"top", "bottom"}
+        Whether the components are bright or dark.
+    connectivity : int
+        As it was given.
+    spacing : ndarray or None
+        A pixel's size along each axis, if it was given.
+    """
+
+    def __init__(
+        self,
+        image: ArrayLike | Image,
+        polarity: str = "top",
+        connectivity: int = 1,
+        *,
+        spacing: ArrayLike | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        check_choice(polarity, "polarity", POLARITIES)
+        checked = check_image(image)
+        self.polarity = polarity
+        self.connectivity = check_connectivity(connectivity, checked.data.ndim)
+        self._sides = _read_only(check_spacing(spacing, checked.data.ndim))
+        self.spacing = None if spacing is None else self._sides
+        self._nodes = build_nodes(checked, self.connectivity, polarity == "bottom", count_threads(n_jobs))
+        # The kernels index memory by these.
+        self.node_map, self.parent, pixel, _ = map(_read_only, self._nodes)
+        self.level = _read_only(np.take(checked.data, pixel))
+        # What results take from the image: its mask, its fill value and the values under the mask.
+        self._blank = checked._replace(data=self.level)
+        self._hidden = None if checked.valid is None else checked.data[~checked.valid]
+
+    def __len__(self) -> int:
+        return len(self.parent)
+
+    def __repr__(self) -> str:
+        return f"<ComponentTree of {len(self)} {self.polarity} components, shape {self.node_map.shape}>"
+
+    @_attribute
+    def is_leaf(self) -> NDArray[np.bool_]:
+        """Whether the node has no children, and so is a regional maximum (or minimum)."""
+        is_leaf = np.ones(len(self) + 1, bool)
+        is_leaf[self.parent] = False
+        return is_leaf[:-1]
+
+    @_attribute
+    def area(self) -> NDArray[Any]:
+        """The number of pixels, times a pixel's area (or volume) if there is a `spacing`."""
+        n_pixels = self._nodes.n_pixels
+        return n_pixels.astype(np.int64) if self.spacing is None else n_pixels * self._sides.prod()
+
+    @_attribute
+    def perimeter(self) -> NDArray[Any]:
+        """The size of the pixel faces between the component and anything else, border and mask included."""
+        faces = shapes.outline_faces(self._nodes)
+        if self.spacing is not None:
+            faces = map(np.multiply, faces, self._face_sizes)
+        return sum(faces, np.zeros(len(self), np.int64))
+
+    @_attribute
+    def border(self) -> Reals:
+        """The part of the `perimeter` that lies on the image's border or its mask."""
+        nowhere = np.zeros(len(self))
+        inland = shapes.outline_drops(self._nodes, nowhere, self._face_sizes)[0]
+        # It is a whole number of faces, so less than half of one is rounding.
+        border = self.perimeter - inland
+        return np.where(border > self._face_sizes.min() / 2, border, 0)
+
+    @_attribute
+    def sharpness(self) -> Reals:
+        """The mean drop in grey level across the outline, where there is a pixel outside it. 0 at a root."""
+        level, unit = shares_of_range(self.level)
+        sizes, drops = shapes.outline_drops(self._nodes, level, self._face_sizes)
+        has_outside = sizes > self._face_sizes.min() / 2
+        return unit * np.divide(drops.clip(0), sizes, out=np.zeros(len(self)), where=has_outside)
+
+    @_attribute
+    def inertia(self) -> Reals:
+        """The moment of inertia over ``area ** (1 + 2 / ndim)``: least for a ball, 0.159 for a disc."""
+        spread = np.zeros(len(self))
+        for axis, side in enumerate(self._sides):
+            spread += side**2 * shapes.moments_along(self._nodes, axis)[1]
+        return (spread + self._sides @ self._sides / 12) / self.area ** (2 / len(self._sides))
+
+    @_attribute
+    def elongation(self) -> Reals:
+        """The longest over the shortest axis of the ellipse with the same second moments: 1 or more."""
+        variances = np.linalg.eigvalsh(shapes.covariance(self._nodes, self._sides))
+        return np.sqrt(variances[:, -1] / variances[:, 0].clip(self._sides.min() ** 2 / 12))
+
+    @_attribute
+    def centroid(self) -> Reals:
+        """The mean position, of shape (n_nodes, ndim)."""
+        means = [shapes.moments_along(self._nodes, axis)[0] for axis in range(len(self._sides))]
+        return np.column_stack(means) * self._sides
+
+    @_attribute
+    def bbox(self) -> NDArray[np.int32]:
+        """The first index along each axis, then one past the last: always in pixels, as in regionprops."""
+        ends = [last + 1 for last in shapes.bounds(self._nodes, "max")]
+        return np.column_stack([*shapes.bounds(self._nodes, "min"), *ends])
+
+    @_attribute
+    def diameter(self) -> NDArray[Any]:
+        """The longest side of the bounding box."""
+        starts, ends = np.split(self.bbox.T, 2)
+        sides = (ends - starts).astype(np.int64)
+        return (sides if self.spacing is None else sides * self._sides[:, np.newaxis]).max(axis=0)
+
+    @_attribute
+    def height(self) -> NDArray[Any]:
+        """From the parent's level (its own, at a root) to the component's extreme pixel. Never negative.
+
+        It has the image's dtype, unless the range of levels needs an unsigned or a wider one.
+        """
+        extreme = self.accumulate(self.level, "max" if self.polarity == "top" else "min")
+        return heights(extreme, self._base, height_dtype(self.level))
+
+    @_attribute
+    def volume(self) -> Reals:
+        """The integral, over the component, of its pixels' heights above the parent's level."""
+        height_dtype(self.level)
+        return self.accumulate(float_heights(self.level, self._base) * self.area, "sum")
+
+    @_attribute
+    def mean(self) -> Reals:
+        """The mean grey level."""
+        level, unit = shares_of_range(self.level)
+        return self.level + unit * (shapes.level_moments(self._nodes, level)[0] - level)
+
+    @_attribute
+    def std(self) -> Reals:
+        """The standard deviation of the grey levels."""
+        level, unit = shares_of_range(self.level)
+        return unit * np.sqrt(shapes.level_moments(self._nodes, level)[1])
+
+    def accumulate(self, values: ArrayLike, op: Operation = "sum") -> NDArray[Any]:
+        """Combine each node's value with those of all its descendants, from the leaves up.
+
+        Parameters
+        ----------
+        values : array_like of shape (n_nodes, ...)
+            One value, or one row, for each node.
+        op : {"sum", "min", "max"}, default="sum"
+            Or NumPy's `add`, `minimum` or `maximum`.
+
+        Returns
+        -------
+        ndarray
+            Of the same shape. Sums have 64 bits or more; minima and maxima keep the dtype.
+
+        Examples
+        --------
+        >>> from sklearn_areascale.morphology import component_tree
+        >>> tree = component_tree([0, 2, 5, 3, 6, 2, 0])
+        >>> tree.accumulate(tree.is_leaf, "sum")  # the number of peaks in each component
+        array([1, 1, 2, 2, 2])
+        """
+        return passes.accumulate(self.parent, self._per_node(values, "values"), op)
+
+    def propagate(self, values: ArrayLike, op: Operation = "sum") -> NDArray[Any]:
+        """Combine each node's value with those of all its ancestors, from the root down.
+
+        It takes and gives what :meth:`accumulate` does.
+        """
+        return passes.propagate(self.parent, self._per_node(values, "values"), op)
+
+    def accumulate_pixels(self, values: ArrayLike, op: Operation = "sum") -> NDArray[Any]:
+        """Combine the pixels of another image over each component, as :meth:`accumulate` does nodes.
+
+        Examples
+        --------
+        >>> from sklearn_areascale.morphology import component_tree
+        >>> component_tree([0, 9, 9, 0]).accumulate_pixels([1, 2, 3, 4], "sum")
+        array([ 5, 10])
+        """
+        other = check_image(values)
+        if other.data.shape != self.node_map.shape:
+            raise ValueError(f"values has shape {other.data.shape}, but the image had {self.node_map.shape}.")
+        if other.valid is not None and (self.node_map[~other.valid] >= 0).any():
+            raise ValueError("values is masked where the image was not. Fill it: values.filled(0).")
+        return passes.accumulate(self.parent, passes.gather(self.node_map, other.data, len(self), op), op)
+
+    def extinction(self, attribute: str | ArrayLike) -> NDArray[Any]:
+        """How large an attribute grows around each extremum before it meets one where it is larger.
+
+        Where components meet, the one with the greatest attribute goes on; of equals, the one whose extremum
+        is the most extreme, and then the first. The others' extrema go extinct.
+
+        Parameters
+        ----------
+        attribute : str or array_like of shape (n_nodes,)
+            One that grows towards the root: "area", "height" (which gives the dynamics), "volume" or
+            "diameter".
+
+        Returns
+        -------
+        ndarray of shape (n_nodes,)
+            At a leaf, its extinction value; at any other node, that of the extremum that goes on through it.
+            So ``tree.filter(values >= 10)`` keeps those extrema at their full height.
+
+        Examples
+        --------
+        >>> from sklearn_areascale.morphology import component_tree
+        >>> tree = component_tree([0, 2, 5, 3, 6, 2, 0])
+        >>> tree.extinction("height")[tree.is_leaf]
+        array([6, 2])
+        """
+        if isinstance(attribute, str):
+            check_choice(attribute, "attribute", ("area", "height", "volume", "diameter"))
+            attribute = getattr(self, attribute)
+        values = self._per_node(attribute, "attribute", flat=True)
+        if (values > values[self._above]).any():
+            raise ValueError(
+                "Extinction needs an attribute that never falls towards the root. "
+                "tree.accumulate(attribute, 'max') makes one."
+            )
+        greatest_child = passes.gather(self.parent, values, len(self), "max")
+        outgrown = (self.parent >= 0) & (values < greatest_child[self.parent])
+        # Leaves are numbered from the most extreme, so the least one that is not outgrown goes on.
+        leaves = np.where(self.is_leaf, np.arange(len(self)), len(self))
+        survivor = passes.accumulate(np.where(outgrown, np.int32(-1), self.parent), leaves, "min")
+        return passes.gather(survivor.astype(np.int32), values, len(self), "max")[survivor]
+
+    def filter(self, keep: ArrayLike, rule: str = "direct") -> NDArray[Any]:
+        """The image without the nodes that are not kept. Roots always stay.
+
+        Parameters
+        ----------
+        keep : array_like of bool, shape (n_nodes,)
+            Such as ``tree.inertia > 0.5``.
+        rule : {"direct", "subtractive", "min", "max"}, default="direct"
+            What happens to a kept node inside a removed one. "direct": it keeps its level. "subtractive": it
+            sinks by the steps that were removed. "min": it goes too. "max": it keeps the outer one.
+
+        Returns
+        -------
+        ndarray
+            Of the image's shape, dtype and mask.
+        """
+        check_choice(rule, "rule", RULES)
+        level = filtered_levels(self.parent, self.level, self._check_keep(keep), rule)
+        result = passes.to_pixels(level, self.node_map)
+        if self._blank.valid is not None:
+            result[~self._blank.valid] = self._hidden
+        return self._blank.with_mask(result)
+
+    def labels(self, keep: ArrayLike) -> NDArray[np.int32]:
+        """A label image of the outermost kept nodes.
+
+        Parameters
+        ----------
+        keep : array_like of bool, shape (n_nodes,)
+            A kept root is labelled like any other node.
+
+        Returns
+        -------
+        ndarray of int32
+            Of the image's shape and mask: 0 outside those nodes, and 1 to n in their order.
+
+        Examples
+        --------
+        >>> from sklearn_areascale.morphology import component_tree
+        >>> tree = component_tree([0, 7, 9, 0, 5, 0])
+        >>> tree.labels(tree.area < 4)
+        array([0, 1, 1, 0, 2, 0], dtype=int32)
+        """
+        keep = self._check_keep(keep)
+        outermost = keep & (self.propagate(keep, "sum") == 1)
+        labels = self.propagate(outermost * np.cumsum(outermost, dtype=np.int32), "max")
+        return self._blank._replace(fill_value=0).with_mask(passes.to_pixels(labels, self.node_map))
+
+    @property
+    def _above(self) -> NDArray[np.int32]:
+        """Each node's parent, or itself at a root."""
+        return np.where(self.parent < 0, np.arange(len(self), dtype=np.int32), self.parent)
+
+    @property
+    def _base(self) -> NDArray[Any]:
+        return self.level[self._above]
+
+    @property
+    def _face_sizes(self) -> Reals:
+        return self._sides.prod() / self._sides
+
+    def _per_node(self, given: ArrayLike, name: str, flat: bool = False) -> NDArray[Any]:
+        values = np.asarray(given)
+        if (values.shape if flat else values.shape[:1]) != (len(self),):
+            raise ValueError(
+                f"{name} must have one value for each of the {len(self)} nodes, but has shape {values.shape}."
+                + " For one value a pixel, see accumulate_pixels." * (values.shape == self.node_map.shape)
+            )
+        has_nan = values.dtype.kind == "f" and np.isnan(values).any()
+        if values.dtype.kind not in "biuf" or has_nan or np.ma.is_masked(given):
+            raise ValueError(f"{name} must hold real numbers, with no NaN and none masked.")
+        return values
+
+    def _check_keep(self, given: ArrayLike) -> NDArray[np.bool_]:
+        keep = self._per_node(given, "keep", flat=True)
+        if keep.size and keep.dtype != bool:
+            raise ValueError(f"keep must hold booleans, such as tree.area > 10, but has dtype {keep.dtype}.")
+        return keep.astype(bool, copy=False)

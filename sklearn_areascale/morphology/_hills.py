@@ -1,0 +1,55 @@
+"""The first stage of every tree and filter: from a pixel grid to hills and links."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.grid import neighbour_steps
+from .._core.keys import Keys
+from .._kernels.hills import find_hills
+from .._kernels.sorting import sort_descending
+
+Indices = NDArray[np.int32]
+
+# glibc returns freed memory to the system until it has seen a block this large freed. Faulting a tile's
+# work arrays in afresh would add a quarter to every filter. The block is never touched, so it costs nothing.
+np.empty(2**24, dtype=np.uint8)
+
+
+class Links(NamedTuple):
+    """Pairs of hills that touch from some level down."""
+
+    levels: Keys
+    # Of shape (n_links, 2).
+    ends: Indices
+
+    def sorted(self) -> "Links":
+        """The same links, highest first."""
+        levels, pairs = sort_descending(self.levels, self.ends.reshape(-1).view(np.int64))
+        return Links(levels, pairs.view(np.int32).reshape(-1, 2))
+
+
+@cache
+def _row_steps(ndim: int, connectivity: int) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    steps = neighbour_steps(ndim - 1, connectivity)
+    backward = steps[: len(steps) // 2]
+    return backward, (np.count_nonzero(backward, axis=1) < connectivity).astype(np.uint8)
+
+
+def label_hills(
+    keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int, out: Indices, flat: bool = False
+) -> tuple[int, Links]:
+    """Write each pixel's hill to `out`; return their number and links. `flat` hills have one level each."""
+    # Axes of length 1 hold no neighbours, and would only make the rows short.
+    *row_grid, width = [side for side in keys.shape if side > 1] or [1]
+    n_hills, levels, ends = find_hills(
+        keys.reshape(-1, width),
+        None if valid is None else np.ascontiguousarray(valid).view(np.uint8).reshape(-1, width),
+        np.array(row_grid, dtype=np.int64),
+        *_row_steps(len(row_grid) + 1, min(connectivity, len(row_grid) + 1)),
+        flat,
+        out.reshape(-1, width),
+    )
+    return n_hills, Links(levels, ends)

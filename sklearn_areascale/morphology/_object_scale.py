@@ -1,0 +1,44 @@
+"""The object at each pixel, and its size."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .._core.checks import POLARITIES
+from .._core.image import check_image
+from ._component_tree import component_tree
+from ._tree.passes import to_pixels
+
+
+def object_scale(image: ArrayLike, connectivity: int = 1) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Measure the bright and the dark object that each pixel belongs to.
+
+    A pixel is part of a bright object where its ascending scale is the smaller, of a dark one where its
+    descending scale is, and a boundary point where they are equal.
+
+    Parameters
+    ----------
+    image : array-like
+        Of any real dtype and number of dimensions. Masked pixels join nothing, and come back masked.
+    connectivity : int, default=1
+        How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+
+    Returns
+    -------
+    ascending : ndarray of int64
+        For each pixel, the area of the connected set around it that is at least as bright as it is.
+    descending : ndarray of int64
+        The same for the set that is at least as dark.
+
+    Examples
+    --------
+    >>> from sklearn_areascale.morphology import object_scale
+    >>> ascending, descending = object_scale([0, 0, 5, 9, 5, 0])
+    >>> ascending
+    array([6, 6, 3, 1, 3, 6])
+    >>> descending
+    array([2, 2, 3, 6, 2, 1])
+    """
+    checked = check_image(image)
+    trees = (component_tree(checked, polarity, connectivity) for polarity in POLARITIES)
+    ascending, descending = (checked.with_mask(to_pixels(tree.area, tree.node_map)) for tree in trees)
+    return ascending, descending

@@ -1,0 +1,1 @@
+"""How component trees are built, and the passes over them."""

@@ -1,0 +1,86 @@
+"""Sums, minima and maxima up and down a forest whose children come before their parents, in any dtype."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._kernels.tree import passes as kernels
+from .._hills import Indices
+
+Operation = str | np.ufunc
+# In the order of the kernels' numbers for them.
+_OPERATIONS = {"sum": np.add, "min": np.minimum, "max": np.maximum}
+_SUM, _MIN, _MAX = range(3)
+
+
+def accumulate(parent: Indices, values: NDArray[Any], op: Operation) -> NDArray[Any]:
+    """Combine each node's value with those of all its descendants."""
+    return _run(values, op, lambda work, code: kernels.scatter(parent, work, work, code))
+
+
+def propagate(parent: Indices, values: NDArray[Any], op: Operation) -> NDArray[Any]:
+    """Combine each node's value with those of all its ancestors."""
+    return _run(values, op, lambda work, code: kernels.pass_down(parent, work, code))
+
+
+def gather(node_map: Indices, values: NDArray[Any], n_nodes: int, op: Operation) -> NDArray[Any]:
+    """Combine the values of each node's own pixels, of which it has at least one."""
+    code = _code(op)
+    result_dtype, work_dtype = _dtypes(values.dtype, code)
+    nodes, values = node_map.reshape(-1), np.require(values, work_dtype, "A").reshape(-1)
+    start = 0 if code == _SUM else _extreme(work_dtype, highest=code == _MIN)
+    totals = np.full(n_nodes, start, work_dtype)
+    kernels.scatter(nodes, values, totals, code)
+    return totals.astype(result_dtype, copy=False)
+
+
+def to_pixels(per_node: NDArray[Any], node_map: Indices, fill: Any = 0) -> NDArray[Any]:
+    """Give each pixel its node's value, and masked pixels `fill`."""
+    # Their node is -1, which picks the last value.
+    padded = np.empty(len(per_node) + 1, per_node.dtype)
+    padded[:-1], padded[-1] = per_node, fill
+    return look_up(padded, node_map)
+
+
+def look_up(table: NDArray[Any], indices: Indices) -> NDArray[Any]:
+    """`table[indices]`, in pieces: NumPy would first widen all the indices to 64 bits."""
+    flat, result = indices.reshape(-1), np.empty(indices.size, table.dtype)
+    for start in range(0, len(flat), 2**14):
+        table.take(flat[start : start + 2**14], out=result[start : start + 2**14], mode="wrap")
+    return result.reshape(indices.shape)
+
+
+def _run(values: NDArray[Any], op: Operation, kernel: Callable[[NDArray[Any], int], None]) -> NDArray[Any]:
+    code = _code(op)
+    result_dtype, work_dtype = _dtypes(values.dtype, code)
+    work = values.astype(work_dtype, order="F")
+    for column in work.reshape(len(work), -1, order="F").T if work.size else ():
+        kernel(column, code)
+    return work.astype(result_dtype, copy=False)
+
+
+def _code(op: Operation) -> int:
+    for code, (name, ufunc) in enumerate(_OPERATIONS.items()):
+        if op is ufunc or (isinstance(op, str) and op == name):
+            return code
+    raise ValueError(f"op must be 'sum', 'min' or 'max' (or numpy.add, minimum or maximum), not {op!r}.")
+
+
+def _dtypes(dtype: np.dtype[Any], code: int) -> tuple[np.dtype[Any], np.dtype[Any]]:
+    """The dtype of the result, and the one that the kernels work in."""
+    if dtype.kind == "f":
+        wide = np.promote_types(dtype, np.float64)
+        return wide if code == _SUM else dtype, wide
+    if code == _SUM:
+        return np.dtype(np.uint64 if dtype == np.uint64 else np.int64), np.dtype(np.uint64)
+    return dtype, np.promote_types(
+        dtype, np.uint64 if dtype.kind == "u" and dtype.itemsize == 8 else np.int32
+    )
+
+
+def _extreme(dtype: np.dtype[Any], highest: bool) -> Any:
+    if dtype.kind == "f":
+        return np.inf if highest else -np.inf
+    return np.iinfo(dtype).max if highest else np.iinfo(dtype).min

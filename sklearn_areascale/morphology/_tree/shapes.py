@@ -1,0 +1,77 @@
+"""The outlines and moments of all of a tree's components."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._kernels.tree import shapes as kernels
+from .._hills import Indices
+from .build import Nodes
+from .passes import accumulate, gather
+
+Reals = NDArray[np.float64]
+
+
+def _faces(node_map: Indices) -> Iterator[tuple[Indices, Indices, int, int]]:
+    """For each axis, the nodes before and after its faces, as the kernels take them."""
+    flat = node_map.reshape(-1)
+    for axis, side in enumerate(node_map.shape):
+        stride = math.prod(node_map.shape[axis + 1 :])
+        yield flat[:-stride], flat[stride:], stride * (side - 1), stride * side
+
+
+def outline_faces(nodes: Nodes) -> Iterator[NDArray[np.int64]]:
+    """For each axis, the number of faces across it between each component and anything else."""
+    for faces in _faces(nodes.node_map):
+        inside = np.zeros(len(nodes.parent) + 1, np.int32)
+        kernels.count_faces(*faces, inside)
+        yield 2 * (nodes.n_pixels - accumulate(nodes.parent, inside[:-1], "sum"))
+
+
+def outline_drops(nodes: Nodes, level: Reals, face_sizes: Reals) -> tuple[Reals, Reals]:
+    """The size of each outline where there is a pixel outside it, and the integral of the drop over that."""
+    sizes, drops = np.zeros((2, len(nodes.parent)))
+    for faces, face_size in zip(_faces(nodes.node_map), face_sizes, strict=True):
+        kernels.add_outlines(*faces, level, face_size, sizes, drops)
+    return accumulate(nodes.parent, sizes, "sum"), accumulate(nodes.parent, drops, "sum")
+
+
+def moments_along(nodes: Nodes, *axes: int) -> tuple[Reals, Reals]:
+    """The mean and the variance, over each component, of the sum of its pixels' indices along `axes`."""
+    *row_grid, width = nodes.node_map.shape
+    indices = np.indices(row_grid, np.float64, sparse=True)
+    row_start = sum((indices[axis] for axis in axes if axis < len(row_grid)), np.zeros(row_grid))
+    rows, step = nodes.node_map.reshape(-1, width), float(len(row_grid) in axes)
+    own = kernels.own_moments(rows, np.ravel(row_start), step, len(nodes.parent))
+    return kernels.merge_moments(nodes.parent, nodes.n_pixels, own)
+
+
+def level_moments(nodes: Nodes, level: Reals) -> tuple[Reals, Reals]:
+    """The mean and the variance of each component's grey levels."""
+    own = np.zeros((len(level), 3))
+    own[:, 0] = level
+    return kernels.merge_moments(nodes.parent, nodes.n_pixels, own)
+
+
+def covariance(nodes: Nodes, spacing: Reals) -> Reals:
+    """Each component's covariance matrix, with pixels as solid boxes."""
+    ndim = len(spacing)
+    variance = [moments_along(nodes, axis)[1] for axis in range(ndim)]
+    matrix = np.empty((len(nodes.parent), ndim, ndim))
+    for axis in range(ndim):
+        matrix[:, axis, axis] = variance[axis] + 1 / 12
+    for a, b in combinations(range(ndim), 2):
+        matrix[:, a, b] = matrix[:, b, a] = (moments_along(nodes, a, b)[1] - variance[a] - variance[b]) / 2
+    matrix *= np.outer(spacing, spacing)
+    return matrix
+
+
+def bounds(nodes: Nodes, op: str) -> Iterator[Indices]:
+    """For each axis, each component's least or greatest index."""
+    shape = nodes.node_map.shape
+    for indices in np.ix_(*(np.arange(side, dtype=np.int32) for side in shape)):
+        own = gather(nodes.node_map, np.broadcast_to(indices, shape), len(nodes.parent), op)
+        yield accumulate(nodes.parent, own, op)

@@ -1,0 +1,75 @@
+from unittest import mock
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sklearn_areascale import morphology
+from sklearn_areascale.morphology._area import cascade as _cascade
+from sklearn_areascale.morphology._area import tiles as _tiles
+from sklearn_areascale.morphology._area.seams import Face, Masses, Summary, merge_summaries
+from sklearn_areascale.morphology._hills import Links
+
+from ...definitions import area_filter, assert_same_image, cascade
+from ...strategies import images
+
+thresholds = st.one_of(st.integers(0, 12), st.integers(0, 140))
+scale_sets = st.lists(thresholds, min_size=1, max_size=5, unique=True)
+orders = st.sampled_from(["open-close", "close-open"])
+
+
+def tiles_of(n_pixels):
+    return mock.patch.object(_tiles, "TILE_PIXELS", n_pixels)
+
+
+@given(images(), thresholds)
+def test_filters_equal_their_definitions(case, threshold):
+    image, connectivity = case
+    opened = area_filter(image, threshold, connectivity)
+    closed = area_filter(image, threshold, connectivity, closing=True)
+    for function, expected in [
+        (morphology.area_opening, opened),
+        (morphology.area_closing, closed),
+        (morphology.area_open_close, area_filter(opened, threshold, connectivity, closing=True)),
+        (morphology.area_close_open, area_filter(closed, threshold, connectivity)),
+    ]:
+        assert_same_image(function(image, threshold, connectivity), expected)
+
+
+@given(images(), thresholds, st.booleans(), st.integers(1, 30), st.sampled_from([1, 3]))
+def test_tiles_and_threads_change_nothing(case, threshold, closing, tile_pixels, n_jobs):
+    image, connectivity = case
+    function = morphology.area_closing if closing else morphology.area_opening
+    with tiles_of(tile_pixels):
+        actual = function(image, threshold, connectivity, n_jobs=n_jobs)
+    assert_same_image(actual, area_filter(image, threshold, connectivity, closing))
+
+
+@given(images(), scale_sets, orders, st.integers(0, 10))
+def test_cascade_equals_its_definition_wherever_it_moves_to_zones(case, scales, order, n_on_zones):
+    image, connectivity = case
+    with mock.patch.object(_cascade, "_zones_pay", lambda image, n_filters, _: n_filters <= n_on_zones):
+        space = morphology.area_scale_space(image, scales, order, connectivity)
+    for actual, expected in zip(space, cascade(image, scales, connectivity, order), strict=True):
+        assert_same_image(actual, expected)
+
+
+@given(images(dtypes=["f2", "f4", "f8", ">f8"], masks=False), scale_sets, st.sampled_from([1, -1]))
+def test_every_output_has_the_bits_of_an_input(case, scales, sign):
+    image = (case[0] * sign).astype(case[0].dtype)
+    bits = f"u{image.itemsize}"
+    for result in morphology.area_scale_space(image, scales, connectivity=case[1]):
+        assert np.isin(result.view(bits), image.view(bits)).all()
+        np.testing.assert_array_equal(result.view(bits)[result == image], image.view(bits)[result == image])
+
+
+def test_areas_beyond_32_bits_add_up_across_a_seam():
+    def half(side):
+        """A block of three billion pixels at level 9, on a floor of as many at level 1."""
+        masses = Masses(np.array([9, 1], np.uint8), np.zeros(2, np.int32), np.full(2, 3 * 10**9))
+        no_links = Links(np.empty(0, np.uint8), np.empty((0, 2), np.int32))
+        return Summary(1, masses, no_links, {side: Face(np.array([9], np.uint8), np.zeros(1, np.int32))})
+
+    for threshold, level in [(6 * 10**9, 9), (6 * 10**9 + 1, 1)]:
+        caps, _ = merge_summaries([half((0, -1)), half((0, 0))], (2,), 1, threshold, [])
+        assert [cap.levels.tolist() for cap in caps] == [[level], [level]]

@@ -1,0 +1,158 @@
+"""The spectrum's kernels and the mean shift against literal definitions."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from sklearn_areascale._core.image import check_image
+from sklearn_areascale._features.hat_clusters import hat_clusters
+from sklearn_areascale._features.hat_spectrum import hat_spectrum
+from sklearn_areascale._features.spectrum_images import padded_grid
+from sklearn_areascale._kernels.texture.grey_levels import high_pass
+from sklearn_areascale._kernels.texture.hat_spectrum import ATTRIBUTES, MEASURES, pool_slices
+from sklearn_areascale._kernels.texture.mean_shift import mean_shift
+
+from ...definitions import label
+from ...strategies import images
+from ..tree.test_hats import has_float_heights
+
+BOTH = ("top", "bottom")
+
+
+def literal_slices(f, valid, connectivity, floor, mean, deviation):
+    """The measures of each component of each upper level set above `floor`, once for each distinct one."""
+    d = f.ndim
+    for level in np.unique(f[valid & (f > floor)]):
+        labels = label(valid & (f >= level), connectivity)
+        for index in np.unique(labels[(f == level) & valid]):
+            inside = labels == index
+            rises = []
+            for axis in range(d):
+                g, member, ok = (np.moveaxis(array, axis, 0) for array in (f, inside, valid))
+                rises += [*(g[1:] - g[:-1])[member[1:] & ~member[:-1] & ok[:-1]]]
+                rises += [*(g[:-1] - g[1:])[member[:-1] & ~member[1:] & ok[1:]]]
+            if not rises:
+                continue
+            ring = ndimage.binary_dilation(inside, ndimage.generate_binary_structure(d, connectivity))
+            base = max(floor, f[ring & valid & ~inside].max())
+            middle, area = (level + base) / 2, inside.sum()
+            points, above, side = np.argwhere(inside), f[inside] - middle, area ** (1 / d)
+            centred = points - points.mean(axis=0)
+            moments = centred.T @ centred / area + np.eye(d) / 12
+            tensor = moments / np.trace(moments) - np.eye(d) / d
+            lean = above @ centred / above.sum() / np.sqrt(np.trace(moments))
+            yield {
+                "area": area,
+                "volume": area * (level - base),
+                "forks": label(inside & (f > level), connectivity).max() > 1,
+                "level": (middle - mean) / deviation,
+                "roundness": side**2 * d / 12 / np.trace(moments),
+                "elongation": np.linalg.norm(tensor) * np.sqrt(d / max(d - 1, 1)),
+                "peak": np.sqrt(above.max() / deviation),
+                "mean_height": np.sqrt(above.mean() / deviation),
+                "sharpness": np.sqrt(np.mean(rises) / deviation),
+                "raggedness": len(rises) * side / area / (2 * d + side / 2),
+                "asymmetry": np.linalg.norm(lean),
+                "lean": lean,
+                "tensor": tensor,
+            }
+
+
+def literal_attributes(slices, d, n_pixels, deviation):
+    column = {name: np.array([piece[name] for piece in slices]) for name in slices[0]}
+
+    def mean(values):
+        return np.average(values, axis=0, weights=column["volume"])
+
+    offsets = column["level"] - mean(column["level"])
+    found = {name: mean(column[name]) for name in (*MEASURES, "level")}
+    for name in MEASURES:
+        found[f"{name}_trend"] = mean(offsets * column[name]) / np.sqrt(mean(offsets**2) + 1e-3)
+    found["volume"] = np.sqrt(column["volume"].sum() / deviation / n_pixels)
+    found["slices"] = np.sqrt(column["area"].sum() / n_pixels)
+    found["forks"] = np.sqrt(column["area"] @ column["forks"] / n_pixels)
+    found["lean_coherence"] = np.linalg.norm(mean(column["lean"]))
+    tensor = mean(column["tensor"])
+    found["alignment"] = np.linalg.norm(tensor) * np.sqrt(d / max(d - 1, 1))
+    found["cross_alignment"] = 0
+    if d == 2:
+        angle = np.arctan2(column["tensor"][:, 0, 1], column["tensor"][:, 0, 0]) / 2
+        found["cross_alignment"] = abs(mean(column["elongation"] * np.exp(4j * angle)))
+    upper = [tensor[pair] for pair in combinations_with_replacement(range(d), 2)]
+    return [*(found[name] for name in ATTRIBUTES), *mean(column["lean"]), *upper]
+
+
+def on_grid(image, connectivity):
+    data, valid = np.ma.getdata(image), ~np.ma.getmaskarray(image)
+    assume(data.size > 1 and valid.any())
+    grid = padded_grid(data.shape, connectivity)
+    return data.astype(int), valid, grid, *grid.pad(data[valid], valid)
+
+
+@given(images(dtypes=["u1"]), st.sampled_from([(0, 255), (1, 3), (129, 127)]))
+def test_slices_follow_the_definition(case, floors):
+    image, connectivity = case
+    f, valid, grid, *padded = on_grid(image, connectivity)
+    # Areas of 1 to 5 have the first bins to themselves.
+    windows = np.array([np.arange(62) < 5, np.arange(62) >= 5], dtype=float)
+    pooled = pool_slices(*padded, grid.strides, grid.faces, grid.neighbours, *floors, 7.5, 3.0, windows)
+    for sign, floor, ours in zip((1, -1), floors, pooled, strict=True):
+        slices = list(literal_slices(sign * f, valid, connectivity, sign * floor, sign * 7.5, 3.0))
+        for is_large, row in enumerate(ours):
+            chosen = [piece for piece in slices if (piece["area"] > 5) == is_large]
+            expected = literal_attributes(chosen, f.ndim, valid.sum(), 3.0) if chosen else 0
+            np.testing.assert_allclose(row, expected, atol=1e-7)
+
+
+@given(images(dtypes=["u1"]))
+def test_high_pass_subtracts_the_mean_of_the_valid_pixels_nearby(case):
+    f, valid, grid, *padded = on_grid(*case)
+    total, count = (ndimage.uniform_filter(array * 1.0, 5, mode="constant") for array in (f * valid, valid))
+    detail = f[valid] - total[valid] / count[valid]
+    fine, rms = high_pass(*padded, grid.shifts, 10)
+    assert abs(rms - np.sqrt(np.mean(detail**2))) < 1 / 15
+    expected = np.clip(128 + detail * 10 / (rms or np.inf), 1, 255)
+    np.testing.assert_allclose(grid.inside(fine)[valid], expected, atol=0.51)
+
+
+@given(images(finite=True), st.randoms())
+def test_features_are_finite_and_blind_to_flips_and_turns(case, random):
+    image, connectivity = case
+    moved = np.flip(image, random.randrange(image.ndim)).transpose(
+        random.sample(range(image.ndim), image.ndim)
+    )
+    describers = [lambda image: hat_spectrum(image, connectivity, BOTH, False)]
+    if has_float_heights(image):
+        describers.append(lambda image: hat_clusters(image, connectivity, BOTH, 3, 0.45))
+    for describe in describers:
+        features = describe(check_image(image))
+        assert np.isfinite(features.astype(np.float32)).all()
+        np.testing.assert_allclose(describe(check_image(moved)), features, atol=1e-9)
+
+
+def test_long_thin_planes_match_their_crops():
+    # Past 32,000 pixels a side the sums are floats rather than integers.
+    crop = np.random.default_rng(0).integers(0, 256, (9, 300), dtype=np.uint8)
+    long = np.ma.masked_all((9, 40_000), np.uint8)
+    long[:, -300:] = crop
+    expected = hat_spectrum(check_image(crop), 1, BOTH, True)
+    np.testing.assert_allclose(hat_spectrum(check_image(long), 1, BOTH, True), expected, atol=1e-9)
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(1, 40), st.sampled_from([1e-3, 0.2, 0.45, 3.0]))
+def test_mean_shift_moves_every_point_to_its_mode(seed, n_points, bandwidth):
+    rng = np.random.default_rng(seed)
+    points, weights = np.sort(rng.uniform(0, 5, n_points)), rng.geometric(0.2, n_points).astype(np.int64)
+    modes = points
+    for _ in range(100):
+        near = (abs(modes[:, None] - points) <= bandwidth) * weights
+        modes = near @ points / near.sum(axis=1)
+    firsts = [modes[0]]
+    for mode in modes:
+        if mode - firsts[-1] > bandwidth:
+            firsts.append(mode)
+    expected = np.searchsorted(firsts, modes + 1e-9) - 1
+    np.testing.assert_array_equal(mean_shift(points, weights, bandwidth), expected)
