@@ -13,10 +13,16 @@ def has_keys(dtype: np.dtype[Any]) -> bool:
     return dtype.itemsize <= 8
 
 
+def rank(data: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+    """The distinct values in ascending order, and each pixel's place among them."""
+    values, ranks = np.unique(data, return_inverse=True)
+    return values, ranks.reshape(data.shape).astype(np.uint32)
+
+
 def to_keys(data: NDArray[Any], reverse: bool = False) -> Keys:
     """C-contiguous keys in the order of `data`, or in the reverse order. May share memory with `data`."""
     if not has_keys(data.dtype):
-        data = np.unique(data, return_inverse=True)[1].reshape(data.shape).astype(np.uint32)
+        data = rank(data)[1]
     native = data
     if not (data.dtype.isnative and data.flags.c_contiguous and data.flags.aligned):
         native = data.astype(data.dtype.newbyteorder("="), order="C")

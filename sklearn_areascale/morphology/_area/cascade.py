@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._core.image import Image
-from ..._core.keys import has_keys, has_plus_zero, restore_zeros
+from ..._core.keys import has_keys, has_plus_zero, rank, restore_zeros
 from ..._core.threads import Mapper, count_threads, thread_map
 from .tiles import AreaFilter, TiledFilter
 from .zones import FlatZones
@@ -30,9 +30,9 @@ def run_cascade(
 ) -> NDArray[Any]:
     """The image at each of the `stops`, stacked. Openings and closings must alternate."""
     if not has_keys(image.data.dtype):
-        values, ranks = np.unique(image.data, return_inverse=True)
-        ranked = Image(ranks.reshape(image.data.shape).astype(np.uint32), image.valid)
-        result = values[run_cascade(ranked, steps, stops, n_jobs)].astype(image.data.dtype, copy=False)
+        values, ranks = rank(image.data)
+        result = run_cascade(Image(ranks, image.valid), steps, stops, n_jobs)
+        result = values.astype(image.data.dtype)[result]
     else:
         result = np.empty((len(stops), *image.data.shape), dtype=image.data.dtype)
         n_threads = count_threads(n_jobs)
