@@ -1,7 +1,8 @@
 """What the displays share: matplotlib itself, panels, colours, legends and the drawing of an image."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from .._estimation.images import ChannelImage, read_images
 try:
     import matplotlib as mpl
     import matplotlib.pyplot as plt
+
+    from ._screen_image import Paint, ScreenImage
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         "sklearn_areascale.plot needs matplotlib: run `pip install matplotlib`.", name="matplotlib"
@@ -84,30 +87,96 @@ def read_drawable(image: Any, channel_axis: int | None, ndims: tuple[int, ...]) 
     return checked
 
 
-def masked_values(image: ChannelImage) -> NDArray[np.float64]:
-    """The values as floats, channels first, masked where the image is."""
-    mask = False if image.valid is None else ~image.valid
-    return np.ma.MaskedArray(image.data.astype(float), mask=np.broadcast_to(mask, image.data.shape))
+def masked_values(image: ChannelImage) -> NDArray[Any]:
+    """The image's own memory, channels first, masked where the image is."""
+    if image.valid is None:
+        return image.data
+    return np.ma.MaskedArray(image.data, mask=np.broadcast_to(~image.valid, image.data.shape))
 
 
-def grey_limits(values: NDArray[Any]) -> tuple[float, float]:
-    """The range of the finite, unmasked values, widened if it is empty."""
-    finite = np.ma.masked_invalid(values)
-    low, high = (finite.min(), finite.max()) if finite.count() else (0, 1)
+def _strips(array: NDArray[Any], axis: int) -> list[NDArray[Any]]:
+    """Views along an axis that are small enough to copy."""
+    return np.array_split(array, min(array.shape[axis], 1 + array.size // 2**18), axis)
+
+
+def grey_limits(arrays: Iterable[NDArray[Any]]) -> tuple[float, float]:
+    """The range of the finite, unmasked values in some arrays, widened if it is empty."""
+    ends = []
+    for array in arrays:
+        for strip in _strips(array, int(np.argmax(array.shape))):
+            values = np.ma.compressed(strip)
+            if (values := values[np.isfinite(values)]).size:
+                ends += [float(values.min()), float(values.max())]
+    low, high = min(ends, default=0), max(ends, default=1)
     return low, high if high > low else low + max(1, abs(low))
+
+
+def classes_in(labels: NDArray[Any]) -> NDArray[Any]:
+    """The sorted labels that occur in a map, outside its mask."""
+    return np.unique(np.concatenate([np.unique(np.ma.compressed(strip)) for strip in _strips(labels, 0)]))
+
+
+def draw_pixels(ax: Any, pixels: NDArray[Any], paint: Paint = np.asanyarray, **options: Any) -> Any:
+    """Like `ax.imshow(paint(pixels))`, but a large array is never copied whole, and its thin lines show.
+
+    `paint` is given strips of `pixels`. Values for a colour map need a `norm` that has its limits.
+    """
+    image = ScreenImage(ax, pixels, paint, **options)
+    image.set_clip_path(ax.patch)
+    ax.set_aspect("equal")
+    return ax.add_image(image)
 
 
 def draw_image(ax: Any, values: NDArray[Any], limits: tuple[float, float]) -> Any:
     """Draw channels-first values in grey or, with three or more channels, the first three as RGB."""
-    low, high = limits
+    if len(values) < 3:
+        return _draw_background(ax, values[:1], _paint_mean, limits)
+    return _draw_background(ax, values[:3], _paint_rgb, limits)
+
+
+def draw_grey(ax: Any, image: ChannelImage) -> Any:
+    """Draw the mean of an image's channels, from its darkest value to its brightest."""
+    values = masked_values(image)
+    limits = grey_limits(_channel_mean(strip, 0) for strip in _strips(values, 1))
+    return _draw_background(ax, values, _paint_mean, limits)
+
+
+def draw_labels(ax: Any, labels: NDArray[Any], classes: NDArray[Any], colours: NDArray[Any]) -> Any:
+    """Draw a map in the RGBA `colours` of its sorted `classes`. Other labels and masked ones stay clear."""
+    return draw_pixels(ax, labels, partial(_paint_labels, classes, colours), interpolation="nearest")
+
+
+def _draw_background(ax: Any, values: NDArray[Any], paint: Any, limits: tuple[float, float]) -> Any:
     ax.set(xticks=[], yticks=[])
     if np.ma.is_masked(values):
         # A blank would pass for white pixels.
         ax.patch.set(hatch="////", edgecolor="0.6")
-    if len(values) < 3:
-        return ax.imshow(values[0].clip(low, high), cmap="gray", vmin=low, vmax=high)
-    colours = (np.ma.filled(values[:3], low).clip(low, high) - low) / (high - low)
-    return ax.imshow(np.dstack([*colours, ~np.ma.getmaskarray(values[0])]))
+    pixels = values.transpose(1, 2, 0)
+    return draw_pixels(ax, pixels, partial(paint, *limits), cmap="gray", norm=mpl.colors.Normalize(*limits))
+
+
+def _channel_mean(values: NDArray[Any], axis: int) -> NDArray[np.float64]:
+    channels = np.moveaxis(np.ma.filled(values, 0), axis, 0)
+    mean = sum(channel.astype(float) / len(channels) for channel in channels)
+    return np.ma.MaskedArray(mean, mask=np.ma.getmaskarray(values).take(0, axis))
+
+
+def _paint_mean(low: float, high: float, pixels: NDArray[Any]) -> NDArray[np.float64]:
+    return _channel_mean(pixels, -1).clip(low, high)
+
+
+def _paint_rgb(low: float, high: float, pixels: NDArray[Any]) -> NDArray[np.float64]:
+    colours = (np.ma.filled(pixels.astype(float), low).clip(low, high) - low) / (high - low)
+    return np.dstack([colours, ~np.ma.getmaskarray(pixels)[..., 0]])
+
+
+def _paint_labels(classes: NDArray[Any], colours: NDArray[Any], labels: NDArray[Any]) -> NDArray[np.float64]:
+    codes, shown = np.full(labels.shape, -1), ~np.ma.getmaskarray(labels)
+    values = np.asarray(labels)[shown]
+    if len(classes):
+        found = np.searchsorted(classes, values).clip(max=len(classes) - 1)
+        codes[shown] = np.where(classes[found] == values, found, -1)
+    return np.vstack([colours, np.zeros(4)]).take(codes, axis=0)
 
 
 def label_areas(axis: Any) -> None:

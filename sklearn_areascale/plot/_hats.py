@@ -1,5 +1,6 @@
 """Hat entries, on a signal or on an image."""
 
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.checks import check_area
 from .._core.image import as_array
 from ..morphology import HatScaleSpace, hat_scale_space
-from ._drawing import draw_image, grey_limits, label_areas, make_panels, mpl
+from ._drawing import draw_image, draw_pixels, grey_limits, label_areas, make_panels, mpl
 
 
 class HatDisplay:
@@ -70,7 +71,7 @@ class HatDisplay:
         keep = np.ones(len(hats), bool) if self.keep is None else np.asarray(self.keep)
         if keep.shape != (len(hats),) or keep.dtype != bool:
             raise ValueError(f"keep must hold one boolean for each of the {len(hats)} hats.")
-        values = hats.reconstruct().astype(float)
+        values = hats.reconstruct()
         _check_shape(values.shape)
         areas = hats.area[keep] if keep.any() else np.ones(1)
         style = {"cmap": cmap, "norm": mpl.colors.LogNorm(areas.min(), max(areas.max(), 2 * areas.min()))}
@@ -78,13 +79,14 @@ class HatDisplay:
         (self.ax_,) = make_panels(ax, 1, (7, 3.2) if values.ndim == 1 else (5.4, 4.4))
         self.figure_ = self.ax_.figure
         if values.ndim == 1:
+            values = values.astype(float)
             self.hats_ = _draw_slabs(self.ax_, hats, keep, values, style)
             (self.background_,) = self.ax_.plot(values, "black", drawstyle="steps-mid", linewidth=1)
             self.ax_.set(xlabel="Sample", ylabel="Level")
         else:
-            self.background_ = draw_image(self.ax_, values[np.newaxis], grey_limits(values))
-            area_map = np.ma.masked_equal(_innermost_area(hats, keep), 0)
-            self.hats_ = self.ax_.imshow(area_map, interpolation="nearest", **style)
+            self.background_ = draw_image(self.ax_, values[np.newaxis], grey_limits([values]))
+            paint = partial(_paint_areas, _innermost_area(hats, keep))
+            self.hats_ = draw_pixels(self.ax_, hats.entry_map(), paint, interpolation="nearest", **style)
         bar = self.ax_.inset_axes((1.03, 0, 0.035, 1))
         self.colorbar_ = self.figure_.colorbar(self.hats_, cax=bar)
         label_areas(bar.yaxis)
@@ -139,12 +141,16 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 
 
 def _innermost_area(hats: HatScaleSpace, keep: NDArray[np.bool_]) -> NDArray[np.int64]:
-    """The area of the innermost kept entry at each pixel, or 0."""
+    """The area of the innermost kept entry round each entry, itself included, or 0."""
     # Index -1 reads the 0 at the end. Going backwards meets each entry after the one that encloses it.
     area = np.append(hats.area, 0)
     for entry in np.flatnonzero(~keep)[::-1]:
         area[entry] = area[hats.parent[entry]]
-    return area[np.ma.filled(hats.entry_map(), -1)]
+    return area
+
+
+def _paint_areas(area: NDArray[np.int64], entries: NDArray[np.int32]) -> NDArray[np.int64]:
+    return np.ma.masked_equal(area[np.ma.filled(entries, -1)], 0)
 
 
 def _draw_slabs(ax: Any, hats: HatScaleSpace, keep: NDArray[np.bool_], signal: Any, style: Any) -> Any:
@@ -160,7 +166,7 @@ def _draw_slabs(ax: Any, hats: HatScaleSpace, keep: NDArray[np.bool_], signal: A
     slabs = mpl.collections.PolyCollection(boxes, array=hats.area[keep], edgecolor="white", lw=0.4, **style)
     ax.add_collection(slabs)
 
-    ground = grey_limits(signal)[hats.polarity == "bottom"]
+    ground = grey_limits([signal])[hats.polarity == "bottom"]
     x = np.repeat(np.arange(len(signal) + 1) - 0.5, 2)
     y = np.concatenate([[ground], np.repeat(np.ma.filled(signal, ground), 2), [ground]])
     slabs.set_clip_path(mpl.patches.Polygon(np.column_stack([x, y]), transform=ax.transData))

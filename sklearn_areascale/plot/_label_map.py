@@ -10,10 +10,11 @@ from ._drawing import (
     add_legend,
     class_colours,
     class_names,
-    draw_image,
-    grey_limits,
+    classes_in,
+    draw_grey,
+    draw_labels,
+    draw_pixels,
     make_panels,
-    masked_values,
     mpl,
     read_drawable,
 )
@@ -98,16 +99,13 @@ class LabelMapDisplay:
         image = read_drawable(self.image, self.channel_axis, (2,))
         labels = _as_map(self.labels, image, "labels", 0)
         memberships = None if self.memberships is None else _as_map(self.memberships, image, "memberships", 1)
-        classes, codes = np.unique(labels.compressed(), return_inverse=True)
+        classes = classes_in(labels)
         names, colours = class_names(classes, self.display_labels), class_colours(classes)
-        overlay = np.zeros((*image.shape, 4))
-        overlay[~labels.mask] = colours[codes] * (1, 1, 1, alpha)
 
         self.axes_ = make_panels(ax, 1 if memberships is None else 2, (4.6, 4.2))
         self.figure_ = self.axes_[0].figure
-        grey = masked_values(image).mean(axis=0, keepdims=True)
-        self.image_ = draw_image(self.axes_[0], grey, grey_limits(grey))
-        self.overlay_ = self.axes_[0].imshow(overlay, interpolation="nearest")
+        self.image_ = draw_grey(self.axes_[0], image)
+        self.overlay_ = draw_labels(self.axes_[0], labels, classes, colours * (1, 1, 1, alpha))
         self.legend_ = self.memberships_ = None
         if legend and 0 < len(classes) <= MAX_LEGEND:
             patches = [mpl.patches.Patch(color=colour) for colour in colours]
@@ -115,7 +113,8 @@ class LabelMapDisplay:
             self.legend_ = add_legend(self.axes_[0], patches, names, handlelength=1, columnspacing=1, **place)
         if memberships is not None:
             panel, lowest = self.axes_[1], 1 / max(memberships.shape[-1], 2)
-            self.memberships_ = panel.imshow(memberships.max(axis=-1), cmap="cividis", vmin=lowest, vmax=1)
+            norm = mpl.colors.Normalize(lowest, 1)
+            self.memberships_ = draw_pixels(panel, memberships, _highest, cmap="cividis", norm=norm)
             panel.set(xticks=[], yticks=[])
             bar = panel.inset_axes((1.03, 0, 0.04, 1))
             self.figure_.colorbar(self.memberships_, cax=bar, label="Highest membership")
@@ -210,17 +209,23 @@ class LabelMapDisplay:
 
 
 def _as_map(values: Any, image: ChannelImage, name: str, extra_axes: int) -> Any:
-    """A map or pixel rows as a map with a full mask, which covers the image's."""
+    """A map or pixel rows as a map whose mask covers the image's. A map's values are not copied."""
     array: NDArray[Any] = np.asanyarray(values)
     pixel_shape = array.shape[: array.ndim - extra_axes]
-    if pixel_shape == image.shape:
-        array = image.to_rows(array)
-    elif pixel_shape != (image.n_pixels,):
+    data, mask = np.ma.getdata(array), np.ma.getmaskarray(array)
+    if pixel_shape == (image.n_pixels,):
+        data = np.ma.getdata(image.to_map(data, np.zeros((), array.dtype)))
+        mask = np.ma.getdata(image.to_map(mask, True))
+    elif pixel_shape != image.shape:
         raise ValueError(
             f"{name} has shape {array.shape}, but the image has shape {image.shape} and {image.n_pixels} "
             f"unmasked pixels. Give {'a row' if extra_axes else 'a label'} for each pixel."
         )
-    data = image.to_map(np.ma.getdata(array), np.zeros((), array.dtype))
-    return np.ma.MaskedArray(
-        np.ma.getdata(data), mask=np.ma.filled(image.to_map(np.ma.getmaskarray(array), True))
-    )
+    elif image.valid is not None:
+        mask = mask | ~image.valid.reshape(image.shape + (1,) * extra_axes)
+    return np.ma.MaskedArray(data, mask=mask) if mask.any() else data
+
+
+def _highest(memberships: NDArray[Any]) -> NDArray[Any]:
+    # NumPy is slow to reduce a short last axis.
+    return memberships.transpose(2, 0, 1).copy().max(axis=0)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from .._aoc_scale_space import AOCScaleSpace, ScaleSpaceTransformer
+from .._core.image import Image
+from ..morphology import area_scale_space
 from ._drawing import draw_image, grey_limits, make_panels, masked_values, read_drawable
 
 
@@ -68,7 +70,7 @@ class ScaleSpaceDisplay:
                 "give one scale for each image, and at least one."
             )
         images = [masked_values(read_drawable(one, self.channel_axis, (1, 2))) for one in self.scale_space]
-        low, high = grey_limits(np.ma.stack(images)[:, :3])
+        low, high = grey_limits(values[:3] for values in images)
         self.axes_ = make_panels(ax, len(images), (3, 2.9))
         self.figure_ = self.axes_[0].figure
         self.artists_ = []
@@ -77,7 +79,7 @@ class ScaleSpaceDisplay:
             if values.ndim == 3:
                 self.artists_.append(draw_image(panel, values, (low, high)))
             else:
-                self.artists_.append(panel.plot(values.T, drawstyle="steps-mid")[0])
+                self.artists_.append(panel.plot(values.T.astype(float), drawstyle="steps-mid")[0])
                 margin = (high - low) / 20
                 panel.set(xlabel="Sample", ylabel="Level", ylim=(low - margin, high + margin))
         return self
@@ -107,13 +109,13 @@ class ScaleSpaceDisplay:
             )
         check_is_fitted(estimator)
         checked = read_drawable(image, estimator.channel_axis, (1, 2))
-        X = [image] if estimator.image_shape is None else np.asanyarray(image).reshape(1, -1)
         scales = list(estimator._fitted_scales())
-        rows = np.asarray(estimator.transform(X)).reshape(-1, len(checked.data), len(scales))
-        scale_space = np.moveaxis(checked.to_map(rows, 0), -1, 0)
+        spaces = [_filter(channel, scales, estimator) for channel in checked.channels]
+        stack = np.stack if checked.valid is None else np.ma.stack
         if estimator.channel_axis is None:
-            return cls(scale_space[..., 0], scales).plot(ax)
-        return cls(scale_space, scales, channel_axis=-1).plot(ax)
+            return cls(stack(spaces.pop()), scales).plot(ax)
+        images = [stack([space.pop(0) for space in spaces], axis=-1) for _ in scales]
+        return cls(images, scales, channel_axis=-1).plot(ax)
 
     @classmethod
     def from_image(
@@ -146,3 +148,12 @@ class ScaleSpaceDisplay:
         """
         estimator = AOCScaleSpace(scales, order=order, connectivity=connectivity, channel_axis=channel_axis)
         return cls.from_estimator(estimator.fit([image]), image, ax=ax)
+
+
+def _filter(channel: Image, scales: list[float], estimator: Any) -> list[NDArray[Any]]:
+    """A channel at each scale. One scale at a time, in its own dtype, takes a fraction of the memory."""
+    options = {name: getattr(estimator, name) for name in ("order", "connectivity", "n_jobs")}
+    stages, stage = {}, channel
+    for scale in sorted(scales):
+        stages[scale] = stage = area_scale_space(stage, [scale], **options)[0]
+    return [stages[scale] for scale in scales]

@@ -1,7 +1,10 @@
 """The displays, judged by what their artists hold and by the pixels that they render."""
 
+import io
+import pickle
 import subprocess
 import sys
+import tracemalloc
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,7 +18,6 @@ from sklearn_areascale import (
     AOCScaleSpace,
     FuzzyCMeans,
     GranulometrySampler,
-    HatFeatures,
     ICMSegmenter,
     PixelClassifier,
     plot,
@@ -187,37 +189,74 @@ def test_a_flat_image_has_no_hats_to_draw(shape):
     render(display)
 
 
-def test_spectrum_draws_class_means_and_the_share_of_variance_between_classes():
-    columns = {
-        "image_top_area16_volume": [1, 3, 5, 7],
-        "image_top_area4_volume": [2, 0, 0, 2],
-        "highpass_top_area4_volume": [0, 0, 1, 1],
-        "image_top_area4_mean_height": [0.1] * 4,
-        "contrast": [0, 0, 9, 9],
-    }
-    features, y = np.transpose(list(columns.values())), ["$a^$", "$a^$", "_b", "_b"]
-    display = plot.SpectrumDisplay(features, list(columns), y=y).plot()
-    assert [line.get_xydata().tolist() for line in display.lines_[0]] == [
-        [[4, 1], [16, 2]],
-        [[4, 1], [16, 6]],
-    ]
-    assert_allclose(display.separation_.get_array().filled(-1), [[1, 0.8], [0, -1]])
-    assert legend_texts(display.legend_) == ["$a^$", "_b"]
+def test_scale_space_is_what_the_transformer_gives():
+    sampler = GranulometrySampler(n_classes=3, channel_axis=-1).fit(COLOUR)
+    drawn = plot.ScaleSpaceDisplay.from_estimator(sampler, COLOUR).scale_space
+    assert_array_equal(np.moveaxis(drawn, 0, -1).reshape(IMAGE.size, -1), sampler.transform(COLOUR))
+
+
+def colours_at(display, ax, rows, columns):
+    """The rendered colours of the 3 x 3 screen pixels round each of these pixels of the image."""
+    screen = render(display)[::-1, :, :3] / 255
+    x, y = ax.transData.transform(np.column_stack([columns, rows])).astype(int).T
+    return np.array([screen[y + down, x + right] for down in (-1, 0, 1) for right in (-1, 0, 1)])
+
+
+@pytest.mark.parametrize("origin", ["upper", "lower"])
+@pytest.mark.parametrize("kind", ["grey", "labels", "hats"])
+def test_lines_one_pixel_wide_show_on_a_small_screen(kind, origin):
+    image = np.zeros((1000, 1100), np.uint8)
+    along = np.arange(100, 900)
+    lines = [(along, 0 * along + 1003), (0 * along + 31, along), (along, along + 7)]
+    for line in lines:
+        image[line] = 1
+    ax = plt.figure(figsize=(1.5, 1.5)).add_subplot()
+    with plt.rc_context({"image.origin": origin}):
+        if kind == "grey":
+            display, expected = plot.ScaleSpaceDisplay([image], [0]).plot(ax), (1, 1, 1)
+        elif kind == "labels":
+            display = plot.LabelMapDisplay(0 * image, image).plot(ax, alpha=1)
+            expected = display.legend_.get_patches()[1].get_facecolor()[:3]
+        else:
+            display = plot.HatDisplay.from_image(image, connectivity=2, ax=ax, cmap="autumn")
+            expected = display.hats_.to_rgba(len(along))[:3]
+    for line in lines:
+        errors = np.abs(colours_at(display, ax, *line) - expected).max(axis=-1).min(axis=0)
+        assert errors.max() < 0.65 and errors.mean() < 0.4
+
+
+def test_scattered_pixels_do_not_take_over_a_shrunken_image():
+    specks = np.random.default_rng(0).random((1000, 1000)) < 0.02
+    display = plot.ScaleSpaceDisplay([specks], [0]).plot(plt.figure(figsize=(1.5, 1.5)).add_subplot())
+    along = np.arange(100, 900)
+    assert 0.01 < colours_at(display, display.axes_[0], along, along).mean() < 0.1
+
+
+def test_a_large_image_is_not_copied_and_zooming_shows_its_pixels():
+    image = np.random.default_rng(0).integers(0, 256, (1500, 1500), dtype=np.uint8)
+    tracemalloc.start()
+    display = plot.LabelMapDisplay(image, image > 127).plot(alpha=0)
     render(display)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 24 * image.size, "the overlay alone, as RGBA floats, has 32 bytes a pixel"
+    ax = display.axes_[0]
+    ax.set(xlim=(999.5, 1019.5), ylim=(719.5, 699.5))
+    rows, columns = np.mgrid[700:720, 1000:1020].reshape(2, -1)
+    assert_allclose(255 * colours_at(display, ax, rows, columns)[4, :, 0], image[rows, columns], atol=1.5)
 
 
-@pytest.mark.parametrize(("image", "channel_axis"), [(MASKED, None), (COLOUR, -1)], ids=["masked", "colour"])
-def test_spectrum_finds_every_size_that_hat_features_give(image, channel_axis):
-    X = [image[:30], image[30:], image[::2], image[1::2]]
-    features = HatFeatures(channel_axis=channel_axis).fit(X)
-    display = plot.SpectrumDisplay.from_estimator(features, X, [0, 0, 1, 1])
-    assert display.lines_.shape == (2, 2)
-    assert_array_equal(display.lines_[1, 1].get_xdata(), features.areas_)
-
-
-def test_spectrum_needs_spectrum_pooling():
-    with pytest.raises(ValueError, match="no size spectrum"):
-        plot.SpectrumDisplay.from_estimator(HatFeatures(pooling="mean_shift").fit(IMAGE), IMAGE)
+# NumPy gives an unpickled masked array a fill value, which matplotlib then casts.
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")
+@pytest.mark.parametrize("file_format", ["pdf", "svg"])
+def test_a_display_can_be_pickled_moved_out_of_view_and_saved_as_vectors(file_format):
+    display = plot.LabelMapDisplay(MASKED, LABELS).plot()
+    figure = pickle.loads(pickle.dumps(display.figure_))
+    files = [io.BytesIO(), io.BytesIO()]
+    figure.savefig(files[0], format=file_format)
+    figure.axes[0].set_xlim(-20, -10)
+    figure.savefig(files[1], format=file_format)
+    assert files[0].tell() > files[1].tell() + 1000
 
 
 @pytest.mark.parametrize(
