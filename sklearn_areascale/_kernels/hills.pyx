@@ -1,13 +1,19 @@
-"""Reduce a pixel grid to hills and the links between them.
+"""Reduce a pixel grid to hills and the links between them: the first stage of every filter and tree.
 
-A hill is a set of pixels that each reach its summit without stepping below their own level. So at any
-level, those of its pixels that are present are connected, and union-find needs one element for each hill
-rather than each pixel. A link (level, a, b) says that two hills touch from that level down.
+A *hill* is a set of pixels that each reach its summit without stepping below their own level: a catchment
+basin of the negated image. A *link* (level, a, b) says that two hills touch from that level down.
 
-Rows are cut at their valleys into segments, which are hills already. A segment whose summit touches a
-higher segment then joins that one's hill.
+Invariant: at any level, the pixels of a hill that are at least that high are connected, and two hills are
+connected if and only if links at least that high join them. So union-find needs one element for each hill
+rather than for each pixel, which on a photograph is a tenth as many.
 
-Flat hills are the same with a stricter rule: each has one level, and every two that touch are linked. They
+Rows are cut at their valleys into *segments*, which are hills already. A segment whose summit touches a
+segment at least as high then joins that one's hill. Example:
+
+    1 5 2 | 4      The bar cuts the first row into two segments. The second row is one segment, and
+    1 6 3   0      the 5 touches its 6. That leaves two hills, the 4 and all else, linked at level 2.
+
+With `flat`, the sets are flat zones instead: each has one level, and every two that touch are linked. They
 describe the image for closings as well as openings.
 """
 
@@ -15,7 +21,7 @@ import numpy as np
 
 from libc.stdint cimport int64_t, uint8_t
 
-from .common cimport index_t, key_t
+from .common cimport check_interrupt, index_t, key_t
 from .flags cimport list_flagged
 from .segments cimport (
     Forest, cut_row, drop_inner_links, flag_changes, flag_diagonal, flag_straight, link_rows, number_hills,
@@ -39,25 +45,31 @@ def find_hills(
     `valid` may be None. Each pixel that is not valid becomes a hill without links.
     """
     cdef Py_ssize_t n_rows = keys.shape[0], width = keys.shape[1], n_pixels = n_rows * width
-    cdef Py_ssize_t row, other, step, n_found
+    cdef Py_ssize_t row, other, step, n_found, last = row_grid.shape[0] - 1
     cdef int shift
     cdef index_t n_hills
+    cdef const key_t* before = NULL
+    cdef const key_t* after = NULL
     cdef const uint8_t* ok = NULL
     cdef const uint8_t* other_ok = NULL
 
     key_type = f"u{sizeof(key_t)}"
     cdef Py_ssize_t most_segments = n_pixels if flat or valid is not None else n_rows * (width // 2 + 1)
-    cdef index_t[::1] parent = np.empty(most_segments + 1, np.int32)
-    cdef key_t[::1] summit = np.empty(most_segments, key_type)
+    # Room for every link of one more row is ensured before that row is read.
+    cdef Py_ssize_t links_per_row = width * (1 + 3 * row_steps.shape[0])
+    cdef Py_ssize_t room = 2 * most_segments + links_per_row
+    # The large arrays share one allocation, which the allocator can hand out again without page faults.
+    cdef Py_ssize_t n_slots = room + most_segments + 1
+    block = np.empty(n_slots * (8 + sizeof(key_t)), np.uint8)
+    index_slots, key_slots = block[:8 * n_slots].view(np.int32), block[8 * n_slots:].view(key_type)
+    cdef index_t[:, ::1] ends = index_slots[:2 * room].reshape(room, 2)
+    cdef index_t[::1] parent = index_slots[2 * room:], scratch = index_slots[2 * room + most_segments + 1:]
+    cdef key_t[::1] levels = key_slots[:room], summit = key_slots[room:]
     cdef uint8_t[::1] rises = np.empty(width, np.uint8)
     cdef uint8_t[::1] flags = np.empty(width, np.uint8)
     cdef index_t[::1] columns = np.empty(width, np.int32)
     cdef key_t[::1] heights = np.empty(width, key_type)
     cdef int64_t[::1] position = np.zeros(row_grid.shape[0], np.int64)
-    # Room for every link of one more row is ensured before that row is read.
-    cdef Py_ssize_t links_per_row = width * (1 + 3 * row_steps.shape[0])
-    cdef key_t[::1] levels = np.empty(n_pixels * 3 // 4 + links_per_row, key_type)
-    cdef index_t[:, ::1] ends = np.empty((levels.shape[0], 2), np.int32)
     cdef Forest forest = Forest(&parent[1], 0, &ends[0, 0], 0, flat)
 
     with nogil:
@@ -68,8 +80,11 @@ def find_hills(
                 forest.ends = &ends[0, 0]
             if valid is not None:
                 ok = &valid[row, 0]
-            cut_row(&forest, &keys[row, 0], ok, width, &label[row, 0], &summit[0], &levels[0], &rises[0],
-                    &flags[0], &columns[0])
+            if valid is None and position.shape[0]:
+                before = &keys[row - 1, 0] if position[last] > 0 else <const key_t*>NULL
+                after = &keys[row + 1, 0] if position[last] < row_grid[last] - 1 else <const key_t*>NULL
+            cut_row(&forest, &keys[row, 0], before, after, ok, width, &label[row, 0], &summit[0], &levels[0],
+                    &rises[0], &flags[0], &columns[0])
             for step in range(row_steps.shape[0]):
                 other = step_from(position, row_steps, step, row_grid)
                 if other < 0:
@@ -90,7 +105,9 @@ def find_hills(
                     link_rows(&forest, &label[row, 0], &label[other, 0], shift, &columns[0], n_found,
                               &heights[0], &summit[0], &levels[0])
             advance(position, row_grid)
-        n_hills = number_hills(forest.parent, forest.n_segments)
+            if (row + 1) * width >> 20 != row * width >> 20:
+                check_interrupt()
+        n_hills = number_hills(forest.parent, forest.n_segments, &scratch[0])
         relabel(&label[0, 0], n_pixels, forest.parent)
         drop_inner_links(&forest, &levels[0])
     return n_hills, levels.base[:forest.n_links], ends.base[:forest.n_links]

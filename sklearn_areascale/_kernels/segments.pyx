@@ -32,10 +32,14 @@ cdef inline void add_link(
 
 
 cdef void cut_row(
-    Forest* shared, const key_t* f, const uint8_t* ok, Py_ssize_t width, index_t* label, key_t* summit,
-    key_t* levels, uint8_t* rises, uint8_t* flags, index_t* columns,
+    Forest* shared, const key_t* f, const key_t* before, const key_t* after, const uint8_t* ok,
+    Py_ssize_t width, index_t* label, key_t* summit, key_t* levels, uint8_t* rises, uint8_t* flags,
+    index_t* columns,
 ) noexcept nogil:
-    """Label a row's segments, each of which rises and then falls, and link them in turn."""
+    """Label a row's segments, each of which rises and then falls, and link them in turn.
+
+    `before` and `after` are the rows beside it, or NULL. A link is left out where they offer a way round.
+    """
     # A local copy can live in registers, which stores through byte pointers would otherwise prevent.
     cdef Forest forest = shared[0]
     cdef Py_ssize_t x, i, n_found
@@ -67,12 +71,23 @@ cdef void cut_row(
         forest.parent[first + i] = <index_t>(first + i)
     forest.n_segments += <index_t>n_found
 
-    list_flagged(flags, width, columns)
-    for i in range(1, n_found):
+    flags[0] = 0
+    if before != NULL and forest.flat:
+        for x in range(1, width):
+            flags[x] &= (before[x - 1] != f[x - 1]) | (before[x] != f[x])
+    elif before != NULL:
+        for x in range(2, width):
+            flags[x] &= (min(before[x - 2], before[x - 1]) < f[x - 1]) | (before[x] <= f[x - 1])
+    if after != NULL and not forest.flat:
+        # This way round must be strictly higher, or two rows could each rely on the other.
+        for x in range(2, width):
+            flags[x] &= min(min(f[x - 2], after[x - 2]), min(after[x - 1], after[x])) <= f[x - 1]
+    if ok != NULL:
+        for x in range(1, width):
+            flags[x] &= ok[x] & ok[x - 1]
+    for i in range(list_flagged(flags, width, columns)):
         x = columns[i]
-        if ok == NULL or ok[x] & ok[x - 1]:
-            add_link(&forest, <index_t>(first + i - 1), <index_t>(first + i), min(f[x - 1], f[x]), summit,
-                     levels)
+        add_link(&forest, label[x] - 1, label[x], min(f[x - 1], f[x]), summit, levels)
     shared[0] = forest
 
 
@@ -152,27 +167,21 @@ cdef void link_rows(
     shared.n_links = forest.n_links
 
 
-cdef index_t number_hills(index_t* parent, index_t n_segments) noexcept nogil:
-    """Replace each segment's parent by the number of its hill."""
-    cdef index_t segment, above, n_hills = 0
-    cdef bint is_root
-    # One pass each way shortens most paths to a step, and has no branch to mispredict.
+cdef index_t number_hills(index_t* parent, index_t n_segments, index_t* scratch) noexcept nogil:
+    """Replace each segment's parent by the number of its hill. `scratch` has a slot for each segment."""
+    cdef index_t segment, n_hills = 0
+    # Passes to and fro shorten most paths to a step, and have no branch to mispredict.
+    for segment in range(n_segments):
+        parent[segment] = parent[parent[segment]]
+        scratch[segment] = n_hills
+        n_hills += parent[segment] == segment
     for segment in range(n_segments - 1, -1, -1):
         parent[segment] = parent[parent[segment]]
     for segment in range(n_segments):
         parent[segment] = parent[parent[segment]]
     for segment in range(n_segments - 1, -1, -1):
         find_root(parent, segment)
-    # Numbers are held complemented, to tell them from parents.
-    for segment in range(n_segments):
-        is_root = parent[segment] == segment
-        parent[segment] = choose(is_root, ~n_hills, parent[segment])
-        n_hills += is_root
-    for segment in range(n_segments):
-        above = parent[segment]
-        parent[segment] = parent[choose(above < 0, segment, above)]
-    for segment in range(n_segments):
-        parent[segment] = ~parent[segment]
+    relabel(parent, n_segments, scratch)
     return n_hills
 
 

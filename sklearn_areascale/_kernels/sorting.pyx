@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
-from .common cimport key_t
+from .common cimport key_t, prefetch
 
 # An index, or a pair of them.
 ctypedef fused item_t:
@@ -45,6 +46,7 @@ def sort_descending(const key_t[::1] keys, const item_t[::1] items):
         with nogil:
             sort_digit(&keys[0], &items[0], &to_keys[0], &to_items[0], n, low + digit * width, width,
                        n_passes == 1)
+        PyErr_CheckSignals()
         keys, items = to_keys, to_items
     return buffers[(n_passes - 1) % 2]
 
@@ -61,24 +63,26 @@ cdef void sort_digit(
     const key_t* keys, const item_t* items, key_t* to_keys, item_t* to_items,
     Py_ssize_t n, int shift, int width, bint only_digit,
 ) noexcept nogil:
-    # Neighbouring pixels are often equal, so each would wait for the last one's cursor. Dealing out the
-    # two halves of the input at once, each with its own cursors, overlaps those waits.
-    cdef Py_ssize_t front[N_BUCKETS]
-    cdef Py_ssize_t back[N_BUCKETS]
-    cdef Py_ssize_t i, a, b, bucket, count, at = 0, half = n // 2
+    # Neighbouring pixels are often equal, so each would wait for the last one's count or cursor. Four
+    # tables of counts, and cursors that are read in pairs, overlap those waits.
+    # The spare slots keep equal buckets of the tables from lying a whole number of pages apart.
+    cdef Py_ssize_t counts[4][N_BUCKETS + 72]
+    cdef Py_ssize_t* cursor = counts[0]
+    cdef Py_ssize_t i, k, a, b, bucket, other, count, at = 0
     cdef key_t mask = <key_t>((1 << width) - 1), key
     if sizeof(key_t) == 1:
         shift, mask = 0, 255
 
-    memset(front, 0, (<size_t>mask + 1) * sizeof(Py_ssize_t))
-    memset(back, 0, (<size_t>mask + 1) * sizeof(Py_ssize_t))
-    for i in range(half):
-        front[(keys[i] >> shift) & mask] += 1
-        back[(keys[half + i] >> shift) & mask] += 1
-    back[(keys[n - 1] >> shift) & mask] += n % 2
+    for k in range(4):
+        memset(counts[k], 0, (<size_t>mask + 1) * sizeof(Py_ssize_t))
+    for i in range(n // 4):
+        for k in range(4):
+            counts[k][(keys[4 * i + k] >> shift) & mask] += 1
+    for i in range(n - n % 4, n):
+        counts[0][(keys[i] >> shift) & mask] += 1
     for bucket in range(<Py_ssize_t>mask, -1, -1):
-        count = front[bucket] + back[bucket]
-        front[bucket], back[bucket] = at, at + front[bucket]
+        count = counts[0][bucket] + counts[1][bucket] + counts[2][bucket] + counts[3][bucket]
+        cursor[bucket] = at
         if only_digit:
             # The bucket holds one key, which is quicker to fill in than to deal out.
             key = <key_t>((keys[0] & ~(<uint64_t>mask << shift)) | (<uint64_t>bucket << shift))
@@ -86,17 +90,16 @@ cdef void sort_digit(
                 to_keys[i] = key
         at += count
 
-    for i in range(half):
-        a = take_place(front, (keys[i] >> shift) & mask)
-        b = take_place(back, (keys[half + i] >> shift) & mask)
-        to_items[a], to_items[b] = items[i], items[half + i]
+    for i in range(0, n - 1, 2):
+        bucket, other = (keys[i] >> shift) & mask, (keys[i + 1] >> shift) & mask
+        a, b = cursor[bucket], cursor[other] + (bucket == other)
+        cursor[bucket] = a + 1
+        cursor[other] = b + 1
+        to_items[a], to_items[b] = items[i], items[i + 1]
+        prefetch(to_items + a, 64)
+        prefetch(to_items + b, 64)
         if not only_digit:
-            to_keys[a], to_keys[b] = keys[i], keys[half + i]
+            to_keys[a], to_keys[b] = keys[i], keys[i + 1]
     if n % 2:
-        b = back[(keys[n - 1] >> shift) & mask]
+        b = cursor[(keys[n - 1] >> shift) & mask]
         to_keys[b], to_items[b] = keys[n - 1], items[n - 1]
-
-
-cdef inline Py_ssize_t take_place(Py_ssize_t* cursors, Py_ssize_t bucket) noexcept nogil:
-    cursors[bucket] += 1
-    return cursors[bucket] - 1

@@ -11,6 +11,7 @@ from .._core.checks import POLARITIES, check_choice, check_connectivity, check_s
 from .._core.heights import float_heights, height_dtype, heights, shares_of_range
 from .._core.image import Image, check_image
 from .._core.threads import count_threads
+from ._look_up import look_up
 from ._tree import passes, shapes
 from ._tree.build import build_nodes
 from ._tree.passes import Operation
@@ -107,9 +108,9 @@ class ComponentTree:
         self.connectivity = check_connectivity(connectivity, checked.data.ndim)
         self._sides = _read_only(check_spacing(spacing, checked.data.ndim))
         self.spacing = None if spacing is None else self._sides
-        self._nodes = build_nodes(checked, self.connectivity, polarity == "bottom", count_threads(n_jobs))
+        nodes = build_nodes(checked, self.connectivity, polarity == "bottom", count_threads(n_jobs))
         # The kernels index memory by these.
-        self.node_map, self.parent, pixel, _ = map(_read_only, self._nodes)
+        self.node_map, self.parent, pixel = map(_read_only, nodes)
         self.level = _read_only(np.take(checked.data, pixel))
         # What results take from the image: its mask, its fill value and the values under the mask.
         self._blank = checked._replace(data=self.level)
@@ -132,7 +133,7 @@ class ComponentTree:
     def area(self) -> NDArray[Any]:
         """The number of pixels, times a pixel's area (or volume) if there is a `spacing`."""
         n_pixels = self._nodes.n_pixels
-        return n_pixels.astype(np.int64) if self.spacing is None else n_pixels * self._sides.prod()
+        return n_pixels if self.spacing is None else n_pixels * self._sides.prod()
 
     @_attribute
     def perimeter(self) -> NDArray[Any]:
@@ -325,7 +326,7 @@ class ComponentTree:
         """
         check_choice(rule, "rule", RULES)
         level = filtered_levels(self.parent, self.level, self._check_keep(keep), rule)
-        result = passes.to_pixels(level, self.node_map)
+        result = look_up(level, self.node_map, fill=0)
         if self._blank.valid is not None:
             result[~self._blank.valid] = self._hidden
         return self._blank.with_mask(result)
@@ -353,7 +354,11 @@ class ComponentTree:
         keep = self._check_keep(keep)
         outermost = keep & (self.propagate(keep, "sum") == 1)
         labels = self.propagate(outermost * np.cumsum(outermost, dtype=np.int32), "max")
-        return self._blank._replace(fill_value=0).with_mask(passes.to_pixels(labels, self.node_map))
+        return self._blank._replace(fill_value=0).with_mask(look_up(labels, self.node_map, fill=0))
+
+    @cached_property
+    def _nodes(self) -> shapes.Components:
+        return shapes.count_pixels(self.node_map, self.parent)
 
     @property
     def _above(self) -> NDArray[np.int32]:

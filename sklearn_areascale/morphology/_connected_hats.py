@@ -11,7 +11,7 @@ from .._core.heights import height_dtype, heights
 from .._core.image import Image, check_finite, check_image
 from .._kernels.tree.hats import cut_peaks
 from ._component_tree import component_tree
-from ._tree.passes import to_pixels
+from ._look_up import look_up
 from ._tree.reach import reach
 
 
@@ -128,5 +128,5 @@ def _hats(image: Image, polarity: str, connectivity: int, dtype: np.dtype[Any]) 
         if not (tree.parent >= 0).any():
             return
         lowered = tree.level[cut_peaks(tree.parent, reach(tree.node_map, tree.parent, connectivity))]
-        yield image.with_mask(to_pixels(heights(tree.level, lowered, dtype), tree.node_map))
-        image = Image(to_pixels(lowered, tree.node_map), image.valid)
+        yield image.with_mask(look_up(heights(tree.level, lowered, dtype), tree.node_map, fill=0))
+        image = Image(look_up(lowered, tree.node_map, fill=0), image.valid)

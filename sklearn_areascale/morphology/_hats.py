@@ -11,7 +11,7 @@ from .._core.heights import float_heights, height_dtype, heights
 from .._core.image import Image, check_finite, check_image
 from .._kernels.tree.hats import label_entries, measure_details
 from ._component_tree import ComponentTree, component_tree
-from ._tree.passes import to_pixels
+from ._look_up import look_up
 from ._tree.reach import reach
 
 
@@ -89,7 +89,7 @@ class HatScaleSpace:
         >>> hat_scale_space([0, 0, 1, 1, 4, 1, 1, 0, 0]).entry_map().tolist()
         [-1, -1, 1, 1, 0, 1, 1, -1, -1]
         """
-        entries = to_pixels(self._entry, self._tree.node_map, -1)
+        entries = look_up(self._entry, self._tree.node_map, fill=-1)
         return Image(entries, self._valid).with_mask(entries)
 
     def reconstruct(self, keep: ArrayLike | None = None) -> NDArray[Any]:

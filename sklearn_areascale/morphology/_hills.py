@@ -1,7 +1,7 @@
 """The first stage of every tree and filter: from a pixel grid to hills and links."""
 
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +13,6 @@ from .._kernels.sorting import sort_descending
 
 Indices = NDArray[np.int32]
 
-# glibc returns freed memory to the system until it has seen a block this large freed. Faulting a tile's
-# work arrays in afresh would add a quarter to every filter. The block is never touched, so it costs nothing.
-np.empty(2**24, dtype=np.uint8)
-
 
 class Links(NamedTuple):
     """Pairs of hills that touch from some level down."""
@@ -25,10 +21,27 @@ class Links(NamedTuple):
     # Of shape (n_links, 2).
     ends: Indices
 
+    @staticmethod
+    def join(parts: list["Links"]) -> "Links":
+        """All the links of the parts."""
+        return Links(*map(np.concatenate, zip(*parts, strict=True)))
+
     def sorted(self) -> "Links":
         """The same links, highest first."""
         levels, pairs = sort_descending(self.levels, self.ends.reshape(-1).view(np.int64))
         return Links(levels, pairs.view(np.int32).reshape(-1, 2))
+
+
+class Face(NamedTuple):
+    """The outermost pixels on one side of a block."""
+
+    keys: Keys
+    # -1 where masked.
+    hills: Indices
+
+    def shifted(self, start: int) -> "Face":
+        """The same face, with its hills numbered from `start`."""
+        return Face(self.keys, np.where(self.hills < 0, self.hills, self.hills + start))
 
 
 @cache
@@ -53,3 +66,19 @@ def label_hills(
         out.reshape(-1, width),
     )
     return n_hills, Links(levels, ends)
+
+
+def link_faces(before: Face, after: Face, axis: int, connectivity: int) -> list[Links]:
+    """A link for each pair of unmasked neighbours across a seam."""
+    steps = neighbour_steps(before.keys.ndim, connectivity)
+    window = {-1: slice(1, None), 0: slice(None), 1: slice(None, -1)}
+    links = []
+    for step in steps[steps[:, axis] == 1].tolist():
+        step[axis] = 0
+        here: Any = tuple(window[move] for move in step)
+        there: Any = tuple(window[-move] for move in step)
+        a, b = before.hills[here], after.hills[there]
+        unmasked = (a >= 0) & (b >= 0)
+        levels = np.minimum(before.keys[here], after.keys[there])
+        links.append(Links(levels[unmasked], np.stack([a[unmasked], b[unmasked]], axis=1)))
+    return links

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.checks import POLARITIES
 from .._core.image import check_image
 from ._component_tree import component_tree
-from ._tree.passes import to_pixels
+from ._look_up import look_up
 
 
 def object_scale(image: ArrayLike, connectivity: int = 1) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -40,5 +40,5 @@ def object_scale(image: ArrayLike, connectivity: int = 1) -> tuple[NDArray[np.in
     """
     checked = check_image(image)
     trees = (component_tree(checked, polarity, connectivity) for polarity in POLARITIES)
-    ascending, descending = (checked.with_mask(to_pixels(tree.area, tree.node_map)) for tree in trees)
+    ascending, descending = (checked.with_mask(look_up(tree.area, tree.node_map, fill=0)) for tree in trees)
     return ascending, descending

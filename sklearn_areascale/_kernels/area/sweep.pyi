@@ -9,10 +9,10 @@ def sweep(
     areas: NDArray[np.int64] | None,
     link_levels: NDArray[Any],
     link_ends: NDArray[np.int32],
-    ports: NDArray[np.int32],
-    n_ports: int,
+    follows: NDArray[np.int32],
+    n_seam_hills: int,
     threshold: int,
 ) -> tuple[
     NDArray[Any], tuple[NDArray[Any], NDArray[np.int32], NDArray[np.int64], NDArray[Any], NDArray[np.int32]]
 ]: ...
-def apply_caps(keys: NDArray[Any], hills: NDArray[np.int32], caps: NDArray[Any]) -> NDArray[Any]: ...
+def cut_off(keys: NDArray[Any], hills: NDArray[np.int32], cutoffs: NDArray[Any]) -> NDArray[Any]: ...

@@ -9,7 +9,18 @@ import numpy as np
 
 from libc.math cimport fabs
 
-from ..common cimport index_t
+from ..common cimport area_t, index_t
+
+
+def count_own(const index_t[::1] nodes, Py_ssize_t n_nodes):
+    """The number of each node's own pixels."""
+    # The first slot is for the masked pixels.
+    cdef index_t[::1] counts = np.zeros(n_nodes + 1, np.int32)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(nodes.shape[0]):
+            counts[<Py_ssize_t>nodes[i] + 1] += 1
+    return counts.base[1:]
 
 
 def count_faces(const index_t[::1] before, const index_t[::1] after, Py_ssize_t run, Py_ssize_t period,
@@ -77,7 +88,7 @@ def own_moments(const index_t[:, ::1] node_map, const double[::1] row_start, dou
     return moments[1:]
 
 
-def merge_moments(const index_t[::1] parent, const index_t[::1] count, double[:, ::1] moments):
+def merge_moments(const index_t[::1] parent, const area_t[::1] count, double[:, ::1] moments):
     """Turn the `own_moments` into those of whole components, and return (mean, variance)."""
     means, variances = np.empty((2, parent.shape[0]))
     cdef double[::1] mean = means, variance = variances

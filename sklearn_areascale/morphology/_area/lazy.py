@@ -1,8 +1,8 @@
 """Run a sequence of area filters on a Dask array.
 
 Each filter is one round: every chunk reports its seams, one task merges the reports, and every chunk gets
-back the caps of its ports. Nothing else is kept between rounds. A chunk is read again each round and taken
-through the earlier filters with their caps, which costs time but keeps the image out of memory.
+back the cutoffs of its seam hills. Nothing else is kept between rounds. A chunk is read again each round and
+taken through the earlier filters with their cutoffs, which costs time but keeps the image out of memory.
 """
 
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from .seams import Side, Summary, inner_sides, merge_summaries
 from .tiles import AreaFilter, TiledFilter
 
 # Reports and verdicts travel in arrays of objects, with one element for each chunk of the image.
-Parcel = NDArray[Any]
+PerChunk = NDArray[Any]
 
 
 class Report(NamedTuple):
@@ -34,7 +34,7 @@ class Verdict(NamedTuple):
     """From the merge to a chunk."""
 
     sides: list[Side]
-    port_caps: Keys
+    seam_cutoffs: Keys
     plus_zero: bool
 
 
@@ -42,7 +42,7 @@ def run_lazy_cascade(image: Any, steps: list[AreaFilter], stops: Stops, connecti
     """The image at each of the `stops`, stacked along a new first axis of one chunk."""
     image = _check_lazy_image(image)
     check_connectivity(connectivity, image.ndim)
-    parcel: dict[str, Any] = {"dtype": object, "meta": np.empty((0,) * image.ndim, dtype=object)}
+    per_chunk: dict[str, Any] = {"dtype": object, "meta": np.empty((0,) * image.ndim, dtype=object)}
     one_each = tuple((1,) * n_chunks for n_chunks in image.numblocks)
     source = image
     verdicts: list[da.Array] = []
@@ -54,9 +54,9 @@ def run_lazy_cascade(image: Any, steps: list[AreaFilter], stops: Stops, connecti
             steps=steps[: done + 1],
             grid=image.numblocks,
             chunks=one_each,
-            **parcel,
+            **per_chunk,
         )
-        merged = reports.rechunk(-1, method="tasks").map_blocks(_merge, step=step, **parcel)
+        merged = reports.rechunk(-1, method="tasks").map_blocks(_merge, step=step, **per_chunk)
         verdicts.append(merged.rechunk(one_each, method="tasks"))
         # A copy of the image's graph that waits for the merge, so that no chunk is held meanwhile.
         source = bind(image, merged)
@@ -88,11 +88,11 @@ def _check_lazy_image(image: Any) -> da.Array:
 
 def _report(
     chunk: NDArray[Any],
-    *verdicts: Parcel,
+    *verdicts: PerChunk,
     steps: list[AreaFilter],
     grid: tuple[int, ...],
     block_id: tuple[int, ...],
-) -> Parcel:
+) -> PerChunk:
     image = check_image(chunk)
     plus_zero = image.data.dtype.kind == "f" and has_plus_zero(image.data, image.valid)
     for step, verdict in zip(steps, verdicts, strict=False):
@@ -101,17 +101,17 @@ def _report(
     return _wrap([Report(summary, plus_zero)], (1,) * len(grid))
 
 
-def _merge(reports: Parcel, step: AreaFilter) -> Parcel:
+def _merge(reports: PerChunk, step: AreaFilter) -> PerChunk:
     summaries = [report.summary for report in reports.flat]
-    caps, _ = merge_summaries(summaries, reports.shape, step.connectivity, step.threshold, [])
+    cutoffs, _ = merge_summaries(summaries, reports.shape, step.connectivity, step.threshold, [])
     plus_zero = any(report.plus_zero for report in reports.flat)
     verdicts = [
-        Verdict(list(each.faces), own.levels, plus_zero) for each, own in zip(summaries, caps, strict=True)
+        Verdict(list(each.faces), own.levels, plus_zero) for each, own in zip(summaries, cutoffs, strict=True)
     ]
     return _wrap(verdicts, reports.shape)
 
 
-def _finish(chunk: NDArray[Any], *verdicts: Parcel, steps: list[AreaFilter], stops: Stops) -> NDArray[Any]:
+def _finish(chunk: NDArray[Any], *verdicts: PerChunk, steps: list[AreaFilter], stops: Stops) -> NDArray[Any]:
     image = original = check_image(chunk)
     result = np.empty((len(stops), *image.data.shape), dtype=image.data.dtype)
     result[np.equal(stops, 0)] = image.data
@@ -125,9 +125,9 @@ def _finish(chunk: NDArray[Any], *verdicts: Parcel, steps: list[AreaFilter], sto
 
 def _apply(image: Image, step: AreaFilter, verdict: Verdict) -> Image:
     out = np.empty(image.data.shape, dtype=image.data.dtype)
-    TiledFilter(image, step, verdict.sides).write(out, verdict.port_caps)
+    TiledFilter(image, step, verdict.sides).write(out, verdict.seam_cutoffs)
     return Image(out, image.valid)
 
 
-def _wrap(items: list[Any], shape: tuple[int, ...]) -> Parcel:
+def _wrap(items: list[Any], shape: tuple[int, ...]) -> PerChunk:
     return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)

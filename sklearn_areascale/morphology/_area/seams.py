@@ -1,8 +1,13 @@
 """Open an image block by block, exactly, by merging what the blocks report about their seams.
 
-A block's summary holds its faces, and how the components that touch them grow until they reach the
-threshold. The summaries of a grid of blocks merge into a summary of the whole grid, so the same step joins
-tiles into a chunk and chunks into an image.
+A *seam* is where two blocks meet. A block's summary holds its faces, and how the components that touch them
+grow until they reach the threshold, in the words of `_kernels/area/sweep.pyx`. Invariant: the summaries of a
+grid of blocks merge into what the whole grid would have reported. So the same step joins tiles into a chunk,
+and chunks into an image.
+
+Example, with a threshold of 3: the signal 0 7 | 5 5 is cut at the bar. The left block reports that its seam
+hill gains one pixel at 7 and one at 0, and the right that its own gains two at 5. Their faces link them at 5,
+where they have 3 pixels together. So 5 is the cutoff of both, and the opening is 0 5 | 5 5.
 """
 
 from typing import Any, NamedTuple
@@ -10,18 +15,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core.grid import neighbour_steps
 from ..._core.image import MAX_PIXELS
 from ..._core.keys import Keys
 from ..._kernels.area.sweep import sweep
 from ..._kernels.sorting import sort_descending
-from .._hills import Indices, Links, label_hills
+from .._hills import Face, Indices, Links, label_hills, link_faces
 
 # An axis, and 0 for the first face along it or -1 for the last.
 Side = tuple[int, int]
 
 
-class Masses(NamedTuple):
+class Layers(NamedTuple):
     """The areas that hills gain at each level."""
 
     levels: Keys
@@ -30,36 +34,28 @@ class Masses(NamedTuple):
     areas: NDArray[np.int64] | None
 
 
-class Face(NamedTuple):
-    """The outermost pixels on one side of a block."""
-
-    keys: Keys
-    # -1 where masked.
-    hills: Indices
-
-
 class Summary(NamedTuple):
-    """All that the rest of the image needs to know of a block. Its hills are the block's ports."""
+    """All that the rest of the image needs to know of a block. Its hills are the block's seam hills."""
 
-    n_ports: int
-    masses: Masses
+    n_seam_hills: int
+    layers: Layers
     links: Links
     faces: dict[Side, Face]
 
 
-class Caps(NamedTuple):
+class Cutoffs(NamedTuple):
     """Where a block's hills are cut off, as far as the block itself can tell."""
 
     levels: Keys
-    # The port whose cap may be lower still, or -1.
-    ports: Indices
+    # The seam hill whose cutoff may be lower still, or -1.
+    follows: Indices
 
-    def given(self, port_caps: Keys | None) -> Keys:
-        """The final caps, once those of the ports are known."""
-        if port_caps is None:
+    def given(self, seam_cutoffs: Keys | None) -> Keys:
+        """The final cutoffs, once those of the seam hills are known."""
+        if seam_cutoffs is None:
             return self.levels
-        unbounded = np.array([np.iinfo(port_caps.dtype).max], dtype=port_caps.dtype)
-        return np.minimum(self.levels, np.concatenate([port_caps, unbounded]).take(self.ports))
+        unbounded = np.array([np.iinfo(seam_cutoffs.dtype).max], dtype=seam_cutoffs.dtype)
+        return np.minimum(self.levels, np.concatenate([seam_cutoffs, unbounded]).take(self.follows))
 
 
 def inner_sides(index: tuple[int, ...], grid: tuple[int, ...]) -> list[Side]:
@@ -68,21 +64,21 @@ def inner_sides(index: tuple[int, ...], grid: tuple[int, ...]) -> list[Side]:
     return firsts + [(axis, -1) for axis, at in enumerate(index) if at < grid[axis] - 1]
 
 
-def find_caps(
-    masses: Masses, links: Links, n_hills: int, threshold: int, faces: dict[Side, Face]
-) -> tuple[Caps, Summary]:
-    """Sweep sorted masses and links, leaving open the hills that lie on `faces`."""
+def find_cutoffs(
+    layers: Layers, links: Links, n_hills: int, threshold: int, faces: dict[Side, Face]
+) -> tuple[Cutoffs, Summary]:
+    """Sweep sorted layers and links, leaving open the hills that lie on `faces`."""
     # The spare last element is where the -1 of masked pixels points.
-    ports = np.full(n_hills + 1, -1, dtype=np.int32)
-    n_ports = 0
+    follows = np.full(n_hills + 1, -1, dtype=np.int32)
+    n_seam_hills = 0
     if faces:
-        ports[np.concatenate([face.hills for face in faces.values()], axis=None)] = 0
-        on_faces = np.flatnonzero(ports[:-1] == 0)
-        n_ports = len(on_faces)
-        ports[on_faces], ports[-1] = np.arange(n_ports), -1
-    port_faces = {side: Face(face.keys, ports.take(face.hills)) for side, face in faces.items()}
-    levels, log = sweep(*masses, *links, ports[:-1], n_ports, threshold)
-    return Caps(levels, ports[:-1]), Summary(n_ports, Masses(*log[:3]), Links(*log[3:]), port_faces)
+        follows[np.concatenate([face.hills for face in faces.values()], axis=None)] = 0
+        on_faces = np.flatnonzero(follows[:-1] == 0)
+        n_seam_hills = len(on_faces)
+        follows[on_faces], follows[-1] = np.arange(n_seam_hills), -1
+    seam_faces = {side: Face(face.keys, follows.take(face.hills)) for side, face in faces.items()}
+    levels, log = sweep(*layers, *links, follows[:-1], n_seam_hills, threshold)
+    return Cutoffs(levels, follows[:-1]), Summary(n_seam_hills, Layers(*log[:3]), Links(*log[3:]), seam_faces)
 
 
 def summarise_tile(
@@ -92,8 +88,8 @@ def summarise_tile(
     threshold: int,
     sides: list[Side],
     hills: Indices,
-) -> tuple[Caps, Summary]:
-    """Label a tile's `hills`; return their caps, and the tile's summary with seams on the given `sides`."""
+) -> tuple[Cutoffs, Summary]:
+    """Label a tile's `hills`; return their cutoffs, and its summary with seams on the given `sides`."""
     n_hills, links = label_hills(keys, valid, connectivity, hills)
     links = links.sorted()
     faces = {}
@@ -102,49 +98,47 @@ def summarise_tile(
         if valid is not None:
             on_face[~valid.take([end], axis)] = -1
         faces[axis, end] = Face(keys.take([end], axis), on_face)
-    masses = Masses(*sort_descending(keys.reshape(-1), hills.reshape(-1)), None)
-    return find_caps(masses, links, n_hills, threshold, faces)
+    layers = Layers(*sort_descending(keys.reshape(-1), hills.reshape(-1)), None)
+    return find_cutoffs(layers, links, n_hills, threshold, faces)
 
 
 def merge_summaries(
     summaries: list[Summary], grid: tuple[int, ...], connectivity: int, threshold: int, sides: list[Side]
-) -> tuple[list[Caps], Summary]:
+) -> tuple[list[Cutoffs], Summary]:
     """Join a grid of blocks, listed in C order, into one block with seams on the given `sides`.
 
-    Returns the caps of each block's ports, and the summary of the whole.
+    Returns the cutoffs of each block's seam hills, and the summary of the whole.
     """
-    starts = np.cumsum([0, *(summary.n_ports for summary in summaries)]).tolist()
+    starts = np.cumsum([0, *(summary.n_seam_hills for summary in summaries)]).tolist()
     if starts[-1] > MAX_PIXELS:
         raise ValueError(f"The seams hold more than {MAX_PIXELS:,} components. Use larger chunks.")
     blocks = np.arange(len(summaries)).reshape(grid)
 
     def plane(axis: int, at: int, end: int) -> Face:
-        """The faces of one layer of blocks, side by side."""
-        layer = blocks.take([at], axis)
-        faces = {block: summaries[block].faces[axis, end] for block in layer.ravel().tolist()}
-        keys = [face.keys for face in faces.values()]
-        ports = [np.where(own < 0, own, own + starts[block]) for block, (_, own) in faces.items()]
-        return Face(_join(keys, layer.shape), _join(ports, layer.shape))
+        """The faces of one row of blocks, side by side."""
+        row = blocks.take([at], axis)
+        faces = [summaries[block].faces[axis, end].shifted(starts[block]) for block in row.ravel().tolist()]
+        return Face(*(_join(list(parts), row.shape) for parts in zip(*faces, strict=True)))
 
     numbered = list(zip(summaries, starts, strict=False))
     links = [Links(summary.links.levels, summary.links.ends + start) for summary, start in numbered]
-    for axis, n_layers in enumerate(grid):
-        for at in range(1, n_layers):
-            links += _link_faces(plane(axis, at - 1, -1), plane(axis, at, 0), axis, connectivity)
+    for axis, n_rows in enumerate(grid):
+        for at in range(1, n_rows):
+            links += link_faces(plane(axis, at - 1, -1), plane(axis, at, 0), axis, connectivity)
     levels, order = sort_descending(
-        levels := np.concatenate([summary.masses.levels for summary in summaries]),
+        levels := np.concatenate([summary.layers.levels for summary in summaries]),
         np.arange(len(levels), dtype=np.int64),
     )
-    masses = Masses(
+    layers = Layers(
         levels,
-        np.concatenate([summary.masses.hills + start for summary, start in numbered]).take(order),
-        np.concatenate([summary.masses.areas for summary in summaries]).take(order),
+        np.concatenate([summary.layers.hills + start for summary, start in numbered]).take(order),
+        np.concatenate([summary.layers.areas for summary in summaries]).take(order),
     )
     faces = {(axis, end): plane(axis, end, end) for axis, end in sides}
-    all_links = Links(*map(np.concatenate, zip(*links, strict=True))).sorted()
-    caps, summary = find_caps(masses, all_links, starts[-1], threshold, faces)
+    all_links = Links.join(links).sorted()
+    cutoffs, summary = find_cutoffs(layers, all_links, starts[-1], threshold, faces)
     cuts = starts[1:-1]
-    return list(map(Caps, np.split(caps.levels, cuts), np.split(caps.ports, cuts))), summary
+    return list(map(Cutoffs, np.split(cutoffs.levels, cuts), np.split(cutoffs.follows, cuts))), summary
 
 
 def _join(parts: list[NDArray[Any]], grid: tuple[int, ...]) -> NDArray[Any]:
@@ -153,19 +147,3 @@ def _join(parts: list[NDArray[Any]], grid: tuple[int, ...]) -> NDArray[Any]:
         if count > 1:
             parts = [np.concatenate(parts[at : at + count], axis) for at in range(0, len(parts), count)]
     return parts[0]
-
-
-def _link_faces(before: Face, after: Face, axis: int, connectivity: int) -> list[Links]:
-    """A link for each pair of unmasked neighbours across a seam."""
-    steps = neighbour_steps(before.keys.ndim, connectivity)
-    window = {-1: slice(1, None), 0: slice(None), 1: slice(None, -1)}
-    links = []
-    for step in steps[steps[:, axis] == 1].tolist():
-        step[axis] = 0
-        here: Any = tuple(window[move] for move in step)
-        there: Any = tuple(window[-move] for move in step)
-        a, b = before.hills[here], after.hills[there]
-        unmasked = (a >= 0) & (b >= 0)
-        levels = np.minimum(before.keys[here], after.keys[there])
-        links.append(Links(levels[unmasked], np.stack([a[unmasked], b[unmasked]], axis=1)))
-    return links

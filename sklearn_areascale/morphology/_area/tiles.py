@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ..._core.image import Image
 from ..._core.keys import Keys, from_keys, to_keys
 from ..._core.threads import Mapper
-from ..._kernels.area.sweep import apply_caps
-from .seams import Caps, Side, Summary, inner_sides, merge_summaries, summarise_tile
+from ..._kernels.area.sweep import cut_off
+from .seams import Cutoffs, Side, Summary, inner_sides, merge_summaries, summarise_tile
 
 # Smaller tiles spend more on seams; larger ones miss the cache, and need more working memory.
 TILE_PIXELS = 2**18
@@ -29,7 +29,7 @@ class TiledFilter:
     """A filter on one block of an image, in two stages.
 
     Construction does the work and leaves a `summary` of the seams on the block's `sides`, if it has any.
-    `write` then needs the caps that merging that summary gave.
+    `write` then needs the cutoffs that merging that summary gave.
     """
 
     def __init__(self, image: Image, step: AreaFilter, sides: list[Side], mapper: Mapper = map) -> None:
@@ -43,7 +43,7 @@ class TiledFilter:
         ends = accumulate((image.data[window].size for window in self.windows), initial=0)
         self.hills = [hills[start:stop] for start, stop in pairwise(ends)]
 
-        def summarise(tile: int) -> tuple[Caps, Summary]:
+        def summarise(tile: int) -> tuple[Cutoffs, Summary]:
             index, window = indices[tile], self.windows[tile]
             outer = [(axis, end) for axis, end in sides if index[axis] == end % grid[axis]]
             keys = to_keys(image.data[window], step.closing)
@@ -51,22 +51,23 @@ class TiledFilter:
             seams, hills = inner_sides(index, grid) + outer, self.hills[tile].reshape(keys.shape)
             return summarise_tile(keys, valid, step.connectivity, step.threshold, seams, hills)
 
-        self.caps, summaries = zip(*mapper(summarise, range(len(indices))), strict=True)
-        self.tile_port_caps: list[Caps] | None = None
+        self.cutoffs, summaries = zip(*mapper(summarise, range(len(indices))), strict=True)
+        self.inner_cutoffs: list[Cutoffs] | None = None
         self.summary: Summary = summaries[0]
         if len(summaries) > 1:
-            self.tile_port_caps, self.summary = merge_summaries(
+            self.inner_cutoffs, self.summary = merge_summaries(
                 list(summaries), grid, step.connectivity, step.threshold, sides
             )
 
-    def write(self, out: NDArray[Any], port_caps: Keys | None = None) -> None:
+    def write(self, out: NDArray[Any], seam_cutoffs: Keys | None = None) -> None:
         """Write the filtered block to `out`, which may be the block itself."""
 
         def write_tile(tile: int) -> None:
-            outside = port_caps if self.tile_port_caps is None else self.tile_port_caps[tile].given(port_caps)
+            inner = self.inner_cutoffs
+            outside = seam_cutoffs if inner is None else inner[tile].given(seam_cutoffs)
             keys = to_keys(self.image.data[self.windows[tile]], self.step.closing)
-            capped = apply_caps(keys.ravel(), self.hills[tile], self.caps[tile].given(outside))
-            out[self.windows[tile]] = from_keys(capped.reshape(keys.shape), out.dtype, self.step.closing)
+            lowered = cut_off(keys.ravel(), self.hills[tile], self.cutoffs[tile].given(outside))
+            out[self.windows[tile]] = from_keys(lowered.reshape(keys.shape), out.dtype, self.step.closing)
 
         list(self.mapper(write_tile, range(len(self.windows))))
 

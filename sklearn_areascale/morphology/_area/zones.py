@@ -10,7 +10,8 @@ from ..._core.keys import from_keys, to_keys
 from ..._kernels.area import zones as kernels
 from ..._kernels.sorting import sort_descending
 from .._hills import Indices, Links, label_hills
-from .seams import Masses, find_caps
+from .._look_up import look_up
+from .seams import Layers, find_cutoffs
 
 
 class _Hills(NamedTuple):
@@ -28,44 +29,36 @@ class FlatZones:
 
     def __init__(self, image: Image, connectivity: int, closing: bool) -> None:
         keys = to_keys(image.data, closing)
-        self.first_zone_of_pixel = np.empty(keys.size, dtype=np.int32)
+        self.first_zone_of_pixel = np.empty(keys.shape, dtype=np.int32)
         n_zones, edges = label_hills(keys, image.valid, connectivity, self.first_zone_of_pixel, flat=True)
-        levels, areas = kernels.measure_zones(keys.ravel(), self.first_zone_of_pixel, n_zones)
+        levels, areas = kernels.measure_zones(keys.ravel(), self.first_zone_of_pixel.ravel(), n_zones)
         numbers = np.arange(n_zones, dtype=np.int32)
         levels, order = sort_descending(levels, numbers)
         # What each of the first zones is now part of.
         self.zones = np.empty_like(numbers)
         self.zones[order] = numbers
         self.values = from_keys(levels, image.data.dtype, closing)
-        self.areas = _look_up(areas, order)
+        self.areas = look_up(areas, order)
         self.next, self.dual = map(_Hills._make, kernels.find_zone_hills(edges.ends, order, self.zones))
 
     def filter(self, threshold: int) -> None:
         """Apply the next opening or closing."""
         hills, dual, top = self.next, self.dual, len(self.areas) - 1
-        masses = Masses(np.arange(top, -1, -1, dtype=np.uint32), hills.of_zone, self.areas)
+        layers = Layers(np.arange(top, -1, -1, dtype=np.uint32), hills.of_zone, self.areas)
         links = Links((top - hills.link_zones).view(np.uint32), hills.link_ends).sorted()
-        caps = find_caps(masses, links, hills.n_hills, threshold, {})[0].levels
+        cutoffs = find_cutoffs(layers, links, hills.n_hills, threshold, {})[0].levels
 
-        merged, n_hills = kernels.merge_capped_hills(hills.of_zone, caps)
+        merged, n_hills = kernels.merge_cut_hills(hills.of_zone, cutoffs)
         n_links = kernels.merge_links(*links, merged)
-        renumbered, survivors, of_zone, dual_of_zone, self.areas = kernels.merge_capped_zones(
-            hills.of_zone, caps, merged, dual.of_zone, self.areas
+        renumbered, survivors, of_zone, dual_of_zone, self.areas = kernels.merge_cut_zones(
+            hills.of_zone, cutoffs, merged, dual.of_zone, self.areas
         )
-        link_zones = _look_up(renumbered, top - links.levels[:n_links].view(np.int32))
+        link_zones = look_up(renumbered, top - links.levels[:n_links].view(np.int32))
         self.dual = _Hills(of_zone, n_hills, link_zones, links.ends[:n_links])
-        self.next = dual._replace(of_zone=dual_of_zone, link_zones=_look_up(renumbered, dual.link_zones))
-        self.values = _look_up(self.values, survivors)
-        self.zones = _look_up(renumbered, self.zones)
+        self.next = dual._replace(of_zone=dual_of_zone, link_zones=look_up(renumbered, dual.link_zones))
+        self.values = look_up(self.values, survivors)
+        look_up(renumbered, self.zones, out=self.zones)
 
     def write(self, out: NDArray[Any]) -> None:
         """Write the image as it now is to a C-contiguous array."""
-        _look_up(
-            _look_up(self.values.astype(out.dtype), self.zones), self.first_zone_of_pixel, out.reshape(-1)
-        )
-
-
-def _look_up(table: NDArray[Any], indices: Indices, out: NDArray[Any] | None = None) -> NDArray[Any]:
-    out = np.empty(len(indices), dtype=table.dtype) if out is None else out
-    kernels.look_up(table.view(f"u{table.itemsize}"), indices, out.view(f"u{table.itemsize}"))
-    return out
+        look_up(look_up(self.values.astype(out.dtype), self.zones), self.first_zone_of_pixel, out=out)

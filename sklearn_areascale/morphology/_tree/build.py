@@ -1,38 +1,59 @@
-"""Build the component tree of an image."""
+"""Build the component tree of an image: whole, or in strips that fit the cache and can run on threads.
 
-from typing import NamedTuple
+The area filters share its first stage but build no tree, which `make bench` shows to be the quicker way.
+"""
+
+import math
+from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._core.image import Image
-from ..._core.keys import to_keys
+from ..._core.keys import Keys, to_keys
+from ..._core.threads import Mapper, thread_map
 from ..._kernels.sorting import sort_descending
 from ..._kernels.tree.grow import grow_tree
-from .._hills import Indices, label_hills
+from .._hills import Indices, Links, label_hills
+from .strips import Nodes, join_strips
 
-
-class Nodes(NamedTuple):
-    """The bare tree. Nodes are in order of level, from the leaves' end, and then of their first pixels."""
-
-    # For each pixel, in the image's shape: the smallest component that holds it, or -1 if it is masked.
-    node_map: Indices
-    # For each node: the next larger component, or -1 at a root.
-    parent: Indices
-    # The flat index of one pixel at the node's own level.
-    pixel: Indices
-    # The number of pixels in the whole component.
-    n_pixels: Indices
+STRIP_PIXELS = 2**19
+# Thinner strips would be mostly seam.
+LEAST_STRIP_ROWS = 32
 
 
 def build_nodes(image: Image, connectivity: int, reverse: bool, n_threads: int) -> Nodes:
     """The max-tree, or with `reverse` the min-tree."""
     keys = to_keys(image.data, reverse)
-    node = np.empty(keys.shape, dtype=np.int32)
-    n_hills, links = label_hills(keys, image.valid, connectivity, node)
-    links = links.sorted()
-    if image.valid is None:
-        levels, pixels = sort_descending(keys.reshape(-1), np.arange(keys.size, dtype=np.int32))
-    else:
-        levels, pixels = sort_descending(keys[image.valid], np.flatnonzero(image.valid).astype(np.int32))
-        node[~image.valid] = -1
-    return Nodes(node, *grow_tree(levels, pixels, *links, node.reshape(-1), n_hills))
+    node_map = np.empty(keys.shape, dtype=np.int32)
+    n_rows = max(math.ceil(STRIP_PIXELS * len(keys) / keys.size), LEAST_STRIP_ROWS)
+    # With many grey levels, most nodes would reach a seam, and joining them would be the whole work again.
+    n_strips = len(keys) // n_rows if keys.itemsize <= 2 else 1
+    with thread_map(n_threads if keys.size >= STRIP_PIXELS else 1) as mapper:
+        if n_strips < 2:
+            return _grow(keys, image.valid, connectivity, node_map, mapper)
+
+        def grow_strip(rows: slice) -> Nodes:
+            valid = None if image.valid is None else image.valid[rows]
+            return _grow(keys[rows], valid, connectivity, node_map[rows], map)
+
+        cuts = [slice(*ends) for ends in pairwise(len(keys) * at // n_strips for at in range(n_strips + 1))]
+        return join_strips(keys, node_map, cuts, list(mapper(grow_strip, cuts)), connectivity, mapper)
+
+
+def _grow(
+    keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int, node_map: Indices, mapper: Mapper
+) -> Nodes:
+    def hills() -> tuple[int, Links]:
+        n_hills, links = label_hills(keys, valid, connectivity, node_map)
+        return n_hills, links.sorted()
+
+    def pixels() -> tuple[Keys, Indices]:
+        if valid is None:
+            return sort_descending(keys.reshape(-1), np.arange(keys.size, dtype=np.int32))
+        return sort_descending(keys[valid], np.flatnonzero(valid).astype(np.int32))
+
+    (n_hills, links), (levels, order) = mapper(lambda stage: stage(), [hills, pixels])
+    if valid is not None:
+        node_map[~valid] = -1
+    return Nodes(node_map, *grow_tree(levels, order, *links, node_map.reshape(-1), n_hills))

@@ -36,22 +36,6 @@ def gather(node_map: Indices, values: NDArray[Any], n_nodes: int, op: Operation)
     return totals.astype(result_dtype, copy=False)
 
 
-def to_pixels(per_node: NDArray[Any], node_map: Indices, fill: Any = 0) -> NDArray[Any]:
-    """Give each pixel its node's value, and masked pixels `fill`."""
-    # Their node is -1, which picks the last value.
-    padded = np.empty(len(per_node) + 1, per_node.dtype)
-    padded[:-1], padded[-1] = per_node, fill
-    return look_up(padded, node_map)
-
-
-def look_up(table: NDArray[Any], indices: Indices) -> NDArray[Any]:
-    """`table[indices]`, in pieces: NumPy would first widen all the indices to 64 bits."""
-    flat, result = indices.reshape(-1), np.empty(indices.size, table.dtype)
-    for start in range(0, len(flat), 2**14):
-        table.take(flat[start : start + 2**14], out=result[start : start + 2**14], mode="wrap")
-    return result.reshape(indices.shape)
-
-
 def _run(values: NDArray[Any], op: Operation, kernel: Callable[[NDArray[Any], int], None]) -> NDArray[Any]:
     code = _code(op)
     result_dtype, work_dtype = _dtypes(values.dtype, code)

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ..._core.heights import height_dtype
 from .._hills import Indices
-from .passes import accumulate, look_up, propagate
+from .._look_up import look_up
+from .passes import accumulate, propagate
 
 RULES = ("direct", "subtractive", "min", "max")
 

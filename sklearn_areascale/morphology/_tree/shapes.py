@@ -3,16 +3,30 @@
 import math
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._kernels.tree import shapes as kernels
 from .._hills import Indices
-from .build import Nodes
 from .passes import accumulate, gather
 
 Reals = NDArray[np.float64]
+
+
+class Components(NamedTuple):
+    """A tree with the number of pixels in each of its components."""
+
+    node_map: Indices
+    parent: Indices
+    n_pixels: NDArray[np.int64]
+
+
+def count_pixels(node_map: Indices, parent: Indices) -> Components:
+    """Count each node's own pixels, and sum them up the tree."""
+    own = kernels.count_own(node_map.reshape(-1), len(parent))
+    return Components(node_map, parent, accumulate(parent, own, "sum"))
 
 
 def _faces(node_map: Indices) -> Iterator[tuple[Indices, Indices, int, int]]:
@@ -23,7 +37,7 @@ def _faces(node_map: Indices) -> Iterator[tuple[Indices, Indices, int, int]]:
         yield flat[:-stride], flat[stride:], stride * (side - 1), stride * side
 
 
-def outline_faces(nodes: Nodes) -> Iterator[NDArray[np.int64]]:
+def outline_faces(nodes: Components) -> Iterator[NDArray[np.int64]]:
     """For each axis, the number of faces across it between each component and anything else."""
     for faces in _faces(nodes.node_map):
         inside = np.zeros(len(nodes.parent) + 1, np.int32)
@@ -31,7 +45,7 @@ def outline_faces(nodes: Nodes) -> Iterator[NDArray[np.int64]]:
         yield 2 * (nodes.n_pixels - accumulate(nodes.parent, inside[:-1], "sum"))
 
 
-def outline_drops(nodes: Nodes, level: Reals, face_sizes: Reals) -> tuple[Reals, Reals]:
+def outline_drops(nodes: Components, level: Reals, face_sizes: Reals) -> tuple[Reals, Reals]:
     """The size of each outline where there is a pixel outside it, and the integral of the drop over that."""
     sizes, drops = np.zeros((2, len(nodes.parent)))
     for faces, face_size in zip(_faces(nodes.node_map), face_sizes, strict=True):
@@ -39,7 +53,7 @@ def outline_drops(nodes: Nodes, level: Reals, face_sizes: Reals) -> tuple[Reals,
     return accumulate(nodes.parent, sizes, "sum"), accumulate(nodes.parent, drops, "sum")
 
 
-def moments_along(nodes: Nodes, *axes: int) -> tuple[Reals, Reals]:
+def moments_along(nodes: Components, *axes: int) -> tuple[Reals, Reals]:
     """The mean and the variance, over each component, of the sum of its pixels' indices along `axes`."""
     *row_grid, width = nodes.node_map.shape
     indices = np.indices(row_grid, np.float64, sparse=True)
@@ -49,14 +63,14 @@ def moments_along(nodes: Nodes, *axes: int) -> tuple[Reals, Reals]:
     return kernels.merge_moments(nodes.parent, nodes.n_pixels, own)
 
 
-def level_moments(nodes: Nodes, level: Reals) -> tuple[Reals, Reals]:
+def level_moments(nodes: Components, level: Reals) -> tuple[Reals, Reals]:
     """The mean and the variance of each component's grey levels."""
     own = np.zeros((len(level), 3))
     own[:, 0] = level
     return kernels.merge_moments(nodes.parent, nodes.n_pixels, own)
 
 
-def covariance(nodes: Nodes, spacing: Reals) -> Reals:
+def covariance(nodes: Components, spacing: Reals) -> Reals:
     """Each component's covariance matrix, with pixels as solid boxes."""
     ndim = len(spacing)
     variance = [moments_along(nodes, axis)[1] for axis in range(ndim)]
@@ -69,7 +83,7 @@ def covariance(nodes: Nodes, spacing: Reals) -> Reals:
     return matrix
 
 
-def bounds(nodes: Nodes, op: str) -> Iterator[Indices]:
+def bounds(nodes: Components, op: str) -> Iterator[Indices]:
     """For each axis, each component's least or greatest index."""
     shape = nodes.node_map.shape
     for indices in np.ix_(*(np.arange(side, dtype=np.int32) for side in shape)):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from sklearn_areascale import morphology
 from sklearn_areascale.morphology._area import cascade as _cascade
 from sklearn_areascale.morphology._area import tiles as _tiles
-from sklearn_areascale.morphology._area.seams import Face, Masses, Summary, merge_summaries
-from sklearn_areascale.morphology._hills import Links
+from sklearn_areascale.morphology._area.seams import Layers, Summary, merge_summaries
+from sklearn_areascale.morphology._hills import Face, Links
 
 from ...definitions import area_filter, assert_same_image, cascade
 from ...strategies import images
@@ -66,10 +66,10 @@ def test_every_output_has_the_bits_of_an_input(case, scales, sign):
 def test_areas_beyond_32_bits_add_up_across_a_seam():
     def half(side):
         """A block of three billion pixels at level 9, on a floor of as many at level 1."""
-        masses = Masses(np.array([9, 1], np.uint8), np.zeros(2, np.int32), np.full(2, 3 * 10**9))
+        layers = Layers(np.array([9, 1], np.uint8), np.zeros(2, np.int32), np.full(2, 3 * 10**9))
         no_links = Links(np.empty(0, np.uint8), np.empty((0, 2), np.int32))
-        return Summary(1, masses, no_links, {side: Face(np.array([9], np.uint8), np.zeros(1, np.int32))})
+        return Summary(1, layers, no_links, {side: Face(np.array([9], np.uint8), np.zeros(1, np.int32))})
 
     for threshold, level in [(6 * 10**9, 9), (6 * 10**9 + 1, 1)]:
-        caps, _ = merge_summaries([half((0, -1)), half((0, 0))], (2,), 1, threshold, [])
-        assert [cap.levels.tolist() for cap in caps] == [[level], [level]]
+        cutoffs, _ = merge_summaries([half((0, -1)), half((0, 0))], (2,), 1, threshold, [])
+        assert [cutoff.levels.tolist() for cutoff in cutoffs] == [[level], [level]]

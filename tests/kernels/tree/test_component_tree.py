@@ -1,6 +1,7 @@
 """The tree, its attributes and its filters, against literal definitions on explicit sets of pixels."""
 
 from fractions import Fraction
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sklearn_areascale.morphology import component_tree, diameter_closing, diameter_opening
+from sklearn_areascale.morphology._tree import build
 
 from ...definitions import assert_same_image, label
 from ...strategies import images
@@ -55,6 +57,15 @@ def test_nodes_are_the_components_of_the_level_sets(case, polarity):
             assert tree.parent[node] > node
             members[tree.parent[node]] |= component
     assert np.sum(tree.parent < 0) == label(valid, connectivity).max()
+
+
+@given(images(dtypes=["?", "u1", "i2", "f2", "f4"]), polarities, st.integers(1, 3), st.sampled_from([1, 3]))
+def test_strips_and_threads_change_nothing(case, polarity, n_rows, n_jobs):
+    whole = component_tree(case[0], polarity, case[1])
+    with mock.patch.multiple(build, STRIP_PIXELS=1, LEAST_STRIP_ROWS=n_rows):
+        joined = component_tree(case[0], polarity, case[1], n_jobs=n_jobs)
+    for name in ("node_map", "parent", "level"):
+        np.testing.assert_array_equal(getattr(joined, name), getattr(whole, name))
 
 
 def literal_attributes(image, component, base, sides):
