@@ -1,8 +1,7 @@
 """A user's own images, one folder for each class."""
 
 import os
-import unicodedata
-import warnings
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,31 +9,27 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from ._decode import TIFF_SUFFIXES, decode
-
-# Some need a Pillow plug-in. They are listed all the same, so that such a file is an error and not left out.
-SUFFIXES = {
-    *TIFF_SUFFIXES,
-    *(".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpeg", ".jpg", ".jxl"),
-    *(".pbm", ".pgm", ".png", ".pnm", ".ppm", ".ras", ".tga", ".webp"),
-}
-# Left by archivers and file servers, and full of files that are named like images.
-CLUTTER = ("__MACOSX", "@eaDir")
-# ITU-R BT.709, as in skimage.color.rgb2gray.
-LUMINANCE = (0.2125, 0.7154, 0.0721)
+from ._layout import find_classes
+from ._pictures import read_picture
+from ._raster import to_image
+from ._tiff import read_tiff
 
 
 def load_image_folder(
-    path: str | os.PathLike[str], *, as_gray: bool = True, return_X_y: bool = False
-) -> Bunch | tuple[list[NDArray[Any]], NDArray[np.intp]]:
+    path: str | os.PathLike[str],
+    *,
+    as_gray: bool = True,
+    exclude: str | Sequence[str] = (),
+    return_X_y: bool = False,
+) -> Bunch | tuple[list[NDArray[Any]], NDArray[np.str_]]:
     """Load labelled images of any sizes from a folder that has one subfolder for each class.
 
     Classes and files are sorted by name, in the same order on every system. A class's own subfolders are
     searched too. Hidden files, and files whose suffix is not an image's, are left out.
 
-    Each image keeps its file's dtype (bool for a 1-bit file), so PNG and TIFF files keep their full depth,
-    in colour too. Palettes are looked up and EXIF orientation is applied. A TIFF stack is a volume. An image
-    with wholly transparent pixels becomes a masked array; opacity is otherwise ignored.
+    Each image keeps its file's dtype (bool for a 1-bit file) and full depth, in colour too, and is turned
+    upright. A TIFF stack is a volume. An image with transparent, no-data or NaN pixels becomes a masked
+    array. :doc:`/files` has the rules for each format, and the layouts that are refused.
 
     Parameters
     ----------
@@ -44,6 +39,9 @@ def load_image_folder(
         If True, every image is grey, as estimators expect by default: colour becomes luminance, other sets
         of bands become their mean, and grey that is stored as colour keeps its exact values. If False, every
         image has a last axis of channels, grey being repeated along it: give estimators ``channel_axis=-1``.
+    exclude : str or sequence of str, default=()
+        Names of files and folders to leave out, at any depth, with shell wildcards: ``"masks"`` or
+        ``"*_preview.png"``.
     return_X_y : bool, default=False
         Return ``(images, target)`` in place of a Bunch.
 
@@ -55,9 +53,9 @@ def load_image_folder(
         images : list of ndarray
             The images, class by class.
         target : ndarray of shape (n_images,)
-            Each image's class, as an index into ``target_names``.
+            The name of each image's class, which means the same whatever other classes a folder has.
         target_names : list of str
-            The names of the class folders.
+            The names of the classes, sorted.
         filenames : ndarray of shape (n_images,)
             Each image's path.
 
@@ -73,9 +71,9 @@ def load_image_folder(
     >>> data.target_names, [image.shape for image in data.images]
     (['bark', 'wool'], [(20, 20), (30, 40)])
     """
-    classes = _find_classes(Path(path).expanduser())
-    files = [file for _, members in classes for file in members]
-    images = [_read(file, as_gray) for file in files]
+    classes = find_classes(Path(path).expanduser(), [exclude] if isinstance(exclude, str) else exclude)
+    found = _read_files(classes, as_gray)
+    files, images = list(found), list(found.values())
     if not as_gray:
         n_channels = max(image.shape[-1] for image in images)
         n_channels = 3 if n_channels == 1 else n_channels
@@ -87,66 +85,33 @@ def load_image_folder(
                 f"{images[0].shape} and {file} has shape {image.shape}."
             )
 
-    target = np.repeat(np.arange(len(classes)), [len(members) for _, members in classes])
+    target = np.array([classes[file] for file in files])
     if return_X_y:
         return images, target
     return Bunch(
         images=images,
         target=target,
-        target_names=[name for name, _ in classes],
+        target_names=np.unique(target).tolist(),
         filenames=np.array([str(file) for file in files]),
     )
 
 
-def _composed(name: str) -> str:
-    """One spelling of an accented name, which macOS and Linux store differently."""
-    return unicodedata.normalize("NFC", name)
-
-
-def _visible(folder: Path) -> list[Path]:
-    entries = (entry for entry in folder.iterdir() if entry.name[0] != "." and entry.name not in CLUTTER)
-    return sorted(entries, key=lambda entry: (_composed(entry.name), entry.name))
-
-
-def _find_images(folder: Path) -> list[Path]:
-    files = []
-    for entry in _visible(folder):
-        if entry.is_dir():
-            files += _find_images(entry)
-        elif entry.suffix.lower() in SUFFIXES:
-            files.append(entry)
-    return files
-
-
-def _find_classes(root: Path) -> list[tuple[str, list[Path]]]:
-    classes = [(_composed(folder.name), _find_images(folder)) for folder in _visible(root) if folder.is_dir()]
-    empty = [name for name, files in classes if not files]
-    if len(empty) == len(classes):
-        raise ValueError(
-            f"No subfolder of {root} has images. Put each class in a folder of its own, as in "
-            f"{root / 'wool' / '1.png'}."
-        )
-    if empty:
-        warnings.warn(f"These subfolders of {root} have no images and are left out: {empty}.", stacklevel=3)
-    return [(name, files) for name, files in classes if files]
-
-
-def _read(file: Path, as_gray: bool) -> NDArray[Any]:
-    try:
-        image = decode(file)
-    except MemoryError:
-        raise
-    # The decoders report a damaged file with errors of many unrelated types.
-    except Exception as error:
-        raise OSError(f"Cannot read the image {file}: {error}") from error
-    return _to_gray(image) if as_gray else image
-
-
-def _to_gray(image: NDArray[Any]) -> NDArray[Any]:
-    gray, colours = image[..., 0].copy(), np.asarray(image)
-    # Only pixels that have a colour are computed, so that rounding never touches a grey one.
-    coloured = (colours[..., 1:] != colours[..., :1]).any(axis=-1)
-    n_channels = image.shape[-1]
-    mixed = colours[coloured] @ (LUMINANCE if n_channels == 3 else np.full(n_channels, 1 / n_channels))
-    np.asarray(gray)[coloured] = mixed if image.dtype.kind == "f" else mixed.round()
-    return gray
+def _read_files(files: Iterable[Path], as_gray: bool) -> dict[Path, NDArray[Any]]:
+    """The image in each file. One that spans several files comes once, under one of them."""
+    images, parts = {}, set()
+    for file in files:
+        if file.resolve() in parts:
+            continue
+        try:
+            # By content: files are often saved under another format's suffix.
+            with file.open("rb") as stream:
+                read = read_tiff if stream.read(2) in (b"II", b"MM") else read_picture
+            raster = read(file, as_gray)
+            images[file] = to_image(raster, as_gray)
+        except MemoryError:
+            raise
+        # The decoders report a damaged file with errors of many unrelated types.
+        except Exception as error:
+            raise OSError(f"Cannot read the image {file}: {error}") from error
+        parts |= {part.resolve() for part in raster.parts} - {file.resolve()}
+    return {file: image for file, image in images.items() if file.resolve() not in parts}

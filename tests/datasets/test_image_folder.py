@@ -1,10 +1,13 @@
 """load_image_folder, on files as Pillow, tifffile, imageio and imagecodecs write them."""
 
+import re
+import struct
 import unicodedata
+import warnings
+import zlib
 from pathlib import Path
 
 import imagecodecs
-import imageio.v3 as iio
 import numpy as np
 import PIL.Image
 import PIL.ImageOps
@@ -17,29 +20,22 @@ from skimage.data import grass
 from sklearn_areascale import HatFeatures
 from sklearn_areascale.datasets import load_image_folder
 
-RGB16 = np.random.default_rng(0).integers(0, 2**16, (9, 7, 3), dtype=np.uint16)
-RGB = (RGB16 >> 8).astype(np.uint8)
-GREY, GREY16 = RGB[..., 0], RGB16[..., 0]
-FLOAT = GREY16 / 65535
-BITS = GREY > 127
-OPAQUE = np.full_like(GREY, 255)
-VOLUME = np.stack([GREY16 // k for k in range(1, 6)])
-
-
-def pillow(array, mode=None, **options):
-    return lambda path: PIL.Image.fromarray(array).convert(mode).save(path, **options)
-
-
-def tiff(array, **options):
-    return lambda path: tifffile.imwrite(path, array, **options)
-
-
-def imageio(array):
-    return lambda path: iio.imwrite(path, array)
-
-
-def png(array):
-    return lambda path: path.write_bytes(imagecodecs.png_encode(np.ascontiguousarray(array)))
+from .files import (
+    BITS,
+    FLOAT,
+    GREY,
+    GREY16,
+    OPAQUE,
+    RGB,
+    RGB16,
+    VOLUME,
+    imageio,
+    load_one,
+    pillow,
+    png,
+    tiff,
+    write,
+)
 
 
 def reversed_palette(path):
@@ -53,16 +49,18 @@ def page_by_page(path):
         tifffile.imwrite(path, page, append=True)
 
 
-def write(root, files):
-    for name, writer in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        writer(root / name)
-    return root
+def raw(*parts):
+    return lambda path: path.write_bytes(b"".join(parts))
 
 
-def load_one(root, name, writer, **options):
-    (image,) = load_image_folder(write(root, {f"class/{name}": writer}), **options).images
-    return image
+def blue_palette(path):
+    image = PIL.Image.frombytes("P", GREY.shape[::-1], GREY.tobytes())
+    image.putpalette([value for level in range(256) for value in (0, 0, level)])
+    image.save(path)
+
+
+def jpeg2000(array):
+    return raw(imagecodecs.jpeg2k_encode(np.ascontiguousarray(array), level=0, codecformat="jp2"))
 
 
 GREY_FILES = {
@@ -100,6 +98,17 @@ GREY_FILES = {
     "alpha.tif": (pillow(GREY, "LA"), GREY),
     "alpha-16.png": (png(np.dstack([GREY16, np.full_like(GREY16, 65535)])), GREY16),
     "alpha-unused.png": (pillow(np.dstack([GREY, 0 * GREY])), GREY),
+    "blue.png": (blue_palette, GREY),
+    "blue.bmp": (blue_palette, GREY),
+    "12.pgm": (raw(b"P5 7 9 4095\n", (GREY16 >> 4).astype(">u2").tobytes()), GREY16 >> 4),
+    "16.jp2": (jpeg2000(GREY16), GREY16),
+    "alpha.jp2": (pillow(GREY, "RGBA"), GREY),
+    "big.BTF": (tiff(GREY16, bigtiff=True), GREY16),
+    "plain.lsm": (tiff(GREY16), GREY16),
+    "plain.stk": (tiff(GREY16), GREY16),
+    "really-a-png.tif": (png(GREY16), GREY16),
+    "last-axis-of-one.tif": (tiff(GREY16[..., np.newaxis]), GREY16),
+    "a b.v1.2 [é] $x%.png": (pillow(GREY), GREY),
     "volume.tif": (tiff(VOLUME), VOLUME),
     "volume-imagej.tif": (tiff(VOLUME, imagej=True, metadata={"axes": "ZYX"}), VOLUME),
     "volume-appended.tif": (page_by_page, VOLUME),
@@ -112,7 +121,11 @@ COLOUR_FILES = {
     "16.png": (png(RGB16), RGB16),
     "16.tif": (tiff(RGB16, photometric="rgb", compression="lzw"), RGB16),
     "16-planar.tif": (tiff(np.moveaxis(RGB16, -1, 0), photometric="rgb", planarconfig="separate"), RGB16),
-    "16-imagej.tif": (tiff(np.moveaxis(RGB16, -1, 0), imagej=True, metadata={"axes": "CYX"}), RGB16),
+    "16.ppm": (raw(b"P6\n# 3 notes\n7 9\n65535\n", RGB16.astype(">u2").tobytes()), RGB16),
+    "16-text.ppm": (raw(b"P3 7 9 65535", *(b" %d" % value for value in RGB16.flat), b"\n"), RGB16),
+    "8.ppm": (pillow(RGB), RGB),
+    "16.jp2": (jpeg2000(RGB16), RGB16),
+    "really-a-tiff.png": (tiff(RGB16, photometric="rgb"), RGB16),
     "float.tif": (tiff(RGB16 / 65535, photometric="rgb"), RGB16 / 65535),
 }
 
@@ -143,7 +156,7 @@ def test_other_bands_are_kept_or_averaged(tmp_path):
 
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize(
-    ("name", "mode"), [("a.jpg", "L"), ("a.png", "RGB"), ("a.tif", "L"), ("a.tif", "CMYK")]
+    ("name", "mode"), [("a.jpg", "L"), ("a.png", "RGB"), ("a.tif", "L"), ("a.tif", "CMYK"), ("a.webp", "RGB")]
 )
 def test_orientation_is_applied_once(tmp_path, name, mode, orientation):
     exif = PIL.Image.Exif()
@@ -170,7 +183,7 @@ def test_grey_and_colour_files_mix(tmp_path):
     X, y = load_image_folder(str(tmp_path), as_gray=False, return_X_y=True)
     assert_array_equal(X[0], np.dstack([GREY[:5]] * 3), strict=True)
     assert_array_equal(X[1], RGB16, strict=True)
-    assert_array_equal(y, [0, 1])
+    assert_array_equal(y, ["a", "b"])
 
 
 @pytest.mark.parametrize(("as_gray", "channel_axis"), [(True, None), (False, -1)])
@@ -193,7 +206,7 @@ def test_order_is_stable_and_clutter_is_left_out(tmp_path, form):
     write(root, dict.fromkeys(clutter, Path.touch))
     data = load_image_folder(root)
     assert data.target_names == ["fer", "écorce"]
-    assert_array_equal(data.target, [0, 0, 0, 0, 1])
+    assert_array_equal(data.target, ["fer"] * 4 + ["écorce"])
     found = [Path(name).relative_to(root).as_posix() for name in data.filenames]
     assert [unicodedata.normalize("NFC", name) for name in found] == images
 
@@ -226,10 +239,92 @@ def test_a_folder_without_images_is_reported(tmp_path):
         assert load_image_folder(tmp_path).target_names == ["b"]
 
 
-@pytest.mark.parametrize(("dtype", "no_data"), [("i2", "-9999"), ("f4", "-3.4028235e+38"), ("f4", "nan")])
-def test_a_geotiffs_no_data_is_masked(tmp_path, dtype, no_data):
-    raster = GREY.astype(dtype)
-    raster[2] = float(no_data)
-    image = load_one(tmp_path, "a.tif", tiff(raster, extratags=[("GDAL_NODATA", "s", 0, no_data, True)]))
-    assert image.mask[2].all()
-    np.testing.assert_array_equal(image.compressed(), np.delete(GREY, 2, axis=0).ravel())
+@pytest.mark.parametrize("mode", ["L", "P"])
+def test_pillows_limit_on_size_spares_png_and_has_a_way_out(tmp_path, monkeypatch, mode):
+    monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", GREY.size // 3)
+    assert_array_equal(load_one(tmp_path / "png", "a.png", pillow(GREY, mode)), GREY)
+    with pytest.raises(OSError, match=r"Set PIL\.Image\.MAX_IMAGE_PIXELS = None"):
+        load_one(tmp_path / "bmp", "a.bmp", pillow(GREY, mode))
+    monkeypatch.setattr(PIL.Image, "MAX_IMAGE_PIXELS", GREY.size - 1)
+    with warnings.catch_warnings(action="error"):
+        assert_array_equal(load_one(tmp_path / "bmp", "a.bmp", pillow(GREY, mode)), GREY)
+
+
+def test_a_png_past_the_librarys_limit_is_refused_unread(tmp_path):
+    header = b"IHDR" + struct.pack(">IIBBBBB", 50_000, 50_000, 8, 0, 0, 0, 0)
+    whole = imagecodecs.png_encode(GREY.copy())
+    with pytest.raises(OSError, match="more than 2,147,483,647 pixels"):
+        load_one(
+            tmp_path, "a.png", raw(whole[:12], header, struct.pack(">I", zlib.crc32(header)), whole[33:])
+        )
+
+
+def folder_of(root, *names):
+    return write(root, dict.fromkeys(names, pillow(GREY)))
+
+
+def test_a_class_has_one_label_in_every_folder(tmp_path):
+    folder_of(tmp_path, "train/a/1.png", "train/b/1.png", "train/c/1.png", "test/a/1.png", "test/c/1.png")
+    assert load_image_folder(tmp_path / "train", return_X_y=True)[1].tolist() == ["a", "b", "c"]
+    assert load_image_folder(tmp_path / "test", return_X_y=True)[1].tolist() == ["a", "c"]
+    assert load_image_folder(tmp_path / "test").target.tolist() == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    ("names", "folder"),
+    [
+        (["train/a/1.png", "train/b/1.png", "test/a/1.png"], "train"),
+        (["Training/a/1.png", "Validation/a/1.png"], "Training"),
+        (["seg_train/1.png", "seg_test/1.png"], "seg_train"),
+        (["data/a/1.png", "data/b/1.png", "__MACOSX/data/a/1.png"], "data"),
+        (["data/v1/a/1.png", "data/v1/b/1.png", "data/v1/overview.png"], "data/v1"),
+        (["images/a/1.png", "images/b/1.png", "masks/a/1.png", "masks/b/1.png"], "images"),
+    ],
+)
+def test_folders_that_are_no_classes_are_refused_with_the_one_to_pass(tmp_path, names, folder):
+    with pytest.raises(ValueError, match=f"Pass .*{re.escape(str(tmp_path / folder))}[ ,.]"):
+        load_image_folder(folder_of(tmp_path, *names))
+
+
+@pytest.mark.parametrize(
+    ("image", "other", "exclude"),
+    [
+        ("images/1.png", "masks/1.png", "masks"),
+        ("1.png", "Ground Truth/1.png", "Ground Truth"),
+        ("1.png", "1_mask.tif", "*_mask.*"),
+        ("1.png", "2.czi", "*.czi"),
+    ],
+)
+def test_masks_and_unreadable_images_are_refused_until_excluded(tmp_path, image, other, exclude):
+    folder_of(tmp_path, f"a/{image}", f"b/{image}")
+    write(tmp_path, {f"a/{other}": png(GREY), f"b/{other}": png(GREY)})
+    with pytest.raises(ValueError, match=re.escape(f"exclude={exclude!r}")):
+        load_image_folder(tmp_path)
+    assert list(load_image_folder(tmp_path, exclude=exclude).filenames) == [
+        str(tmp_path / name / image) for name in "ab"
+    ]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["car/1.png", "train/1.png"],
+        ["test_1/1.png", "test_2/1.png", "contest/1.png", "strain/1.png"],
+        ["mask/1.png", "no_mask/1.png"],
+        ["cork/sample_a/1.png", "cork/sample_b/1.png", "wool/sample_a/1.png", "wool/sample_b/1.png"],
+        ["cork/train/1.png", "cork/test/1.png", "wool/train/1.png"],
+        ["faces/1_mask.png", "faces/2.png"],
+    ],
+)
+def test_classes_that_only_sound_like_other_things_load(tmp_path, names):
+    assert load_image_folder(folder_of(tmp_path, *names)).target.tolist() == sorted(
+        name.split("/")[0] for name in names
+    )
+
+
+def test_links_are_followed_but_not_in_circles(tmp_path):
+    folder_of(tmp_path, "root/a/1.png", "elsewhere/1.png")
+    write(tmp_path, {"root/a/1.czi": Path.touch})
+    (tmp_path / "root/b").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "root/a/again").symlink_to(tmp_path / "root")
+    assert load_image_folder(tmp_path / "root").target.tolist() == ["a", "b"]

@@ -1,0 +1,173 @@
+"""TIFF and its dialects. tifffile finds the images in a file; their values mean what GDAL and ImageJ say."""
+
+import re
+import struct
+from pathlib import Path
+from typing import Any
+
+import imagecodecs
+import numpy as np
+from numpy.typing import NDArray
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFile
+
+from .._core.image import check_size
+from ._no_data import find_no_data
+from ._raster import Raster, is_ramp, transparent, turn_upright
+
+ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
+FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
+JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
+GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE, PHOTOMETRIC.MASK)
+# tifffile's kinds of series that are no more than a run of like pages.
+PLAIN = ("uniform", "generic", "shaped")
+
+
+def read_tiff(path: Path, as_gray: bool) -> Raster:
+    """The one image or stack in a file, which in OME-TIFF may go on in other files."""
+    with TiffFile(path) as file:
+        images, masks = _find_series(file)
+        page, axes = images[0].keyframe, images[0].axes.upper()
+        if as_gray:
+            _check_channels(file, images[0])
+        pixels = _join(images)
+        parts = frozenset(Path(one.parent.filehandle.path) for one in images[0] if images[0].is_multifile)
+
+        # Metadata that calls the samples channels or slices overrules the tags, which call them colour.
+        tagged = "S" in axes or (file.is_shaped and axes.endswith("C"))
+        is_alpha = np.zeros(pixels.shape[-1], bool)
+        if tagged and len(page.extrasamples) and len(is_alpha) == page.samplesperpixel:
+            is_alpha[-len(page.extrasamples) :] = np.isin(page.extrasamples, ALPHA)
+        missing = transparent(pixels[..., is_alpha])
+        pixels = pixels[..., ~is_alpha] if is_alpha.any() else pixels
+        # As in GDAL, a mask page overrules a no-data value.
+        no_data = page.tags.valueof("GDAL_NODATA")
+        missing |= (_join(masks) == 0).any(axis=-1) if masks else find_no_data(path, pixels, no_data)
+
+        is_rgb = tagged and page.photometric not in GREY and pixels.shape[-1] == 3
+        # A microscope's look-up table, an inverting one too, only says how to show what was measured.
+        measured = file.is_imagej or file.is_lsm or file.is_stk or file.is_nih
+        if page.photometric == PHOTOMETRIC.PALETTE and not measured:
+            pixels, is_rgb = _look_up(pixels, page.colormap.T, as_gray), True
+        # tifffile itself tags every bool array as "0 is white", but writes it as it is.
+        elif page.photometric == PHOTOMETRIC.MINISWHITE and not (
+            measured or (file.is_shaped and pixels.dtype == bool)
+        ):
+            pixels = _invert(pixels, page.bitspersample)
+        return Raster(pixels, missing, is_rgb, page.tags.valueof("Orientation", 1), parts)
+
+
+def _find_series(file: TiffFile) -> tuple[list[Any], list[Any]]:
+    """The series that make up the file's image, and those of its mask. Previews are left out."""
+    # The metadata of a multi-file set also lists the images of the other files.
+    own = [
+        one for one in file.series if one.kind in PLAIN or any(page and page.parent is file for page in one)
+    ]
+    images = [one for one in own if not one.keyframe.is_mask]
+    if not images or _is_cut_short(file):
+        raise ValueError("it is cut short or damaged.")
+    main = max(images, key=lambda one: (not one.keyframe.is_reduced, _sides(one).prod()))
+    images = [one for one in images if one is main or not _is_preview(one, main)]
+    if len({(one.keyframe.shape, one.dtype) for one in images}) > 1 or (
+        images[1:] and main.kind not in PLAIN
+    ):
+        shapes = ", ".join(f"{one.shape} {one.dtype}" for one in images[:4])
+        raise ValueError(
+            f"it holds {len(images)} separate images ({shapes}). Save each in a file of its own."
+        )
+    if main.kind not in PLAIN and any(page is None for page in main):
+        raise ValueError(
+            "some of the planes that its metadata lists are missing. Keep the files of one image together, "
+            "under the names that they were written with."
+        )
+    check_size(tuple(size for size, axis in zip(main.shape, main.axes, strict=True) if axis not in "CS"))
+    return images, [one for one in own if one.keyframe.is_mask and (_sides(one) == _sides(main)).all()]
+
+
+def _is_cut_short(file: TiffFile) -> bool:
+    """Whether the last page points past the file's end. tifffile would go on with the pages that it has."""
+    file.filehandle.seek(file.pages.next_page_offset or 0)
+    (offset,) = struct.unpack(file.tiff.offsetformat, file.filehandle.read(file.tiff.offsetsize))
+    return offset >= file.filehandle.size and file.series[0].kind in PLAIN
+
+
+def _sides(series: Any) -> NDArray[np.int64]:
+    return np.array([series.keyframe.imagelength, series.keyframe.imagewidth], np.int64)
+
+
+def _is_preview(series: Any, main: Any) -> bool:
+    """Whether it is tagged as one, or is much smaller and either in proportion or tiny."""
+    shares = _sides(series) / _sides(main)
+    in_proportion = np.ptp(shares) <= 2 / _sides(main).min()
+    small = len(series) <= len(main) and shares.prod() <= (1 / 3 if in_proportion else 1 / 16)
+    return bool(series.keyframe.is_reduced or small)
+
+
+def _check_channels(file: TiffFile, series: Any) -> None:
+    """Refuse to average what may be a volume: tifffile calls a first axis channels unless told otherwise."""
+    described = (file.imagej_metadata or {}).get("mode", "grayscale") != "grayscale" or re.search(
+        r"Channel [^>]*Name=", file.ome_metadata or ""
+    )
+    by_default = series.kind in ("imagej", "ome") and series.keyframe.software.startswith("tifffile")
+    if by_default and not described and series.axes == "CYX" and series.shape[0] > 4:
+        raise ValueError(
+            f"its {series.shape[0]} planes are marked as channels, which is also what tifffile makes of a "
+            "volume. Write a volume with metadata={'axes': 'ZYX'}; load channels with as_gray=False."
+        )
+
+
+def _join(all_series: list[Any]) -> NDArray[Any]:
+    """One series as it is, or the pages of several as one stack, in the order of the file."""
+    arrays = [_read_series(series) for series in all_series]
+    if len(arrays) == 1:
+        return arrays[0]
+    stacks = [array.reshape(-1, *array.shape[-3:]) for array in arrays]
+    places = [
+        np.resize([page.index for page in one], len(stack))
+        for one, stack in zip(all_series, stacks, strict=True)
+    ]
+    return np.concatenate(stacks)[np.concatenate(places).argsort(kind="stable")]
+
+
+def _read_series(series: Any) -> NDArray[Any]:
+    """The stored values, with samples and channels on one last axis. Other colour spaces become RGB."""
+    if _needs_libtiff(series.keyframe):
+        pixels, axes = _read_with_libtiff(series), "IYXS"
+    else:
+        pixels, axes = series.asarray(), series.axes.upper()
+    channels = [index for index, axis in enumerate(axes) if axis in "CS"]
+    shape = [
+        n for n, axis in zip(pixels.shape, axes, strict=True) if axis in "YX" or (n > 1 and axis not in "CS")
+    ]
+    return np.moveaxis(pixels, channels, range(-len(channels), 0)).reshape(*shape, -1)
+
+
+def _needs_libtiff(page: Any) -> bool:
+    """Whether tifffile, in some version that we allow, cannot decode the page or leaves its colours raw."""
+    if page.compression in JPEG and page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR):
+        return bool(page.planarconfig == PLANARCONFIG.SEPARATE)
+    return page.compression in FAX or page.photometric not in (*GREY, PHOTOMETRIC.RGB)
+
+
+def _read_with_libtiff(series: Any) -> NDArray[Any]:
+    page, data = series.keyframe, Path(series.parent.filehandle.path).read_bytes()
+    pixels = np.stack([imagecodecs.tiff_decode(data, index=one.index, asrgb=True) for one in series])
+    pixels = pixels.reshape(len(series), *_sides(series), 4)
+    # libtiff has made the orientation's flips, but not transposed. Flipping again undoes that.
+    pixels = turn_upright(pixels, (page.tags.valueof("Orientation", 1) - 1) % 4 + 1)
+    if page.compression in FAX:
+        return (pixels[..., :1] > 0) ^ (page.photometric == PHOTOMETRIC.MINISWHITE)
+    return pixels[..., :3]
+
+
+def _look_up(indices: NDArray[Any], palette: NDArray[np.uint16], as_gray: bool) -> NDArray[Any]:
+    if as_gray and is_ramp(palette):
+        return indices
+    # The standard asks for 16 bits, but some writers store 8.
+    colours = (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
+    return colours[indices[..., 0].astype(np.uint16, copy=False)]
+
+
+def _invert(pixels: NDArray[Any], bits: int) -> NDArray[Any]:
+    if pixels.dtype.kind == "u":
+        return pixels.dtype.type(2**bits - 1) - pixels
+    return -pixels if pixels.dtype.kind == "f" else ~pixels
