@@ -1,4 +1,4 @@
-"""Generated scenes with known labels, and loaders for textures."""
+"""Generated scenes with known labels, real images on demand, and a loader for folders of image files."""
 
 import lazy_loader
 

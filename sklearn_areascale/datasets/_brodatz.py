@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 import PIL.Image
-import pooch
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
-from tqdm.auto import tqdm
 
 from .._core.image import pillow_to_array
+from ._download import fetch_files, open_source
 
 N_PLATES = 112
 PLATE_SIZE = 640
@@ -36,8 +35,8 @@ def fetch_brodatz(
     """Load the Brodatz textures as whole plates or as tiles, downloading them if need be.
 
     The album has 112 grey plates of 640 x 640 pixels, 37.5 MB in all. They are scans of a copyrighted book
-    (P. Brodatz, *Textures*, Dover, 1966): do not redistribute them. Each file is checked against its
-    SHA-256 sum and downloaded again if it differs. If all are in place, nothing is written.
+    (P. Brodatz, *Textures*, Dover, 1966): do not redistribute them. :ref:`downloads` says how they are
+    fetched and checked.
 
     Parameters
     ----------
@@ -76,12 +75,10 @@ def fetch_brodatz(
     """
     numbers = _check_plates(plates)
     side = PLATE_SIZE if tile_size is None else _check_range(tile_size, "tile_size", PLATE_SIZE)
-    home = data_home or os.environ.get("SKLEARN_AREASCALE_DATA") or pooch.os_cache("sklearn_areascale")
-    folder = Path(home).expanduser() / "brodatz"
-    names = [f"D{number}.gif" for number in numbers]
-    _ensure_files(names, folder, download_if_missing)
+    source = open_source("brodatz", BASE_URL, CHECKSUMS, data_home)
+    paths = fetch_files(source, [f"D{number}.gif" for number in numbers], download_if_missing)
 
-    images = np.concatenate([_read_tiles(folder / name, side) for name in names])
+    images = np.concatenate([_read_tiles(path, side) for path in paths])
     tiles_per_plate = len(images) // len(numbers)
     target = np.repeat(numbers, tiles_per_plate)
     if return_X_y:
@@ -108,29 +105,6 @@ def _check_plates(plates: Any) -> list[int]:
     if len(set(numbers)) < len(numbers):
         raise ValueError(f"plates has repeats: {numbers}. Give each plate once.")
     return numbers
-
-
-def _ensure_files(names: list[str], folder: Path, download_if_missing: bool) -> None:
-    album = pooch.Pooch(folder, BASE_URL)
-    album.load_registry(CHECKSUMS)
-    missing = [
-        name
-        for name in names
-        if not (folder / name).is_file() or pooch.file_hash(str(folder / name)) != album.registry[name]
-    ]
-    if missing and not download_if_missing:
-        raise OSError(
-            f"{len(missing)} Brodatz plates are missing from {folder} or damaged, {missing[0]} among them. "
-            "Set download_if_missing=True, or point data_home at a folder that has them in brodatz/."
-        )
-    for name in tqdm(missing, desc="Brodatz", unit="plate", disable=not missing):
-        try:
-            album.fetch(name)
-        except (OSError, ValueError) as error:
-            raise OSError(
-                f"Could not download {album.get_url(name)} into {folder}: {error}\n"
-                "Call again to go on from this plate, or put the file there yourself."
-            ) from error
 
 
 def _read_tiles(path: Path, side: int) -> NDArray[np.uint8]:
