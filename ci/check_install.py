@@ -1,6 +1,6 @@
 """Check the last commit as users get it: as a wheel built from the sdist, and from a git URL.
 
-Each goes into an empty environment, without extras, and runs both main jobs from outside the checkout.
+Each goes into an empty environment, without extras, and runs the three main jobs from outside the checkout.
 """
 
 import argparse

@@ -16,6 +16,9 @@ def main() -> None:
     parser.add_argument(
         "python", nargs="?", help="the interpreter (default: python3.11 or python3.13 on PATH)"
     )
+    parser.add_argument(
+        "pytest", nargs=argparse.REMAINDER, help="further arguments for pytest, such as: -x tests/datasets"
+    )
     arguments = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as temporary:
@@ -25,16 +28,16 @@ def main() -> None:
         project, extras = settings["project"], settings["project"]["optional-dependencies"]
         declared = [*settings["build-system"]["requires"], *project["dependencies"]]
         declared += [*extras["plot"], *extras["dask"]]
+        declared += [tool for tool in extras["test"] if not tool.startswith(project["name"])]
         if arguments.versions == "oldest":
             declared = [requirement.replace(">=", "==") for requirement in declared]
-        test_tools = [tool for tool in extras["test"] if not tool.startswith(project["name"])]
 
         python = make_venv(arguments.python or INTERPRETERS[arguments.versions], folder / "venv")
-        pip_install(python, *declared, *test_tools, cwd=source)
+        pip_install(python, *declared, cwd=source)
         # Without isolation, the build uses the versions of Cython and setuptools that were just chosen.
         pip_install(python, "--no-build-isolation", "--no-deps", "--editable", ".", cwd=source)
         run(python, "-m", "pip", "freeze", "--exclude-editable", cwd=source)
-        run(python, "-m", "pytest", "--quiet", cwd=source)
+        run(python, "-m", "pytest", "--quiet", *arguments.pytest, cwd=source)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ jobs:
   check:
     name: ${{ matrix.command }}
     runs-on: ubuntu-latest
+    timeout-minutes: 45
     strategy:
       fail-fast: false
       matrix:
@@ -22,9 +23,12 @@ jobs:
           - { python: "3.13", command: python ci/check_versions.py newest }
           - { python: "3.12", command: python ci/check_install.py }
           - { python: "3.12", command: make doc }
+          # ruff, cython-lint, the import rules, mypy and stubtest.
+          - { python: "3.11", command: make lint }
+          - { python: "3.11", command: make test-sanitize EXAMPLES=25 }
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
       - run: ${{ matrix.command }}
@@ -37,14 +41,14 @@ jobs:
       matrix:
         os: [ubuntu-latest, macos-latest, windows-latest]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
       - run: python -m pip install "cibuildwheel==4.4.*"
       # Its settings are in pyproject.toml.
       - run: python -m cibuildwheel --output-dir wheelhouse
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: wheels-${{ matrix.os }}
           path: wheelhouse/*.whl
