@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ._aoc_scale_space import ScaleSpaceTransformer
 from ._core.checks import check_area, check_count
 from ._core.heights import float_heights
 from ._core.image import Image
 from ._estimation.base import map_images
+from ._estimation.scale_spaces import ScaleSpaceTransformer
 from ._features.half_heights import half_height_areas
 from ._features.peaks import Doubles, Kind, find_kinds, whole_scales
 from .morphology._area.cascade import plan_cascade, run_cascade

@@ -45,6 +45,36 @@ def holds_lazy(array: object) -> bool:
     return is_lazy(array) or (isinstance(array, list | tuple) and any(map(holds_lazy, array)))
 
 
+def is_on_disk(array: object) -> bool:
+    """Whether this is an array, such as Zarr's or h5py's, that loads only the parts that are sliced."""
+    # xarray also has `chunks`, but its slices are not NumPy's.
+    return hasattr(array, "chunks") and not hasattr(array, "dims") and not is_lazy(array)
+
+
+def shape_of(array: Any) -> tuple[int, ...]:
+    """The shape, without loading anything. A list is taken to hold items like its first."""
+    if isinstance(array, PIL.Image.Image):
+        n_bands = len(array.getbands())
+        return (array.height, array.width) + (n_bands,) * (n_bands > 1)
+    if isinstance(array, list | tuple):
+        return (len(array), *(shape_of(array[0]) if array else ()))
+    if not hasattr(array, "shape") and hasattr(array, "__array__"):
+        return np.asarray(array).shape
+    return tuple(getattr(array, "shape", ()))
+
+
+def check_one_frame(image: Any) -> None:
+    """Refuse a Pillow image with several frames, which stands both for the file and for one frame of it."""
+    # The further frames of a camera's JPEG are previews, and Photoshop's are layers of the first.
+    if not isinstance(image, PIL.Image.Image) or image.format in ("MPO", "PSD"):
+        return
+    if getattr(image, "n_frames", 1) > 1:
+        raise ValueError(
+            f"This Pillow image has {getattr(image, 'n_frames', 1)} frames. For all of them, pass "
+            "numpy.stack(PIL.ImageSequence.all_frames(image)); for the current one, image.copy()."
+        )
+
+
 def pillow_to_array(image: PIL.Image.Image) -> NDArray[Any]:
     """The pixel values at full depth: a palette is looked up, and stays grey if its used colours are."""
     if image.mode not in ("P", "PA"):
@@ -57,12 +87,14 @@ def as_array(image: Any) -> NDArray[Any]:
     """Convert to an array of real numbers, keeping any mask. The values are not looked at."""
     if holds_lazy(image):
         raise TypeError(
-            "A Dask array would have to be loaded whole here. Only the area filters, area_scale_space and a "
-            "fitted PixelClassifier's predictions are lazy. Pass a crop that fits in memory, such as "
-            "image[:2048, :2048].compute()."
+            "A Dask array would have to be loaded whole here. Only the area filters, area_scale_space and "
+            "PixelClassifier, which needs labels to fit on one, are lazy. Pass a crop that fits in memory, "
+            "such as image[:2048, :2048].compute()."
         )
     if issparse(image):
         raise TypeError("Sparse input is not supported: convert it with .toarray().")
+    for part in image if isinstance(image, list | tuple) else [image]:
+        check_one_frame(part)
     array = pillow_to_array(image) if isinstance(image, PIL.Image.Image) else image
     if isinstance(array, list | tuple) and any(np.ma.isMaskedArray(part) for part in array):
         array = np.ma.stack(array)
@@ -91,7 +123,8 @@ def check_size(shape: tuple[int, ...]) -> None:
     if math.prod(shape) > MAX_PIXELS:
         raise ValueError(
             f"An image of shape {shape} has more than {MAX_PIXELS:,} pixels, the limit in memory. The area "
-            "filters and area_scale_space take larger ones as a Dask array: dask.array.from_array(image)."
+            "filters, area_scale_space and PixelClassifier take larger ones as a Dask array: "
+            "dask.array.from_array(image)."
         )
 
 
@@ -111,6 +144,8 @@ def check_image(image: Any) -> Image:
     """
     if isinstance(image, Image):
         return image
+    if not holds_lazy(image):
+        check_size(shape_of(image))
     array = as_array(image)
     if isinstance(image, PIL.Image.Image) and array.ndim > 2:
         raise ValueError(

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
-from joblib import effective_n_jobs
+from joblib import cpu_count
+from joblib.parallel import get_active_backend
 
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
@@ -25,7 +26,12 @@ def thread_map(n_threads: int) -> Iterator[Mapper]:
 
 
 def count_threads(n_jobs: Any) -> int:
-    """The number of workers that `n_jobs` stands for in scikit-learn."""
+    """The number of threads on this machine that `n_jobs` stands for, by scikit-learn's rules."""
     if n_jobs is not None and (isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all cores, not {n_jobs!r}.")
-    return effective_n_jobs(n_jobs)
+    if n_jobs is None:
+        backend, n_jobs = get_active_backend()
+        # A backend that takes all workers unasked, as Dask's does, counts a cluster's cores and not ours.
+        if n_jobs is None or getattr(backend, "default_n_jobs", 1) != 1:
+            return 1
+    return int(n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1))

@@ -1,51 +1,74 @@
 """What the estimators that take images share: reading X at fit and after it, and the loop over images."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from dataclasses import replace
+from typing import Any, NamedTuple, Self, TypeVar
 
+import numpy as np
 from joblib import Parallel, delayed
-from sklearn.base import BaseEstimator
+from numpy.typing import NDArray
+from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
 from .._core.checks import check_connectivity
+from .callers import refuse_misuse
+from .grey_scales import GreyScale, Need, learn_grey_scale, to_grey_scale
 from .images import ImageBatch, read_images
+from .stored import StoredEstimator
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class ImageEstimator(BaseEstimator):
+class ImageEstimator(StoredEstimator):
     """Base of the estimators whose X is images. Fitting records `n_dims_in_` and `n_channels_in_`."""
 
-    connectivity: int
+    connectivity: int = 1
     channel_axis: int | None
-    image_shape: Sequence[int] | None
+    image_shape: Sequence[int] | None = None
+    # What must be the same in new images as at fit.
+    _grey_levels: Need = "dtype"
+    _grey_scale: GreyScale | None
 
     def _read_images(self, X: Any, y: Any = None, *, reset: bool) -> ImageBatch:
-        """Read X. With `reset`, remember its kind; without, refuse another kind."""
+        """Read X. With `reset`, remember its kind and grey scale; without, bring it to those or refuse it."""
         if not reset:
             check_is_fitted(self)
-        if self.image_shape is not None and not reset and len(getattr(X, "shape", ())) == 2:
+        table = X.table if isinstance(X, ImageBatch) else X
+        if self.image_shape is not None and not reset and len(getattr(table, "shape", ())) == 2:
             # Wrong names and widths are reported first, in scikit-learn's words.
-            validate_data(self, X, reset=False, skip_check_array=True)
-        batch = read_images(X, channel_axis=self.channel_axis, image_shape=self.image_shape, y=y)
-        if batch.form == "table":
-            validate_data(self, X, reset=reset, skip_check_array=True)
+            validate_data(self, table, reset=False, skip_check_array=True)
+        batch = self._to_batch(X, y, settled=not reset)
+        if batch.table is not None:
+            validate_data(self, batch.table, reset=reset, skip_check_array=True)
         elif reset:
             for stale in ("n_features_in_", "feature_names_in_"):
                 self.__dict__.pop(stale, None)
+        if not reset:
+            self._check_kind(batch.ndim, batch.n_channels)
+        check_connectivity(self.connectivity, batch.ndim)
         if reset:
+            self._grey_scale, images = learn_grey_scale(batch.images, self._grey_levels)
             self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
-        elif (batch.ndim, batch.n_channels) != (self.n_dims_in_, self.n_channels_in_):
+        else:
+            images = to_grey_scale(batch.images, self._grey_scale, self._grey_levels)
+        return replace(batch, images=images)
+
+    def _to_batch(self, X: Any, y: Any, settled: bool) -> ImageBatch:
+        return read_images(
+            X, channel_axis=self.channel_axis, image_shape=self.image_shape, y=y, settled=settled
+        )
+
+    def _check_kind(self, ndim: int, n_channels: int) -> None:
+        if (ndim, n_channels) != (self.n_dims_in_, self.n_channels_in_):
             raise ValueError(
-                f"X holds images with {batch.ndim} dimensions and {batch.n_channels} channels, but "
+                f"X holds images with {ndim} dimensions and {n_channels} channels, but "
                 f"{type(self).__name__} was fitted on {self.n_dims_in_} dimensions and "
                 f"{self.n_channels_in_} channels. Only their sizes may differ; one volume goes in a list."
             )
-        check_connectivity(self.connectivity, batch.ndim)
-        return batch
 
     def _check_input_features(self, input_features: Any) -> None:
         """Check the argument of `get_feature_names_out` against the table seen at fit, if there was one."""
@@ -59,10 +82,73 @@ class ImageEstimator(BaseEstimator):
                 f"got {len(input_features)}"
             )
 
+    def __sklearn_clone__(self) -> Self:
+        refuse_misuse()
+        return super().__sklearn_clone__()
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = self.image_shape is None
         return tags
+
+
+class _Finished(NamedTuple):
+    """Rows that only lack the container that `set_output` asks for."""
+
+    rows: NDArray[Any]
+
+
+class ImageTransformer(TransformerMixin, ImageEstimator, ABC):
+    """Base of the transformers from images to a table. They add `fit` and the two abstract methods."""
+
+    # Otherwise there is one row for each image.
+    _row_per_pixel = False
+
+    @abstractmethod
+    def _transform_images(self, batch: ImageBatch) -> NDArray[Any]:
+        """The table of images that are checked, and on the grey scale seen at fit."""
+
+    @abstractmethod
+    def _feature_names(self) -> Sequence[str]:
+        """The names of its columns."""
+
+    def transform(self, X: Any) -> NDArray[Any]:
+        """Compute the features.
+
+        Parameters
+        ----------
+        X : images
+            With the number of dimensions and channels seen at `fit`, of any sizes.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_features)
+            A pixel transformer gives one row for each unmasked pixel, image by image in C order. The others
+            give one for each image.
+        """
+        if isinstance(X, _Finished):
+            return X.rows
+        return self._table(self._read_images(X, reset=False))
+
+    def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
+        """`fit`, then `transform`, reading X only once."""
+        batch = self._to_batch(X, y, settled=False)
+        return self._table(self.fit(batch, y)._read_images(batch, reset=False))
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name the columns."""
+        check_is_fitted(self)
+        self._check_input_features(input_features)
+        return np.array(self._feature_names(), dtype=object)
+
+    def _table(self, batch: ImageBatch) -> NDArray[Any]:
+        rows = self._transform_images(batch)
+        # `set_output` gives the result a DataFrame's index, which is right only if X has a row for each row.
+        return self._in_container(rows) if self._row_per_pixel or batch.form == "single" else rows
+
+    def _in_container(self, rows: NDArray[Any]) -> Any:
+        """The rows as `set_output` asks. Only `transform` can do that; it leaves a frame's index be."""
+        return ImageTransformer.transform(self, _Finished(rows))
 
 
 def map_images(

@@ -11,7 +11,23 @@ import PIL.Image
 from numpy.typing import NDArray
 from sklearn.utils import check_array
 
-from .._core.image import Image, as_array, check_finite, check_no_nan, check_size, holds_lazy, is_lazy
+from .._core.image import (
+    Image,
+    as_array,
+    check_finite,
+    check_layout,
+    check_no_nan,
+    check_one_frame,
+    check_size,
+    holds_lazy,
+    is_lazy,
+    is_on_disk,
+    shape_of,
+)
+from .shapes import is_nested, listed, refuse_ambiguous_array, refuse_ambiguous_image, spatial_shape
+
+Box = tuple[slice, ...]
+Form = Literal["single", "list", "stack", "table"]
 
 
 class ChannelImage(NamedTuple):
@@ -36,6 +52,16 @@ class ChannelImage(NamedTuple):
         """The number of pixels that are not masked, and so of rows in a pixel table."""
         return Image(self.data[0], self.valid).n_pixels
 
+    def crop(self, box: Box) -> "ChannelImage":
+        """The part of the image in a box. Its values are not copied."""
+        valid = None if self.valid is None else np.ascontiguousarray(self.valid[box])
+        return ChannelImage(self.data[(slice(None), *box)], valid)
+
+    def to_array(self, channel_axis: int | None) -> NDArray[Any]:
+        """The image as users hold it: masked if it was, with its channels where they were."""
+        array = Image(self.data, self.valid).with_mask(self.data)
+        return array[0] if channel_axis is None else np.moveaxis(array, 0, channel_axis)
+
     def to_rows(self, pixel_map: NDArray[Any]) -> NDArray[Any]:
         """One row for each unmasked pixel of a map whose first axes are the image's."""
         if self.valid is None:
@@ -58,7 +84,9 @@ class ImageBatch:
     """The images in X, which share their number of dimensions and of channels, and the form they came in."""
 
     images: list[ChannelImage]
-    form: Literal["single", "list", "stack", "table"]
+    form: Form
+    # X itself, if it was a table: its width and its columns' names are checked too.
+    table: Any = None
 
     @property
     def ndim(self) -> int:
@@ -83,82 +111,143 @@ class ImageBatch:
 
     def read_label_maps(self, y: Any) -> list[NDArray[Any]]:
         """One label map for each image, of that image's shape. Masks on the labels are kept."""
-        if y is None:
-            raise ValueError("This requires y to be passed, but the target y is None: give the label maps.")
-        if self.form == "single":
-            listed = isinstance(y, list | tuple) and len(y) == 1 and np.ndim(y[0]) == self.ndim
-            given = list(y) if listed else [y]
-        else:
-            given = list(y if isinstance(y, list | tuple) else np.asanyarray(y))
-        if len(given) != len(self.images):
-            raise ValueError(f"X has {len(self.images)} images but y has {len(given)} label maps.")
-        maps = []
-        for index, (image, labels) in enumerate(zip(self.images, given, strict=True)):
-            # A palette image's indices are its labels, so Pillow images are not looked up here.
-            labels = labels if np.ma.isMaskedArray(labels) else np.asarray(labels)
-            if labels.shape not in (image.shape, (math.prod(image.shape),)):
-                raise ValueError(
-                    f"Label map {index} has shape {labels.shape}, but its image has shape {image.shape}. "
-                    "y needs one label for each pixel."
-                )
-            maps.append(labels.reshape(image.shape))
-        return maps
+        shapes = [image.shape for image in self.images]
+        maps = list_label_maps(y, self.form, shapes)
+        # A palette image's indices are its labels, so Pillow images are not looked up here.
+        arrays = [labels if np.ma.isMaskedArray(labels) else np.asarray(labels) for labels in maps]
+        return [labels.reshape(shape) for labels, shape in zip(arrays, shapes, strict=True)]
+
+
+def row_numbers(images: list[ChannelImage], pixels: Sequence[NDArray[np.intp]]) -> NDArray[np.intp]:
+    """Where some pixels of each image, given by flat indices, are in the table of all unmasked pixels."""
+    starts = np.cumsum([0, *(image.n_pixels for image in images)])
+    parts = [
+        start + (own if image.valid is None else np.searchsorted(np.flatnonzero(image.valid), own))
+        for image, own, start in zip(images, pixels, starts, strict=False)
+    ]
+    return np.concatenate(parts)
+
+
+class _Layer:
+    """One image of a stack on disk, which loads only what is sliced from it."""
+
+    def __init__(self, stack: Any, index: int) -> None:
+        self.stack, self.index = stack, index
+        self.shape, self.dtype, self.chunks = stack.shape[1:], stack.dtype, None
+
+    def __getitem__(self, box: Box) -> NDArray[Any]:
+        return self.stack[(self.index, *box)]
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
+        return np.asarray(self[()], dtype)
+
+
+def _layers(stack: Any) -> list[Any]:
+    if is_on_disk(stack):
+        return [_Layer(stack, index) for index in range(stack.shape[0])]
+    return list(stack if is_lazy(stack) else np.asanyarray(stack))
+
+
+def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[Any]:
+    """The label map of each image, checked against the image's shape but not loaded."""
+    if y is None:
+        raise ValueError(
+            "This requires y to be passed, but the target y is None. Give a label map for each image: an "
+            "array of the image's height and width that holds each labelled pixel's class."
+        )
+    if form == "single":
+        given = list(y) if is_nested(y) and shape_of(y)[0] == 1 and len(shape_of(y)) > 2 else [y]
+    elif isinstance(y, list | tuple):
+        given = list(y)
+    elif shape_of(y) == shapes[0] and len(shapes) == 1:
+        given = [y]
+    else:
+        given = listed(y) or _layers(y)
+    if len(given) != len(shapes):
+        raise ValueError(
+            f"X has {len(shapes)} images, the first of shape {shapes[0]}, but y has shape {shape_of(y)}, "
+            f"which makes {len(given)} label maps. Give one map for each image."
+        )
+    for index, (shape, labels) in enumerate(zip(shapes, given, strict=True)):
+        check_one_frame(labels)
+        if (found := shape_of(labels)) not in (shape, (math.prod(shape),)):
+            coloured = found[:-1] == shape and found[-1] in (3, 4)
+            raise ValueError(
+                f"Label map {index} has shape {found}, but its image has shape {shape}. y needs one label "
+                f"for each pixel{': give each colour a number' if coloured else ''}."
+            )
+    return given
 
 
 def read_images(
-    X: Any, *, channel_axis: int | None = None, image_shape: Sequence[int] | None = None, y: Any = None
+    X: Any,
+    *,
+    channel_axis: int | None = None,
+    image_shape: Sequence[int] | None = None,
+    y: Any = None,
+    settled: bool = False,
 ) -> ImageBatch:
-    """Read X as images, or refuse it with the cause and the fix. `y` only helps to spot flattened images."""
+    """Read X as images, or refuse it with the cause and the fix.
+
+    `y` only helps with shapes that could be read in two ways. If the kind of image is `settled`, as it is
+    after `fit`, each image is taken at its word. An `ImageBatch` has been read already.
+    """
+    if isinstance(X, ImageBatch):
+        return X
+    form, arrays = list_images(X, channel_axis, image_shape, y, settled)
+    if not holds_lazy(arrays):
+        check_size(max((spatial_shape(array.shape, channel_axis) for array in arrays), key=math.prod))
+    images = [split_channels(as_array(array), channel_axis) for array in arrays]
+    if form != "table":
+        return ImageBatch(images, form)
+    for image in images:
+        check_finite(Image(image.data, image.valid), "a table, by scikit-learn's rules,")
+    return ImageBatch(images, form, X)
+
+
+def list_images(
+    X: Any, channel_axis: int | None, image_shape: Sequence[int] | None, y: Any, settled: bool
+) -> tuple[Form, list[Any]]:
+    """The form of X and its images, with their shapes checked. Dask and Zarr arrays are not loaded."""
     if channel_axis is not None and (
         isinstance(channel_axis, bool) or not isinstance(channel_axis, Integral)
     ):
         raise TypeError(f"channel_axis must be None or an integer, not {channel_axis!r}.")
     if isinstance(X, Iterator):
         raise TypeError("X is an iterator, which can be read only once. Pass list(X).")
-    form: Literal["single", "list", "stack", "table"]
+    form: Form
     if image_shape is not None:
         form, arrays = "table", _unflatten(X, image_shape)
-    elif (items := _listed(X)) is not None:
+    elif (items := listed(X)) is not None:
         form, arrays = "list", _read_collection(items, channel_axis)
     else:
         array = _read_array(X, channel_axis)
-        refuse_ambiguous(array, channel_axis, y)
-        single = array.ndim == 2 + (channel_axis is not None)
-        form, arrays = ("single", [array]) if single else ("stack", list(array))
+        refuse_ambiguous_array(array.shape, channel_axis, y)
+        single = len(array.shape) == 2 + (channel_axis is not None)
+        form, arrays = ("single", [array]) if single else ("stack", _layers(array))
 
-    images = [_split_channels(array, channel_axis) for array in arrays]
-    if form == "table":
-        for image in images:
-            check_finite(Image(image.data, image.valid), "a table, by scikit-learn's rules,")
-    batch = ImageBatch(images, form)
-    for index, image in enumerate(images):
-        if (len(image.shape), len(image.data)) != (batch.ndim, batch.n_channels):
+    kinds = []
+    for index, array in enumerate(arrays):
+        ndim = len(spatial_shape(array.shape, channel_axis))
+        kinds.append((ndim, 1 if channel_axis is None else array.shape[channel_axis]))
+        if kinds[-1] != kinds[0]:
+            # Grey images of several widths also come here, if a channel axis is set by mistake.
             raise ValueError(
-                f"Images must have the same number of dimensions and channels, but image 0 has shape "
-                f"{arrays[0].shape} and image {index} has shape {arrays[index].shape}."
+                f"Images must have the same number of dimensions and channels, but with channel_axis="
+                f"{channel_axis} image 0 has shape {arrays[0].shape} and image {index} has {array.shape}."
             )
-    return batch
+    if not settled and form != "table":
+        refuse_ambiguous_image([array.shape for array in arrays], channel_axis, y, form == "stack")
+    return form, arrays
 
 
-def _listed(X: Any) -> list[Any] | None:
-    """The items of a list of images, or None if X is no such thing."""
-    if isinstance(X, list | tuple):
-        return list(X)
-    # NumPy and pandas hold images of different sizes as one column of objects.
-    if not is_lazy(X) and len(shape := getattr(X, "shape", ())) in (1, 2) and math.prod(shape[1:]) == 1:
-        column = np.asarray(X).ravel()
-        if column.dtype == object and all(np.ndim(item) > 0 for item in column):
-            return list(column)
-    return None
-
-
-def _read_collection(items: list[Any], channel_axis: int | None) -> list[NDArray[Any]]:
+def _read_collection(items: list[Any], channel_axis: int | None) -> list[Any]:
     if not items:
         raise ValueError("X is an empty list: give at least one image.")
     if all(isinstance(item, int | float | np.number) for item in items):
         raise ValueError("X is a list of numbers, not of images. For one signal, pass [numpy.asarray(X)].")
     arrays = [_read_array(item, channel_axis) for item in items]
-    rows = all(isinstance(item, list | tuple) for item in items) and arrays[0].ndim == 1
+    rows = all(isinstance(item, list | tuple) for item in items) and len(arrays[0].shape) == 1
     if rows and len(items) > 1 and len({array.shape for array in arrays}) == 1:
         raise ValueError(
             "X is a list of equally long lists of numbers, which could be one image or several signals. "
@@ -167,7 +256,15 @@ def _read_collection(items: list[Any], channel_axis: int | None) -> list[NDArray
     return arrays
 
 
-def _read_array(item: Any, channel_axis: int | None) -> NDArray[Any]:
+def _read_array(item: Any, channel_axis: int | None) -> Any:
+    if is_lazy(item) or is_on_disk(item):
+        if any(map(math.isnan, item.shape)):
+            raise ValueError(
+                "The Dask array's chunk sizes are unknown. Call its compute_chunk_sizes() first."
+            )
+        check_layout(item.shape, item.dtype)
+        # xarray keeps its Dask array in `data`.
+        return item.data if hasattr(item, "dims") else item
     array = as_array(item)
     if isinstance(item, PIL.Image.Image):
         if array.ndim == 3 and channel_axis not in (-1, 2):
@@ -181,41 +278,6 @@ def _read_array(item: Any, channel_axis: int | None) -> NDArray[Any]:
                 "channel_axis out, or pass image.convert('RGB')."
             )
     return array
-
-
-def refuse_ambiguous(array: NDArray[Any], channel_axis: int | None, y: Any) -> None:
-    shape = array.shape
-    if channel_axis is not None:
-        if array.ndim < 3:
-            raise ValueError(
-                f"X has shape {shape}, too few dimensions for an image with channels. Leave channel_axis "
-                "out for a grey image; a signal with channels goes in a list: [X]."
-            )
-    elif array.ndim == 1:
-        raise ValueError(f"X has shape {shape}. Reshape your data: one signal goes in a list, [X].")
-    elif array.ndim > 2:
-        # Also grey with a channel axis of its own, or with alpha, unless all the axes are that small.
-        if shape[-1] in (3, 4) or (shape[-1] < 3 and min(shape[-3:-1]) > 4):
-            raise ValueError(
-                f"X has shape {shape}, so its last axis probably holds colour channels. Set channel_axis=-1 "
-                f"if it does. If it really is a stack of images {shape[-1]} pixels wide, pass list(X); "
-                "one volume goes in a list, [X]."
-            )
-    elif y is not None and not _is_nested(y) and np.shape(y) in (shape[:1], (shape[0], 1)) and shape[1] > 1:
-        raise ValueError(
-            f"X has shape {shape} and y has one label for each row, so the rows are probably flattened "
-            "images. Set image_shape, such as (8, 8), or (-1,) for signals. One image goes in a list: [X]."
-        )
-    elif shape[1] <= 1024 and shape[0] >= max(256, (64 if shape[1] <= 64 else 128) * shape[1]):
-        raise ValueError(
-            f"X has shape {shape}, which looks like a pixel table rather than an image: were two scale-space "
-            "steps chained? Use one, or set them side by side in a FeatureUnion. If it is one tall image, "
-            "pass [X]; if its rows are flattened images, set image_shape."
-        )
-
-
-def _is_nested(y: Any) -> bool:
-    return isinstance(y, list | tuple) and len(y) > 0 and np.ndim(y[0]) > 0
 
 
 def _unflatten(X: Any, image_shape: Any) -> list[NDArray[Any]]:
@@ -241,17 +303,9 @@ def _unflatten(X: Any, image_shape: Any) -> list[NDArray[Any]]:
         ) from None
 
 
-def _split_channels(array: NDArray[Any], channel_axis: int | None) -> ChannelImage:
-    if channel_axis is None:
-        array = array[np.newaxis]
-    elif array.ndim < 2 or not -array.ndim <= channel_axis < array.ndim:
-        raise ValueError(
-            f"channel_axis={channel_axis} does not fit an image of shape {array.shape}. It counts the axes "
-            "of one image, which needs another axis besides."
-        )
-    else:
-        array = np.moveaxis(array, channel_axis, 0)
-    check_size(array.shape[1:])
+def split_channels(array: NDArray[Any], channel_axis: int | None) -> ChannelImage:
+    """Check one image in memory, and separate its values from its mask."""
+    array = array[np.newaxis] if channel_axis is None else np.moveaxis(array, channel_axis, 0)
     valid = None
     if np.ma.isMaskedArray(array):
         valid = np.ascontiguousarray(~np.ma.getmaskarray(array).any(axis=0))

@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.image import holds_lazy
+from .._core.image import holds_lazy, shape_of
 from .images import ImageBatch
+from .shapes import listed
 
 
-def _refuse_lazy(maps: Any) -> None:
+def refuse_lazy(maps: Any) -> None:
+    """Refuse labels that are not in memory."""
     if holds_lazy(maps):
         raise TypeError(
             "Labels and weights in a Dask array would have to be loaded whole. Pass a crop that fits in "
@@ -19,7 +21,7 @@ def _refuse_lazy(maps: Any) -> None:
 
 def as_maps(labels: Any) -> list[NDArray[Any]]:
     """The arrays in a list or a column of maps; anything else as one array. Masks are kept."""
-    _refuse_lazy(labels)
+    refuse_lazy(labels)
     column = getattr(labels, "dtype", None) == np.dtype(object) and getattr(labels, "ndim", None) == 1
     listed = isinstance(labels, list | tuple) or column
     nested = listed and len(labels) > 0 and np.ndim(next(iter(labels))) > 0
@@ -58,19 +60,30 @@ def is_labelled(labels: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
 
 def pixel_rows(batch: ImageBatch, maps: Any) -> NDArray[Any]:
     """From one map for each image, the value at each unmasked pixel. The maps' own masks are kept."""
-    _refuse_lazy(maps)
+    refuse_lazy(maps)
     pairs = zip(batch.images, batch.read_label_maps(maps), strict=True)
     return flatten([image.to_rows(pixel_map) for image, pixel_map in pairs])
 
 
-def metadata_rows(batch: ImageBatch, values: Any, name: str) -> NDArray[Any]:
-    """As `pixel_rows`, for weights and the like, which may also be one number for each image."""
-    parts = as_maps(values)
-    if len(parts) == 1 and parts[0].shape == (len(batch.images),):
-        return np.repeat(parts[0], [image.n_pixels for image in batch.images])
+def one_for_each_image(values: Any, n_images: int) -> bool:
+    """Whether weights or the like are numbers for whole images, rather than maps."""
+    return shape_of(listed(values) or values) == (n_images,)
+
+
+def metadata_maps(batch: ImageBatch, values: Any, name: str) -> list[NDArray[Any]]:
+    """A map for each image, from weights or the like: maps as in y, or one number for each image."""
+    refuse_lazy(values)
+    if one_for_each_image(values, len(batch.images)):
+        pairs = zip(np.asarray(values), batch.images, strict=True)
+        return [np.broadcast_to(value, image.shape) for value, image in pairs]
     try:
-        return np.ma.filled(pixel_rows(batch, values), 0)
+        return [np.ma.filled(each, 0) for each in batch.read_label_maps(values)]
     except ValueError as error:
         raise ValueError(
             f"{name} must be laid out like y, or have one value for each image. {error}"
         ) from None
+
+
+def metadata_rows(batch: ImageBatch, values: Any, name: str) -> NDArray[Any]:
+    """As `pixel_rows`, for weights and the like."""
+    return pixel_rows(batch, metadata_maps(batch, values, name))

@@ -1,153 +1,200 @@
-"""A fitted PixelClassifier's predictions on Dask arrays.
+"""The driver on Dask arrays.
 
-Scale spaces reach across chunks, and come from the lazy `area_scale_space`. All that follows them treats each
-pixel alone, and runs chunk by chunk.
+Each step that makes rows gets a lazy input, channels first: the image itself if it works in windows, or its
+scale spaces, which reach across chunks. A task then labels some whole blocks from its part of those inputs,
+with the code and the runs that label them in memory, so chunks change no bit.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
+from functools import partial
+from itertools import pairwise, product
 from typing import Any
 
 import dask
 import dask.array as da
 import numpy as np
+from dask.graph_manipulation import bind
 from numpy.typing import NDArray
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn import config_context, get_config
+from sklearn.pipeline import Pipeline
 
-from .._aoc_scale_space import ScaleSpaceTransformer, check_fits
-from .._core.image import Image, check_layout
-from ..morphology import area_scale_space
-from .images import ChannelImage, refuse_ambiguous
-from .label_maps import hold_fill, to_map
-from .steps import active_steps
+from .composites import entries, rows_mixer
+from .driver import Labeller
+from .grey_scales import find_conversion, may_differ, sample_values
+from .images import ChannelImage, split_channels
+from .label_maps import hold_fill
+from .pixels import OwnRows, PixelTransformer
+from .scale_spaces import ScaleSpaceTransformer
+from .steps import leaves
+from .windows import Box, Grid, Region, box_shape
 
-PredictRows = Callable[[Any], NDArray[Any]]
+Edges = list[list[int]]
 
 
-def predict_lazily(X: Any, layout: dict[str, Any], transformer: Any, predict: PredictRows, fill: Any) -> Any:
-    """Lazy maps of `predict`'s results, arranged as X is."""
-    if layout["image_shape"] is not None:
-        raise TypeError(
-            "With image_shape, X cannot be a Dask array. Pass a part that fits: X[:1000].compute()."
+def check_lazy(transformer: Any) -> None:
+    """Refuse a transformer whose rows might depend on the chunks."""
+    for before, step in entries(transformer):
+        culprit = next((each for each in before if not hasattr(each, "_convert_image")), None)
+        if not isinstance(step, PixelTransformer):
+            culprit = (rows_mixer(list(leaves(step))[1:]) if isinstance(step, Pipeline) else None) or step
+        elif getattr(step, "margin", 0) is None:
+            raise TypeError(
+                f"{type(step).__name__} needs the whole image, so it refuses a Dask array. Set its margin to "
+                "the number of pixels that its function reaches, and it works in windows."
+            )
+        if culprit is not None:
+            raise TypeError(
+                f"{type(culprit).__name__} might give other results on chunks than on the whole image, so it "
+                "refuses a Dask array. This library's pixel transformers take one, also in a FeatureUnion, "
+                "after a ChannelTransformer, or before steps that treat each row alone. Put a function of "
+                "images in PixelFeatures(function, margin), or pass a crop: image[:2048, :2048].compute()."
+            )
+
+
+def lazy_input(image: Any, channel_axis: int | None, before: Sequence[Any], step: Any) -> da.Array:
+    """What a step describes, with the channels on the first axis, in one chunk."""
+    image = da.asanyarray(image) if isinstance(image, da.Array | np.ndarray) else da.from_array(image)
+    image = (
+        image[np.newaxis] if channel_axis is None else da.moveaxis(image, channel_axis, 0).rechunk({0: -1})
+    )
+    first = before[0] if before else step
+    first._check_kind(image.ndim - 1, image.shape[0])
+    image = _to_grey_scale(image, first)
+    for each in before:
+        # On whole blocks, which are the runs that it works on in memory.
+        image = image.rechunk((-1, *map(_sides, _task_edges(image, 1))))
+        probe = each._convert_image(
+            ChannelImage(np.ones((len(image), *[1] * (image.ndim - 1)), image.dtype), None)
         )
-    axis = layout["channel_axis"]
-    if isinstance(X, list | tuple):
-        return [_predict_image(da.asanyarray(image), axis, transformer, predict, fill) for image in X]
-    X = da.asanyarray(X)
-    check_layout(X.shape, X.dtype)
-    refuse_ambiguous(X, axis, None)
-    if X.ndim == 2 + (axis is not None):
-        return _predict_image(X, axis, transformer, predict, fill)
-    return da.stack([_predict_image(image, axis, transformer, predict, fill) for image in X])
+        image = _map_chunks(each._convert_image, image, len(probe.data), probe.data.dtype)
+    if not isinstance(step, ScaleSpaceTransformer):
+        return image
+    if np.ma.isMaskedArray(image._meta):
+        image = _map_chunks(None, image, len(image), image.dtype)
+    return da.concatenate([step._scale_space(channel) for channel in image]).rechunk({0: -1})
 
 
-def _predict_image(image: Any, axis: int | None, transformer: Any, predict: PredictRows, fill: Any) -> Any:
-    steps = list(_scale_space_steps(transformer))
-    if axis is None:
-        channels = [image]
-    else:
-        image = da.moveaxis(image, axis, 0).rechunk({0: -1})
-        channels = list(image.map_blocks(_share_mask, meta=image._meta))
-    ndim, fitted = channels[0].ndim, (steps[0].n_dims_in_, steps[0].n_channels_in_)
-    if (ndim, len(channels)) != fitted:
-        raise ValueError(
-            f"X holds images with {ndim} dimensions and {len(channels)} channels, but PixelClassifier was "
-            f"fitted on {fitted[0]} dimensions and {fitted[1]} channels. Only their sizes may differ; one "
-            "volume goes in a list."
-        )
-    spaces = [
-        area_scale_space(channel, step._fitted_scales(), order=step.order, connectivity=step.connectivity)
-        for step in steps
-        for channel in channels
+def lazy_source(step: Any, regions: list[Region]) -> OwnRows:
+    """The rows of a step, from parts of its `lazy_input`."""
+    return OwnRows(step, regions, step._describe_levels if isinstance(step, ScaleSpaceTransformer) else None)
+
+
+def label_lazily(image: Any, channel_axis: int | None, labeller: Labeller) -> da.Array:
+    """One image's lazy map, in the image's chunks."""
+    steps = list(entries(labeller.transformer))
+    inputs = [lazy_input(image, channel_axis, *entry) for entry in steps]
+    margins = [step._margin() for _, step in steps if step._margin() is not None]
+    grid = Grid(inputs[0].shape[1:])
+    # A task describes again the windows that fade into it, so it takes several blocks along each axis.
+    edges = _task_edges(inputs[0], 4 if margins else 1)
+    before, after = (grid.side + max(margins), grid.fade + max(margins)) if margins else (0, 0)
+    cores = [[slice(*ends) for ends in pairwise(each)] for each in edges]
+    frames = [
+        [slice(max(a.start - before, 0), min(a.stop + after, each[-1].stop)) for a in each] for each in cores
     ]
-    empty = predict(None)
-    masked = np.ma.isMaskedArray(image._meta)
-    dtype = hold_fill(empty, fill)[0].dtype if masked else empty.dtype
-    # Axes: the image's are 1 to ndim, the classes' comes next, and each space has its own for the scales.
-    pixels, classes = tuple(range(1, ndim + 1)), dict(enumerate(empty.shape[1:], ndim + 1))
-    return da.blockwise(
-        _predict_chunk,
+    boxes = np.empty(tuple(map(len, cores)), dtype=object)
+    for index, *pair in zip(np.ndindex(boxes.shape), product(*cores), product(*frames), strict=True):
+        boxes[index] = _Task(*pair)
+
+    empty, masked = labeller.empty, np.ma.isMaskedArray(inputs[0]._meta)
+    dtype = hold_fill(empty, labeller.fill)[0].dtype if masked else empty.dtype
+    # Axes: the image's are 1 to ndim, the classes' comes next, and each input has its own for the channels.
+    pixels = tuple(range(1, len(edges) + 1))
+    classes = dict(enumerate(empty.shape[1:], len(edges) + 1))
+    result = da.blockwise(
+        _label_task,
         (*pixels, *classes),
         # One task holds the model, so that it travels once to each worker.
-        dask.delayed((transformer, predict, fill, dtype), traverse=False),
+        dask.delayed((labeller, grid.shape, dtype, get_config()), traverse=False),
         None,
-        *[part for index, space in enumerate(spaces) for part in (space, (-1 - index, *pixels))],
+        da.from_array(boxes, chunks=1, name=False),
+        pixels,
+        *[part for at, each in enumerate(inputs) for part in (_gather(each, frames), (-1 - at, *pixels))],
         new_axes=classes,
+        adjust_chunks=dict(zip(pixels, map(_sides, edges), strict=True)),
+        align_arrays=False,
         concatenate=True,
-        meta=(np.ma.empty if masked else np.empty)((0,) * (ndim + len(classes)), dtype),
+        meta=(np.ma.empty if masked else np.empty)((0,) * (len(pixels) + len(classes)), dtype),
+    )
+    if not isinstance(image, da.Array):
+        return result
+    chunks = [
+        sides for axis, sides in enumerate(image.chunks) if channel_axis not in (axis, axis - image.ndim)
+    ]
+    return result.rechunk((*chunks, *empty.shape[1:]))
+
+
+class _Task:
+    """The box that a task labels, and the frame that it is given."""
+
+    def __init__(self, box: Box, frame: Box) -> None:
+        self.box, self.frame = box, frame
+
+
+def _label_task(model: tuple[Any, ...], tasks: NDArray[Any], *inputs: NDArray[Any]) -> NDArray[Any]:
+    (labeller, shape, dtype, config), task = model, tasks.item()
+    regions = [Region(split_channels(each, 0), task.frame, shape) for each in inputs]
+    pairs = zip(entries(labeller.transformer), regions, strict=True)
+    readers = [partial(lazy_source(step, [region]).readers, 0) for (_, step), region in pairs]
+    with config_context(**config):
+        return labeller.label_box(readers, regions[0], task.box, 1).astype(dtype, copy=False)
+
+
+def _task_edges(image: da.Array, least: int) -> Edges:
+    """Edges of the grid, about a chunk apart and at least that many blocks."""
+    grid = Grid(image.shape[1:])
+    counts = [max(round(side / grid.side), least) for side in image.chunksize[1:]]
+    return [[*edges[:-1:count], edges[-1]] for edges, count in zip(grid.edges, counts, strict=True)]
+
+
+def _sides(edges: list[int]) -> tuple[int, ...]:
+    return tuple(np.diff(edges).tolist())
+
+
+def _gather(image: da.Array, frames: list[list[slice]]) -> da.Array:
+    """An array whose chunks are the frames, which may overlap."""
+    for axis, sides in enumerate(frames, start=1):
+        parts = [image[(*[slice(None)] * axis, side)] for side in sides]
+        image = da.concatenate(parts, axis)
+    return image.rechunk((-1, *(box_shape(tuple(sides)) for sides in frames)))
+
+
+def _to_grey_scale(image: da.Array, step: Any) -> da.Array:
+    """As in memory, one conversion serves the whole image. It is found when the result is computed."""
+    scale, need = step._grey_scale, step._grey_levels
+    if not may_differ(image.dtype, scale, need):
+        return image
+    sample = image
+    if image.dtype.kind == np.dtype(scale[0]).kind == "f":
+        # This is the common case, which is not worth a pass over all the image.
+        grid = Grid(image.shape[1:])
+        sample = image[(slice(None), *grid.box(tuple((len(edges) - 1) // 2 for edges in grid.edges)))]
+    parts = [dask.delayed(_sample_chunk)(chunk) for chunk in sample.to_delayed().flat]
+    conversion = dask.delayed(find_conversion)(dask.delayed(np.concatenate)(parts), scale, need)
+    # A dtype that holds whatever the conversion gives.
+    fitted = np.dtype(scale[0])
+    exact = need == "dtype" and fitted.kind in "iu" and fitted.itemsize <= 2
+    floats = image.dtype.kind == fitted.kind == "f"
+    dtype = (
+        fitted if exact or (fitted.kind == "f" and not floats) else image.dtype if floats else np.dtype(float)
+    )
+    # The copy of the image's graph waits for the conversion, so that no chunk is held meanwhile.
+    return _map_chunks(conversion, image if floats else bind(image, conversion), len(image), dtype)
+
+
+def _sample_chunk(chunk: NDArray[Any]) -> NDArray[Any]:
+    return sample_values(split_channels(chunk, 0), 101)
+
+
+def _map_chunks(function: Any, image: da.Array, n_channels: int, dtype: np.dtype[Any]) -> da.Array:
+    """Apply a function of `ChannelImage`s, or None. A pixel masked in any channel is masked in all."""
+    axes = tuple(range(image.ndim))
+    meta = (np.ma.empty if np.ma.isMaskedArray(image._meta) else np.empty)((0,) * image.ndim, dtype)
+    return da.blockwise(
+        _apply, axes, function, None, image, axes, dtype, None, adjust_chunks={0: n_channels}, meta=meta
     )
 
 
-def _scale_space_steps(transformer: Any) -> Iterator[ScaleSpaceTransformer]:
-    """The steps that are handed the image, in the order of their columns."""
-    if isinstance(transformer, ScaleSpaceTransformer):
-        yield transformer
-    elif isinstance(transformer, FeatureUnion):
-        for _, part in active_steps(transformer):
-            yield from _scale_space_steps(part)
-    elif isinstance(transformer, Pipeline):
-        first, *later = (step for _, step in active_steps(transformer))
-        yield from _scale_space_steps(first)
-        for step in later:
-            for part in (step, *step.get_params().values()):
-                if isinstance(part, ScaleSpaceTransformer) or _may_mix_rows(part):
-                    raise _not_by_chunks(part)
-    else:
-        raise _not_by_chunks(transformer)
-
-
-def _may_mix_rows(step: Any) -> bool:
-    # scikit-learn's transformers treat each row alone, but a function can do anything.
-    return isinstance(step, FunctionTransformer) and not isinstance(step.func, np.ufunc | None)
-
-
-def _not_by_chunks(step: Any) -> TypeError:
-    return TypeError(
-        f"{type(step).__name__} might give other results on chunks than on the whole image, so it refuses "
-        "a Dask array. AOCScaleSpace and GranulometrySampler can, also in a FeatureUnion, or followed by "
-        "steps that treat each pixel alone. Otherwise pass a crop, such as image[:2048, :2048].compute()."
-    )
-
-
-def _share_mask(channels: NDArray[Any]) -> NDArray[Any]:
-    """Mask a pixel in every channel if it is masked in any."""
-    if not np.ma.isMaskedArray(channels):
-        return channels
-    mask = np.ma.getmaskarray(channels).any(axis=0)
-    return np.ma.MaskedArray(np.ma.getdata(channels), mask=np.broadcast_to(mask, channels.shape).copy())
-
-
-def _predict_chunk(model: tuple[Any, PredictRows, Any, np.dtype[Any]], *spaces: NDArray[Any]) -> NDArray[Any]:
-    transformer, predict, fill, dtype = model
-    valid = ~np.ma.getmaskarray(spaces[0][0]) if np.ma.isMaskedArray(spaces[0]) else None
-    chunk = ChannelImage(spaces[0], valid)
-    tables = (chunk.to_rows(np.moveaxis(np.ma.getdata(space), 0, -1)) for space in spaces)
-    rows = _transform(transformer, tables) if chunk.n_pixels else None
-    return to_map(chunk, predict(rows), fill).astype(dtype, copy=False)
-
-
-def _transform(transformer: Any, tables: Iterator[NDArray[Any]]) -> NDArray[Any]:
-    """What `transformer.transform` gives, from the table of each scale-space step and channel."""
-    if isinstance(transformer, FeatureUnion):
-        weights = transformer.transformer_weights or {}
-        parts = active_steps(transformer)
-        return np.hstack([_transform(part, tables) * weights.get(name, 1) for name, part in parts])
-    if isinstance(transformer, Pipeline):
-        first, *later = (step for _, step in active_steps(transformer))
-        rows = _transform(first, tables)
-        for step in later:
-            rows = step.transform(_with_names(rows, step))
-        return rows
-    rows = np.hstack([next(tables) for _ in range(transformer.n_channels_in_)])
-    dtype = transformer._table_dtype([rows.dtype])
-    check_fits(Image(rows, None), dtype)
-    return rows.astype(dtype, order="C", copy=False)
-
-
-def _with_names(rows: Any, step: Any) -> Any:
-    """The rows as a data frame, if the step was fitted on one."""
-    if not isinstance(rows, np.ndarray) or not hasattr(step, "feature_names_in_"):
-        return rows
-    import pandas as pd
-
-    return pd.DataFrame(rows, columns=step.feature_names_in_)
+def _apply(function: Any, chunk: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    image = split_channels(chunk, 0)
+    return (image if function is None else function(image)).to_array(0).astype(dtype, copy=False)

@@ -2,6 +2,13 @@
 
 from ._accuracy import clustering_accuracy
 from ._intraobject import intraobject_error
-from ._scorer import clustering_accuracy_scorer
+from ._iou import mean_iou
+from ._scorer import clustering_accuracy_scorer, mean_iou_scorer
 
-__all__ = ["clustering_accuracy", "clustering_accuracy_scorer", "intraobject_error"]
+__all__ = [
+    "clustering_accuracy",
+    "clustering_accuracy_scorer",
+    "intraobject_error",
+    "mean_iou",
+    "mean_iou_scorer",
+]

@@ -2,20 +2,12 @@
 
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
-from .._estimation.labels import as_maps, flatten, is_labelled
-from .._estimation.parameters import check_weights
-
-# The table of classes by clusters then takes 1 GiB.
-MAX_PAIRS = 2**27
+from ._confusion import confusion
 
 
-def clustering_accuracy(
-    y_true: Any, y_pred: Any, *, sample_weight: Any = None, unlabeled: Any = None
-) -> float:
+def clustering_accuracy(y_true: Any, y_pred: Any, *, sample_weight: Any = None, unlabeled: Any = -1) -> float:
     """The share of pixels that are right after the best one-to-one matching of clusters to classes.
 
     One matching serves all the maps. A cluster or class that is left without a partner counts as wrong.
@@ -29,8 +21,8 @@ def clustering_accuracy(
         pixels that are masked in `y_true`. Pixels masked in either argument do not count.
     sample_weight : array-like, or list of arrays, default=None
         A weight for each pixel of `y_true`.
-    unlabeled : label, default=None
-        Pixels with this value in `y_true` do not count.
+    unlabeled : label, default=-1
+        Pixels with this value in `y_true` do not count. None makes every value a class.
 
     Returns
     -------
@@ -43,63 +35,5 @@ def clustering_accuracy(
     >>> clustering_accuracy(["sea", "sea", "land", "land"], [1, 1, 0, 1])
     0.75
     """
-    classes, clusters, weights = counted_pixels(y_true, y_pred, sample_weight, unlabeled)
-    (rows, n_classes), (columns, n_clusters) = _number(classes), _number(clusters)
-    if n_classes * n_clusters > MAX_PAIRS:
-        raise ValueError(
-            f"{n_classes:,} classes and {n_clusters:,} clusters make more than {MAX_PAIRS:,} pairs to match. "
-            "Are these grey levels rather than labels?"
-        )
-    counts = np.bincount(rows * n_clusters + columns, weights, n_classes * n_clusters).reshape(n_classes, -1)
+    counts = confusion(y_true, y_pred, sample_weight, unlabeled)[0]
     return float(min(counts[linear_sum_assignment(counts, maximize=True)].sum() / counts.sum(), 1))
-
-
-def counted_pixels(
-    y_true: Any, y_pred: Any, sample_weight: Any, unlabeled: Any
-) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.float64]]:
-    """The true label, the predicted label and the weight of each pixel that counts."""
-    true_maps, predicted_maps = as_maps(y_true), as_maps(y_pred)
-    true, predicted = flatten(true_maps), flatten(predicted_maps)
-    if not true.size:
-        raise ValueError("y_true is empty: there is nothing to score.")
-    weights = check_weights(None if sample_weight is None else flatten(as_maps(sample_weight)), true.size)
-    shapes = _shapes(true_maps), _shapes(predicted_maps)
-    is_flat = [len(shape) == 1 and len(shape[0]) <= 1 for shape in shapes]
-    if is_flat[1] and true.size > predicted.size == np.ma.count(true):
-        valid = ~np.ma.getmaskarray(true)
-        true, weights = true[valid], weights[valid]
-    if true.size != predicted.size or not (any(is_flat) or shapes[0] == shapes[1]):
-        raise ValueError(
-            f"y_true and y_pred need one label for each pixel, but have {true.size} and {predicted.size} "
-            f"labels, in shapes {shapes[0][:5]} and {shapes[1][:5]}."
-        )
-    counted = ~np.ma.getmaskarray(predicted)
-    counted[counted] = is_labelled(true[counted], unlabeled)
-    true, predicted, weights = (
-        np.ma.getdata(true)[counted],
-        np.ma.getdata(predicted)[counted],
-        weights[counted],
-    )
-    if not weights.any():
-        raise ValueError("No pixel is left to score: all are masked, unlabeled or of zero weight.")
-    if (predicted != predicted).any():
-        raise ValueError("y_pred contains NaN. To leave those pixels out, use numpy.ma.masked_invalid.")
-    return true, predicted, weights
-
-
-def _shapes(maps: list[NDArray[Any]]) -> list[tuple[int, ...]]:
-    """The shapes, such that a stack and the list of its maps agree."""
-    shapes = [part.shape for part in maps]
-    if len(set(shapes)) == 1:
-        return [tuple(side for side in (len(maps), *shapes[0]) if side != 1)]
-    return shapes
-
-
-def _number(labels: NDArray[Any]) -> tuple[NDArray[np.intp], int]:
-    """Number the labels from 0, and count the different ones."""
-    if labels.dtype.kind == "O":
-        # Objects of mixed types cannot be sorted.
-        numbers: dict[Any, int] = {}
-        return np.array([numbers.setdefault(label, len(numbers)) for label in labels]), len(numbers)
-    names = np.unique(labels)
-    return np.searchsorted(names, labels), len(names)

@@ -1,15 +1,35 @@
-"""Clustering accuracy as the `scoring` of a search or a cross-validation."""
+"""The metrics as the `scoring` of a search or a cross-validation."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+import numpy as np
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._estimation.images import read_images
-from .._estimation.labels import metadata_rows, pixel_rows
-from .._estimation.steps import image_layout
+from .._estimation.images import read_images, row_numbers
+from .._estimation.labels import pixel_rows
+from .._estimation.scribbles import read_scribbles
+from .._estimation.steps import active_steps, image_layout, searched
 from ._accuracy import clustering_accuracy
+from ._iou import mean_iou
+
+Scorer = TypeVar("Scorer", bound=Callable[..., float])
 
 
+def _request_weights() -> MetadataRequest:
+    request = MetadataRequest(owner="scorer")
+    request.score.add_request(param="sample_weight", alias=True)
+    return request
+
+
+def _takes_routed_weights(scorer: Scorer) -> Scorer:
+    # The scorers are functions, which stored searches refer to by name.
+    vars(scorer)["get_metadata_routing"] = _request_weights
+    return scorer
+
+
+@_takes_routed_weights
 def clustering_accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
     """Score a fitted clusterer of pixels against label maps: pass it as ``scoring``.
 
@@ -21,9 +41,10 @@ def clustering_accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: An
     X : images
         What the estimator predicts on.
     y : label maps
-        One for each image. Masked pixels, in X or y, and a PixelClassifier's `unlabeled` ones do not count.
-    sample_weight : maps, default=None
-        A weight for each pixel.
+        One for each image. Masked pixels, in X or y, do not count. Nor do those labelled -1, or with a
+        PixelClassifier's own `unlabeled`.
+    sample_weight : maps, or array-like of shape (n_images,), default=None
+        A weight for each pixel, or for each image. Under metadata routing it is always requested.
 
     Returns
     -------
@@ -39,15 +60,52 @@ def clustering_accuracy_scorer(estimator: Any, X: Any, y: Any, sample_weight: An
     >>> clustering_accuracy_scorer(ICMSegmenter(2).fit(image), image, image > 5)
     1.0
     """
-    predicted = estimator.predict(X)
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    layout = image_layout(estimator)
-    if layout and getattr(predicted, "ndim", None) == 1 and predicted.dtype != object:
-        # A Pipeline gives no label for a masked pixel.
-        batch = read_images(X, **layout)
-        y = pixel_rows(batch, y)
-        if sample_weight is not None:
-            sample_weight = metadata_rows(batch, sample_weight, "sample_weight")
-    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
-    unlabeled = getattr(last, "unlabeled", None)
-    return clustering_accuracy(y, predicted, sample_weight=sample_weight, unlabeled=unlabeled)
+    true, predicted, options = _labels(estimator, X, y, sample_weight)
+    return clustering_accuracy(true, predicted, **options)
+
+
+@_takes_routed_weights
+def mean_iou_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    """Score a fitted classifier or clusterer of pixels by its :func:`mean_iou`: pass it as ``scoring``.
+
+    It takes what :func:`clustering_accuracy_scorer` takes. If the estimator has no ``classes_``, its clusters
+    are first matched to the classes.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn_areascale import ICMSegmenter
+    >>> from sklearn_areascale.metrics import mean_iou_scorer
+    >>> image = np.array([[0, 0, 9, 9], [0, 1, 8, 9]])
+    >>> mean_iou_scorer(ICMSegmenter(2).fit(image), image, image < 5)
+    1.0
+    """
+    true, predicted, options = _labels(estimator, X, y, sample_weight)
+    return mean_iou(true, predicted, **options, match=not hasattr(estimator, "classes_"))
+
+
+def _labels(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
+    """The true and the predicted labels, and the metrics' options."""
+    estimator = last = searched(estimator)
+    if isinstance(estimator, Pipeline):
+        *earlier, last = (step for _, step in active_steps(estimator))
+        if image_layout(last):
+            for step in earlier:
+                X = step.transform(X)
+            estimator = last
+    if hasattr(estimator, "_predict_labelled"):
+        true, predicted, weights = estimator._predict_labelled(X, y, sample_weight)
+        return true, predicted, {"sample_weight": weights, "unlabeled": None}
+    predicted, layout = estimator.predict(X), image_layout(estimator)
+    batch = read_images(X, **layout, settled=True) if layout else None
+    is_flat = getattr(predicted, "ndim", None) == 1 and np.ndim(predicted[:1].tolist()) == 1
+    if batch is None or (is_flat and len(predicted) != sum(image.n_pixels for image in batch.images)):
+        # The samples are rows of a table, or whole images.
+        return y, predicted, {"sample_weight": sample_weight}
+    metadata = {} if sample_weight is None else {"sample_weight": sample_weight}
+    pixels, true, metadata = read_scribbles(batch, y, -1, metadata)
+    if not len(true):
+        raise ValueError("No pixel is left to score: all are masked or -1.")
+    # A Pipeline gives no label for a masked pixel.
+    rows = predicted if is_flat else np.ma.getdata(pixel_rows(batch, predicted))
+    return true, rows[row_numbers(batch.images, pixels)], {"unlabeled": None, **metadata}

@@ -123,7 +123,7 @@ def test_ambiguous_or_bad_input_is_refused_with_the_fix(kind, X, y, layout, mess
 
 @every_transformer
 def test_an_array_in_a_list_is_taken_at_its_word(kind):
-    assert kind().fit([COLOUR]).n_dims_in_ == 3
+    assert kind().fit([STACK[:2]]).n_dims_in_ == 3
     assert kind().fit([np.zeros((4096, 4))]).n_dims_in_ == 2
 
 

@@ -118,7 +118,6 @@ def test_nothing_else_loads_a_dask_array():
     classifier = PixelClassifier(AOCScaleSpace(), LogisticRegression())
     calls = [
         (model.fit, lazy),
-        (model.score, lazy, LABELS),
         (model.score, IMAGE, lazy),
         (model.score, [IMAGE], [lazy]),
         (model.fit, IMAGE, None, lazy),

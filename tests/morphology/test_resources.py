@@ -53,17 +53,18 @@ def test_an_interrupt_stops_a_batch_after_the_images_in_hand(n_jobs):
     started = run(f"""
         import os, signal
         from skimage import data
-        from sklearn_areascale import AOCScaleSpace, _aoc_scale_space as module
+        from sklearn_areascale import AOCScaleSpace
+        from sklearn_areascale._estimation import scale_spaces as module
 
-        started, cascade = [], module.run_cascade
+        started, cascade = [], module.area_scale_space
 
-        def counted(*args):
+        def counted(*args, **options):
             started.append(1)
             if len(started) == 3:
                 os.kill(os.getpid(), signal.SIGINT)
-            return cascade(*args)
+            return cascade(*args, **options)
 
-        module.run_cascade = counted
+        module.area_scale_space = counted
         signal.signal(signal.SIGINT, signal.default_int_handler)
         try:
             AOCScaleSpace(n_jobs={n_jobs}).fit_transform([data.camera()] * 200)

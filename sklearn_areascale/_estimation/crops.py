@@ -1,0 +1,164 @@
+"""From Dask or Zarr images with sparse labels to the crops round those labels, which fit in memory."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import pairwise, product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.image import as_array, is_lazy, is_on_disk
+from .composites import Place
+from .images import Box, Form, ImageBatch, list_label_maps, split_channels
+from .labels import is_labelled, one_for_each_image
+from .shapes import spatial_shape
+from .windows import Grid, Index, Pixels, box_shape, overlap, relative
+
+# More labelled pixels than this are no scribbles, and their rows would not fit in memory.
+MAX_LABELLED = 2**26
+
+
+class Crop(NamedTuple):
+    """A block that holds labels, within the windows that have a share in those."""
+
+    image: int
+    block: Box
+    frame: Box
+
+
+class Crops(NamedTuple):
+    """Images that are not in memory, and the crops of them that are needed."""
+
+    arrays: list[Any]
+    form: Form
+    channel_axis: int | None
+    crops: list[Crop]
+
+    @classmethod
+    def round_labels(
+        cls, arrays: list[Any], form: Form, channel_axis: int | None, y: Any, unlabeled: Any, margin: int
+    ) -> "Crops":
+        """Read the label maps, chunk by chunk, and none of the images."""
+        self = cls(arrays, form, channel_axis, [])
+        for image, (labels, shape) in enumerate(zip(self._maps(y), self.shapes, strict=True)):
+            grid = Grid(shape)
+            for position, corner in sorted(_labelled_blocks(labels, grid, unlabeled).items()):
+                # A label in the fade also needs the window before.
+                first = [
+                    max(at - (start < edges[at] + grid.fade), 0)
+                    for at, start, edges in zip(position, corner, grid.edges, strict=True)
+                ]
+                ends = zip(grid.window(tuple(first), margin), grid.window(position, margin), strict=True)
+                self.crops.append(
+                    Crop(image, grid.box(position), tuple(slice(a.start, b.stop) for a, b in ends))
+                )
+        if not self.crops:
+            raise ValueError(f"y labels no pixel: all are masked or equal unlabeled={unlabeled!r}.")
+        return self
+
+    @property
+    def shapes(self) -> list[tuple[int, ...]]:
+        """Of the whole images, channels aside."""
+        return [spatial_shape(array.shape, self.channel_axis) for array in self.arrays]
+
+    @property
+    def places(self) -> list[Place]:
+        """Where each crop lies."""
+        shapes = self.shapes
+        return [(crop.frame, shapes[crop.image]) for crop in self.crops]
+
+    def load(self, arrays: Sequence[Any], channel_axis: int | None = None) -> list[NDArray[Any]]:
+        """Each crop of arrays that are laid over the images, with one pass over those that are Dask's."""
+        parts = []
+        for crop in self.crops:
+            box = list(crop.frame)
+            if channel_axis is not None:
+                box.insert(channel_axis % (len(box) + 1), slice(None))
+            parts.append(arrays[crop.image][tuple(box)])
+        return _compute(parts)
+
+    def images(self) -> ImageBatch:
+        """The crops themselves."""
+        crops = self.load(self.arrays, self.channel_axis)
+        return ImageBatch([split_channels(as_array(crop), self.channel_axis) for crop in crops], "list")
+
+    def labels(self, y: Any) -> list[NDArray[Any]]:
+        """Their label maps, masked outside the block, so that each label is in one crop."""
+        maps = []
+        for crop, labels in zip(self.crops, self.load(self._maps(y)), strict=True):
+            outside = np.ones(labels.shape, dtype=bool)
+            outside[relative(crop.block, crop.frame)] = False
+            maps.append(np.ma.MaskedArray(labels, outside))
+        return maps
+
+    def metadata(self, values: Any) -> Any:
+        """Their weights or the like."""
+        if one_for_each_image(values, len(self.arrays)):
+            return np.asarray(values)[[crop.image for crop in self.crops]]
+        return self.load(self._maps(values))
+
+    def order(self, pixels: list[Pixels]) -> Pixels:
+        """What sorts some pixels of each crop as they lie in the images, as `fit` in memory has them."""
+        keys = []
+        for crop, own in zip(self.crops, pixels, strict=True):
+            within = np.unravel_index(own, box_shape(crop.frame))
+            places = [at + side.start for at, side in zip(within, crop.frame, strict=True)]
+            keys.append([*places[::-1], np.full(len(own), crop.image)])
+        return np.lexsort(np.hstack(keys))
+
+    def _maps(self, y: Any) -> list[Any]:
+        maps = list_label_maps(y, self.form, self.shapes)
+        return [
+            each if is_lazy(each) or is_on_disk(each) else np.asanyarray(each).reshape(shape)
+            for each, shape in zip(maps, self.shapes, strict=True)
+        ]
+
+
+def _compute(items: list[Any]) -> list[Any]:
+    if not any(map(is_lazy, items)):
+        return items
+    import dask  # It is optional, and is there if one of these is its own.
+
+    return list(dask.compute(*items))
+
+
+def _labelled_blocks(labels: Any, grid: Grid, unlabeled: Any) -> dict[Index, NDArray[np.intp]]:
+    """For each block that holds a label, the least coordinate of one along each axis."""
+    scan: Callable[..., Any] = partial(_scan, grid=grid, unlabeled=unlabeled)
+    if is_lazy(labels):
+        import dask
+
+        edges = [np.cumsum([0, *sides]).tolist() for sides in labels.chunks]
+        chunks, scan = labels.to_delayed().flat, dask.delayed(scan)
+    else:
+        step = grid.side * max(8 // len(grid.shape), 1)
+        edges = [[*range(0, side, step), side] for side in grid.shape]
+    frames = list(product(*([slice(*ends) for ends in pairwise(each)] for each in edges)))
+    parts = chunks if is_lazy(labels) else (labels[frame] for frame in frames)
+    corners: dict[Index, NDArray[np.intp]] = {}
+    n_labelled = 0
+    for found, count in _compute([scan(*pair) for pair in zip(parts, frames, strict=True)]):
+        n_labelled += count
+        for position, corner in found.items():
+            corners[position] = np.minimum(corners.get(position, corner), corner)
+    if n_labelled > MAX_LABELLED:
+        raise ValueError(
+            f"y labels {n_labelled:,} of an image's {math.prod(grid.shape):,} pixels, more than the "
+            f"{MAX_LABELLED:,} that are read from Dask or Zarr. If 0 marks the pixels without a label, set "
+            "unlabeled=0. Otherwise label fewer, or pass a crop."
+        )
+    return corners
+
+
+def _scan(labels: NDArray[Any], frame: Box, grid: Grid, unlabeled: Any) -> tuple[dict[Index, Any], int]:
+    known, corners = is_labelled(labels, unlabeled), {}
+    for position in grid.positions(frame) if known.any() else ():
+        box = overlap(grid.box(position), frame)
+        if (part := known[relative(box, frame)]).any():
+            axes = set(range(part.ndim))
+            corners[position] = np.array(
+                [side.start + part.any(axis=tuple(axes - {axis})).argmax() for axis, side in enumerate(box)]
+            )
+    return corners, int(np.count_nonzero(known))

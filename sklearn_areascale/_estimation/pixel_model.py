@@ -1,0 +1,282 @@
+"""How PixelClassifier fits and applies its two parts: in memory, on crops, or lazily."""
+
+import copy
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import get_config
+from sklearn.base import is_classifier
+from sklearn.neighbors import NearestNeighbors
+from sklearn.utils import _safe_indexing
+from sklearn.utils.metadata_routing import process_routing
+from sklearn.utils.validation import check_is_fitted
+
+from .._core.image import holds_lazy, is_on_disk
+from .._core.threads import count_threads
+from .base import ImageEstimator
+from .callers import in_cross_val_predict, refuse_misuse
+from .composites import Opener, as_frame, entries
+from .crops import Crops
+from .driver import Driver, Labeller
+from .grey_scales import GreyScale, learn_grey_scale, to_grey_scale
+from .images import ImageBatch, list_images, read_images, split_channels
+from .label_maps import MapList, to_maps
+from .labels import metadata_rows
+from .pixels import PixelTransformer
+from .scribbles import Scribbles, read_scribbles, thin_out
+from .shapes import listed
+from .steps import leaves
+from .stored import StoredEstimator
+from .windows import Region
+
+
+class _Training(NamedTuple):
+    """What is in memory at fit: the images, or crops of them."""
+
+    batch: ImageBatch
+    scribbles: Scribbles | None
+    crops: Crops | None
+
+
+class PixelModel(StoredEstimator):
+    """The working half of PixelClassifier, which adds the parameters and the public methods."""
+
+    unlabeled: Any
+    n_jobs: int | None
+    verbose: bool
+    _grey_scale: GreyScale | None
+
+    def _image_layout(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _fit_parts(
+        self,
+        transformer: Any,
+        estimator: Any,
+        X: Any,
+        y: Any,
+        layout: dict[str, Any],
+        params: dict[str, Any],
+        label: bool,
+    ) -> Any:
+        """Fit the parts, and keep them only if that succeeds. With `label`, return X's label maps."""
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "fit", **params)["estimator"]["fit"]
+        batch, scribbles, crops = self._read_training(transformer, estimator, X, y, layout, params)
+        grey_scale = None
+        if not all(isinstance(step, ImageEstimator) for step in leaves(transformer, first_only=True)):
+            # This library's steps see to their own grey scale.
+            grey_scale, images = learn_grey_scale(batch.images, "dtype")
+            batch = replace(batch, images=images)
+        opener = Opener(fit=True, places=crops and crops.places)
+        driver = self._driver(transformer, opener.sources(transformer, batch, layout["channel_axis"]))
+
+        labels = None
+        if scribbles is None:
+            rows = driver.rows([None] * len(batch.images), fit=True)
+            params = {key: metadata_rows(batch, value, key) for key, value in params.items()}
+            if hasattr(estimator, "predict"):
+                estimator.fit(rows, **params)
+            else:
+                labels = estimator.fit_predict(rows, **params)
+                self._known_rows, first = np.unique(np.asarray(rows), axis=0, return_index=True)
+                self._known_labels = labels[first]
+        elif crops is None:
+            driver.fit_row_steps(batch.images)
+            rows = driver.rows(scribbles.pixels)
+            estimator.fit(rows, scribbles.labels, **scribbles.metadata)
+        else:
+            order = crops.order(scribbles.pixels)
+            rows = _safe_indexing(_exact_on_crops(driver, crops).rows(scribbles.pixels, fit=True), order)
+            params = {key: value[order] for key, value in scribbles.metadata.items()}
+            estimator.fit(rows, scribbles.labels[order], **params)
+
+        # It shows the dtype and width of results where there is no pixel to predict.
+        self._first_row = _safe_indexing(rows, [0])
+        self._grey_scale, self._found_axis, self._hands_lists = grey_scale, layout["channel_axis"], True
+        self.transformer_, self.estimator_ = transformer, estimator
+        if not label:
+            return None
+        if scribbles is None:
+            labels = self._predict_rows("predict", rows) if labels is None else labels
+            return to_maps(batch, labels, self._fill("predict"))
+        if crops is not None:
+            return self._predict("predict", X)
+        return batch.as_given(MapList(self._labeller("predict").label_images(driver, batch.images)))
+
+    def _read_training(
+        self, transformer: Any, estimator: Any, X: Any, y: Any, layout: dict[str, Any], params: dict[str, Any]
+    ) -> _Training:
+        supervised, crops, scribbles = is_classifier(estimator), None, None
+        if supervised and (margin := _crop_margin(transformer, X, layout)) is not None:
+            form, arrays = list_images(X, **layout, y=y, settled=False)
+            crops = Crops.round_labels(arrays, form, layout["channel_axis"], y, self.unlabeled, margin)
+            batch, y = crops.images(), crops.labels(y)
+            params = {key: crops.metadata(value) for key, value in params.items()}
+        else:
+            batch = read_images(X, **layout, y=y)
+        if not any(image.n_pixels for image in batch.images):
+            raise ValueError("Every pixel of X is masked: there is nothing to fit.")
+        if supervised:
+            scribbles = read_scribbles(batch, y, self.unlabeled, params)
+            if not len(scribbles.labels):
+                raise ValueError(f"y labels no pixel: all are masked or equal unlabeled={self.unlabeled!r}.")
+            # An estimator that gains nothing from millions of rows says so.
+            scribbles = thin_out(scribbles, getattr(estimator, "_max_rows", len(scribbles.labels)))
+        return _Training(batch, scribbles, crops)
+
+    def _predict(self, method: str, X: Any) -> Any:
+        check_is_fitted(self)
+        if holds_lazy(X):
+            return self._predict_lazily(method, X)
+        batch = self._read_images(X)
+        if any(image.n_pixels for image in batch.images):
+            maps = self._labeller(method).label_images(self._open(batch), batch.images)
+        else:
+            empty = self._predict_rows(method, None)
+            maps = to_maps(replace(batch, form="list"), empty, self._fill(method))
+        if batch.form == "stack" and np.ma.isMaskedArray(maps[0]) and in_cross_val_predict():
+            # It would drop the masks of stacks as it joins them.
+            return MapList(maps)
+        return batch.as_given(MapList(maps))
+
+    def _predict_lazily(self, method: str, X: Any) -> Any:
+        import dask.array as da  # Dask is optional.
+
+        from .lazy_pixels import check_lazy, label_lazily
+
+        layout = self._image_layout()
+        if layout["image_shape"] is not None:
+            raise TypeError(
+                "With image_shape, X cannot be a Dask array. Pass a part that fits: X[:1000].compute()."
+            )
+        check_lazy(self.transformer_)
+        # The result is computed later, whatever has been done to this estimator by then.
+        labeller = copy.deepcopy(self)._labeller(method)
+        form, arrays = list_images(X, **layout, y=None, settled=True)
+        maps = [label_lazily(array, layout["channel_axis"], labeller) for array in arrays]
+        return maps[0] if form == "single" else maps if form == "list" else da.stack(maps)
+
+    def _predict_labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+        """The label, the prediction and the weight of each labelled pixel. No other is predicted."""
+        check_is_fitted(self)
+        params = {} if sample_weight is None else {"sample_weight": sample_weight}
+        crops = None
+        if holds_lazy(X):
+            form, arrays = list_images(X, **self._image_layout(), y=y, settled=True)
+            crops = Crops.round_labels(
+                arrays, form, self._image_layout()["channel_axis"], y, self.unlabeled, 0
+            )
+            crops = crops._replace(crops=[crop._replace(frame=crop.block) for crop in crops.crops])
+            batch, y = crops.images(), crops.labels(y)
+            params = {key: crops.metadata(value) for key, value in params.items()}
+        else:
+            batch = self._read_images(X)
+        pixels, true, params = read_scribbles(batch, y, self.unlabeled, params)
+        if not len(true):
+            raise ValueError(f"No pixel is left to score: all are masked or unlabeled={self.unlabeled!r}.")
+        if crops is not None:
+            maps = crops.load(self._predict_lazily("predict", crops.arrays))
+        elif len(true) > self._labeller("predict").run_length:
+            maps = self._labeller("predict").label_images(self._open(batch), batch.images)
+        else:
+            return (
+                true,
+                self._predict_rows("predict", self._open(batch).rows(pixels)),
+                params.get("sample_weight"),
+            )
+        predicted = [np.ma.getdata(each).ravel()[own] for each, own in zip(maps, pixels, strict=True)]
+        return true, np.concatenate(predicted), params.get("sample_weight")
+
+    def _read_images(self, X: Any) -> ImageBatch:
+        layout, first = self._image_layout(), next(leaves(self.transformer_, first_only=True))
+        if layout["image_shape"] is not None and isinstance(first, ImageEstimator):
+            # The transformer reads it, to report a table's wrong names or width in scikit-learn's words.
+            return first._read_images(X, reset=False)
+        batch = read_images(X, **layout, settled=True)
+        return replace(batch, images=to_grey_scale(batch.images, self._grey_scale, "dtype"))
+
+    def _open(self, batch: ImageBatch) -> Driver:
+        opener, axis = Opener(False, self._hands_lists), self._image_layout()["channel_axis"]
+        return self._driver(self.transformer_, opener.sources(self.transformer_, batch, axis))
+
+    def _driver(self, transformer: Any, sources: list[Any]) -> Driver:
+        steps = [step for step in leaves(transformer) if isinstance(step, PixelTransformer)]
+        n_jobs = [self.n_jobs] if self.n_jobs is not None or not steps else [step.n_jobs for step in steps]
+        verbose = self.verbose or any(step.verbose for step in steps)
+        return Driver(transformer, sources, max(map(count_threads, n_jobs)), verbose)
+
+    def _labeller(self, method: str) -> Labeller:
+        predict = partial(self._predict_rows, method)
+        return Labeller(
+            self.transformer_, predict, predict(None), self._fill(method), self._first_row.shape[1]
+        )
+
+    def _predict_rows(self, method: str, rows: Any) -> NDArray[Any]:
+        """Apply the estimator's method to a table. None is a table without rows."""
+        first = self._first_row
+        if rows is None:
+            return self._predict_rows(method, first)[:0]
+        if not hasattr(self.estimator_, "predict"):
+            search = NearestNeighbors(n_neighbors=1).fit(self._known_rows)
+            return self._known_labels[search.kneighbors(np.asarray(rows), return_distance=False)[:, 0]]
+        # `transform_output` may have changed since fit, and KMeans refuses rows of another precision.
+        if isinstance(first, np.ndarray) and (isinstance(rows, np.ndarray) or hasattr(rows, "columns")):
+            rows = np.asarray(rows, first.dtype if first.dtype.kind == "f" else None)
+        elif hasattr(first, "columns") and type(rows) is not type(first):
+            rows = as_frame(rows, type(first), first.columns)
+        return np.asarray(getattr(self.estimator_, method)(rows))
+
+    def _fill(self, method: str) -> Any:
+        if method == "predict_proba":
+            return 0
+        return self.unlabeled if is_classifier(self.estimator_) else -1
+
+    def __sklearn_clone__(self) -> Self:
+        refuse_misuse()
+        return super().__sklearn_clone__()
+
+
+def _crop_margin(transformer: Any, X: Any, layout: dict[str, Any]) -> int | None:
+    """The margin that crops round the labels need; None if X is to be read whole."""
+    lazy = holds_lazy(X)
+    if layout["image_shape"] is not None or not (lazy or any(map(is_on_disk, listed(X) or [X]))):
+        return None
+    if lazy:
+        from .lazy_pixels import check_lazy
+
+        check_lazy(transformer)
+    margins = []
+    for before, step in entries(transformer):
+        pixelwise = all(hasattr(each, "_convert_image") for each in before)
+        margins.append(_margin_before_fit(step, X, layout) if pixelwise else None)
+    return max(margin or 0 for margin in margins) if lazy or None not in margins else None
+
+
+def _margin_before_fit(step: Any, X: Any, layout: dict[str, Any]) -> int | None:
+    if not isinstance(step, PixelTransformer):
+        return None
+    # A margin may depend on the number of dimensions, which is otherwise learnt at fit.
+    shape = list_images(X, **layout, y=None, settled=True)[1][0].shape
+    step.n_dims_in_ = len(shape) - (layout["channel_axis"] is not None)
+    return step._margin()
+
+
+def _exact_on_crops(driver: Driver, crops: Crops) -> Driver:
+    """Scale spaces reach beyond any crop, so theirs are cut from the lazy ones of the whole images."""
+    sources = list(driver.sources)
+    for at, (before, step) in enumerate(entries(driver.transformer)):
+        if step._margin() is None:
+            from .lazy_pixels import lazy_input, lazy_source
+
+            spaces = crops.load(
+                [lazy_input(each, crops.channel_axis, before, step) for each in crops.arrays], 0
+            )
+            pairs = zip(spaces, crops.places, strict=True)
+            sources[at] = lazy_source(
+                step, [Region(split_channels(space, 0), *place) for space, place in pairs]
+            )
+    return driver._replace(sources=sources)

@@ -1,0 +1,210 @@
+"""The pixel contract: a transformer turns one checked image into a source of rows.
+
+A new pixel transformer derives from `PixelTransformer`, and adds `fit`, `_feature_names` and `_describe`, and
+`_margin` if it can work in windows. Threads, masks, scribbles, Dask and Zarr then need no further code.
+"""
+
+import math
+import threading
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn import config_context, get_config
+from sklearn.utils import gen_batches
+from tqdm.auto import tqdm
+
+from .._core.threads import Mapper, count_threads, thread_map
+from .base import ImageTransformer
+from .images import ChannelImage, ImageBatch
+from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows
+
+Describe = Callable[[ChannelImage, int], ReadPixels]
+
+
+class PixelTransformer(ImageTransformer):
+    """Base of the transformers from images to one row for each unmasked pixel."""
+
+    n_jobs: int | None
+    verbose: bool
+    _row_per_pixel = True
+
+    @abstractmethod
+    def _describe(self, image: ChannelImage, n_threads: int) -> ReadPixels:
+        """Do the work that concerns the whole image or window, and return a reader of its pixels' rows.
+
+        The reader is never asked for a masked pixel, and may be called from several threads at once.
+        """
+
+    def _margin(self) -> int | None:
+        """The context that a window needs, in pixels; None to describe each image whole.
+
+        Rows from windows are cross-faded, so they must be floats.
+        """
+        return None
+
+    def _transform_images(self, batch: ImageBatch) -> NDArray[Any]:
+        source = OwnRows(self, [Region.whole(image) for image in batch.images])
+        return source.table([None] * len(batch.images), count_threads(self.n_jobs), self.verbose)
+
+
+class OwnRows:
+    """The rows that a fitted pixel transformer gives to some images, computed when they are read."""
+
+    def __init__(self, step: PixelTransformer, regions: list[Region], describe: Describe | None = None):
+        self.step, self.regions = step, regions
+        self.describe, self.margin = describe or step._describe, step._margin()
+
+    def readers(self, image: int, blocks: list[Block], mapper: Mapper, n_threads: int) -> Iterator[ReadRun]:
+        """A reader for each of one image's blocks, whose rows are in `set_output`'s container."""
+        for read in self._readers(image, blocks, mapper, n_threads):
+            yield partial(self._read_in_container, read)
+            del read
+
+    def take(self, pixels: Sequence[Pixels | None], n_threads: int, verbose: bool) -> Any:
+        """The rows of some pixels of each image, in the container that the user asked for."""
+        return self.step._in_container(self.table(pixels, n_threads, verbose))
+
+    def table(self, pixels: Sequence[Pixels | None], n_threads: int, verbose: bool) -> NDArray[Any]:
+        """The rows of some pixels of each image, given by ascending flat indices. None is all unmasked."""
+        pairs = list(zip(self.regions, pixels, strict=True))
+        starts = np.cumsum([0, *(each.image.n_pixels if own is None else len(own) for each, own in pairs)])
+        table = _Table(starts[-1])
+        n_columns = len(self.step._feature_names())
+        # Rows that are merely copied are read in runs that stay in the cache.
+        run_length = max(2**17 // max(n_columns, 1), 2**12)
+
+        def fill(image: int, n_threads: int, progress: Any) -> None:
+            region, chosen = pairs[image]
+            wanted = region.image.valid if chosen is None else _to_mask(chosen, region.image.shape)
+            if chosen is None and wanted is not None:
+                chosen = np.flatnonzero(wanted)
+
+            def put(pixels: Pixels, tables: list[Any]) -> None:
+                places = pixels if chosen is None else _places(chosen, pixels)
+                table.put(starts[image], places, tables[0])
+
+            blocks = self._blocks(region, wanted)
+            visit([partial(self._readers, image)], blocks, region, put, run_length, n_threads, progress)
+
+        for_each_image(fill, len(pairs), n_threads, verbose)
+        return np.empty((0, n_columns)) if table.rows is None else table.rows
+
+    def _blocks(self, region: Region, wanted: NDArray[np.bool_] | None) -> list[Block]:
+        if self.margin is not None:
+            return Grid(region.shape).blocks(region.frame, wanted)
+        # Any cut gives the same rows here, and slabs are contiguous both in the image and in the table.
+        first, *others = region.frame
+        shape = region.image.shape
+        slabs = gen_batches(shape[0], max(2**18 // math.prod(shape[1:]), 1))
+        blocks = [
+            Block((), (slice(first.start + slab.start, first.start + slab.stop), *others), part)
+            for slab in slabs
+            if (part := None if wanted is None else wanted[slab]) is None or part.any()
+        ]
+        return blocks
+
+    def _readers(self, image: int, blocks: list[Block], mapper: Mapper, n_threads: int) -> Iterator[ReadRun]:
+        region = self.regions[image]
+        if self.margin is not None:
+            n_inner = n_threads if len(blocks) == 1 else 1
+            yield from read_windows(
+                lambda window: self.describe(window, n_inner), self.margin, region, blocks, mapper, n_threads
+            )
+        elif blocks:
+            read = self.describe(region.image, n_threads)
+            for block in blocks:
+                yield partial(read_run, read, block.pixels(region.frame))
+
+    def _read_in_container(self, read: ReadRun, run: slice) -> Any:
+        return self.step._in_container(read(run))
+
+
+def visit(
+    sources: Sequence[Callable[[list[Block], Mapper, int], Iterator[ReadRun]]],
+    blocks: list[Block],
+    region: Region,
+    work: Callable[[Pixels, list[Any]], None],
+    run_length: int,
+    n_threads: int,
+    progress: Any = None,
+) -> None:
+    """Call `work` on each run of the blocks' wanted pixels, with their indices in the region and their rows.
+
+    Runs depend on the blocks alone, so even a matrix product gives the same bits on any number of threads.
+    """
+    # scikit-learn's settings, such as `transform_output`, belong to the thread that made them.
+    config = get_config()
+
+    def work_on(readers: list[ReadRun], pixels: Pixels, run: slice) -> None:
+        with config_context(**config):
+            work(pixels[run], [read(run) for read in readers])
+
+    with thread_map(n_threads) as mapper:
+        streams = [source(blocks, mapper, n_threads) for source in sources]
+        for block in blocks:
+            pixels = block.pixels(region.frame)
+            task = partial(work_on, [next(stream) for stream in streams], pixels)
+            list(mapper(task, gen_batches(len(pixels), run_length)))
+            # The block's window must go before the next is described.
+            del task
+            if progress is not None:
+                progress(1 / len(blocks))
+
+
+def for_each_image(
+    function: Callable[[int, int, Any], None], n_images: int, n_threads: int, verbose: bool
+) -> None:
+    """Call `function(image, n_threads, progress)`. Threads go to whole images if there are enough."""
+    across = n_images >= 2 * n_threads
+    config = get_config()
+    layout = "{percentage:3.0f}%|{bar}| {n:.4g}/{total} images [{elapsed}<{remaining}]"
+    with tqdm(total=n_images, disable=not verbose, bar_format=layout) as bar:
+
+        def advance(share: float) -> None:
+            # Rounded shares must not add up to more than the whole.
+            bar.update(min(share, n_images - bar.n))
+
+        def run(image: int) -> None:
+            with config_context(**config):
+                function(image, 1 if across else n_threads, advance if verbose else None)
+
+        with thread_map(n_threads if across else 1) as mapper:
+            list(mapper(run, range(n_images)))
+        advance(n_images)
+
+
+class _Table:
+    """A table that threads fill. The first rows to arrive tell its width and dtype."""
+
+    def __init__(self, n_rows: int) -> None:
+        self.n_rows, self.lock = n_rows, threading.Lock()
+        self.rows: NDArray[Any] | None = None
+
+    def put(self, start: int, places: Pixels, rows: NDArray[Any]) -> None:
+        with self.lock:
+            if self.rows is None:
+                self.rows = np.empty((self.n_rows, rows.shape[1]), rows.dtype)
+        self.rows[start:][as_slice(places)] = rows
+
+
+def as_slice(pixels: Pixels) -> Pixels | slice:
+    """Ascending indices as a slice if they have no gap, which is much quicker to index with."""
+    return slice(pixels[0], pixels[-1] + 1) if pixels[-1] - pixels[0] + 1 == len(pixels) else pixels
+
+
+def _places(chosen: Pixels, pixels: Pixels) -> Pixels:
+    """Where some of the chosen pixels are among them."""
+    first, last = np.searchsorted(chosen, pixels[[0, -1]])
+    if last - first + 1 == len(pixels):
+        return np.arange(first, last + 1)
+    return first + np.searchsorted(chosen[first : last + 1], pixels)
+
+
+def _to_mask(pixels: Pixels, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    mask = np.zeros(shape, dtype=bool)
+    mask.reshape(-1)[pixels] = True
+    return mask

@@ -1,0 +1,108 @@
+"""Base of the pixel transformers whose columns are an area scale space."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from sklearn.utils import Tags
+
+from .._core.checks import ORDERS, check_choice
+from .._core.image import Image
+from .._core.threads import count_threads, thread_map
+from ..morphology import area_scale_space
+from .images import ChannelImage, ImageBatch
+from .pixels import PixelTransformer, as_slice
+from .windows import Pixels, ReadPixels
+
+
+class ScaleSpaceTransformer(PixelTransformer):
+    """Its subclasses differ only in where their scales come from.
+
+    Area filters are merged exactly across tiles and chunks, so these need no windows.
+    """
+
+    order: str
+    dtype: DTypeLike | None
+    _grey_levels = "scale"
+
+    @abstractmethod
+    def _fitted_scales(self) -> Sequence[float]:
+        """The scales, in the order of the columns."""
+
+    def _check_params(self) -> None:
+        """Check the parameters that all scale spaces have."""
+        check_choice(self.order, "order", ORDERS)
+        count_threads(self.n_jobs)
+        if self.dtype is not None and np.dtype(self.dtype).kind not in "biuf":
+            raise ValueError(f"dtype must be None or a bool, integer or float type, not {self.dtype!r}.")
+
+    def _finish_rows(self, table: NDArray[Any]) -> None:
+        """Change finished rows in place, each on its own."""
+
+    def _scale_space(self, channel: Any, n_jobs: int | None = None) -> Any:
+        """One channel at each scale. A Dask array gives a lazy one."""
+        return area_scale_space(channel, self._fitted_scales(), self.order, self.connectivity, n_jobs=n_jobs)
+
+    def _describe(self, image: ChannelImage, n_threads: int) -> ReadPixels:
+        self._check_params()
+        dtype = self._table_dtype(image)
+        # Threads go to whole channels if there are enough of those, and otherwise to the tiles of each.
+        across = len(image.data) >= n_threads
+        with thread_map(n_threads if across else 1) as mapper:
+            spaces = mapper(partial(self._scale_space, n_jobs=1 if across else n_threads), image.channels)
+            columns = [level.ravel() for space in spaces for level in np.ma.getdata(space)]
+        return partial(self._read_columns, columns, dtype)
+
+    def _describe_levels(self, levels: ChannelImage, n_threads: int) -> ReadPixels:
+        """As `_describe`, from scale spaces that are computed already, and are given as channels."""
+        return partial(
+            self._read_columns, [level.ravel() for level in levels.data], self._table_dtype(levels)
+        )
+
+    def _read_columns(self, columns: list[NDArray[Any]], dtype: DTypeLike, pixels: Pixels) -> NDArray[Any]:
+        rows, where = np.empty((len(pixels), len(columns)), dtype), as_slice(pixels)
+        for target, column in zip(rows.T, columns, strict=True):
+            target[:] = column[where]
+        self._finish_rows(rows)
+        return rows
+
+    def _transform_images(self, batch: ImageBatch) -> NDArray[Any]:
+        rows = super()._transform_images(batch)
+        return rows if len(rows) else rows.astype(self._table_dtype(batch.images[0]))
+
+    def _table_dtype(self, image: ChannelImage) -> np.dtype[Any]:
+        """The dtype of the rows, if it holds the image. It is that of `fit`, as KMeans requires."""
+        seen = np.dtype(self._grey_scale[0]) if self._grey_scale else image.data.dtype
+        default = np.float32 if seen.type is np.float32 else np.float64
+        dtype = np.dtype(default if self.dtype is None else self.dtype)
+        for channel in image.channels:
+            _check_fits(channel, dtype)
+        return dtype
+
+    def _feature_names(self) -> list[str]:
+        names = [f"scale_{np.format_float_positional(scale, trim='-')}" for scale in self._fitted_scales()]
+        if self.channel_axis is None:
+            return names
+        return [f"channel_{channel}_{name}" for channel in range(self.n_channels_in_) for name in names]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"] if self.dtype is None else []
+        return tags
+
+
+def _check_fits(image: Image, dtype: np.dtype[Any]) -> None:
+    """Refuse a conversion that would wrap, overflow or drop fractions. Floats may round."""
+    if np.can_cast(image.data.dtype, dtype):
+        return
+    values = image.data if image.valid is None else image.data[image.valid]
+    with np.errstate(all="ignore"):
+        converted = values.astype(dtype)
+    if np.any(np.isinf(converted) != np.isinf(values) if dtype.kind == "f" else converted != values):
+        raise ValueError(
+            f"dtype={dtype.name} cannot hold this image's {image.data.dtype.name} values, which run from "
+            f"{values.min()} to {values.max()}. Choose a wider dtype."
+        )
