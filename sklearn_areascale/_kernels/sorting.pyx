@@ -6,7 +6,7 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memset
 
-from .common cimport key_t, prefetch
+from .common cimport index_t, key_t, prefetch
 
 # An index, or a pair of them.
 ctypedef fused item_t:
@@ -103,3 +103,15 @@ cdef void sort_digit(
     if n % 2:
         b = cursor[(keys[n - 1] >> shift) & mask]
         to_keys[b], to_items[b] = keys[n - 1], items[n - 1]
+
+
+def number_in_order(const index_t[::1] order, const unsigned char[::1] counts):
+    """For each item, how many of those that count come before it in `order`."""
+    cdef index_t[::1] number = np.empty(order.shape[0], np.int32)
+    cdef index_t n_before = 0
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(order.shape[0]):
+            number[order[i]] = n_before
+            n_before += counts[order[i]]
+    return number.base

@@ -111,26 +111,6 @@ def sweep(
     )
 
 
-def cut_off(const key_t[::1] keys, const index_t[::1] hills, const key_t[::1] cutoffs):
-    """Each key, lowered to its hill's cutoff."""
-    result = np.empty(keys.shape[0], f"u{sizeof(key_t)}")
-    cdef key_t[::1] out = result
-    with nogil:
-        lower_keys(&keys[0], &hills[0], &cutoffs[0], &out[0], keys.shape[0])
-    return result
-
-
-cdef void lower_keys(
-    const key_t* keys, const index_t* hills, const key_t* cutoffs, key_t* out, Py_ssize_t n
-) noexcept nogil:
-    cdef Py_ssize_t i
-    # Apart, the second loop is vectorised.
-    for i in range(n):
-        out[i] = cutoffs[hills[i]]
-    for i in range(n):
-        out[i] = min(keys[i], out[i])
-
-
 cdef int add_all(
     Sets sets, Log* log, const key_t* levels, const index_t* hills, const area_t* areas, Py_ssize_t n_layers,
     const key_t* link_levels, const index_t* ends, Py_ssize_t n_links, key_t* cutoff,

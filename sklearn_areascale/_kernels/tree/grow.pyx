@@ -141,15 +141,3 @@ cdef void find_parents(const Growth* growth, index_t* parent) noexcept nogil:
     # A later sibling's own parent is settled by a later pair.
     for i in range(growth.n_siblings - 1, -1, -1):
         parent[growth.siblings[2 * i]] = parent[growth.siblings[2 * i + 1]]
-
-
-def number_in_order(const index_t[::1] order, const unsigned char[::1] counts):
-    """For each item, how many of those that count come before it in `order`."""
-    cdef index_t[::1] number = np.empty(order.shape[0], np.int32)
-    cdef index_t n_before = 0
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(order.shape[0]):
-            number[order[i]] = n_before
-            n_before += counts[order[i]]
-    return number.base

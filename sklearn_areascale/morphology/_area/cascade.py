@@ -56,7 +56,7 @@ def _fill(
     spare = result[slots[len(steps)][0]]
     zones = None
     for done, step in enumerate(steps, start=1):
-        if zones is None and _zones_pay(image, len(steps) - done + 1, n_threads):
+        if zones is None and _zones_pay(image, done - 1, len(steps) - done + 1, n_threads):
             zones = FlatZones(image, step.connectivity, step.closing)
         first, *others = [result[slot] for slot in slots.get(done, [])] or [spare]
         if zones is None:
@@ -70,12 +70,14 @@ def _fill(
             other[...] = first
 
 
-def _zones_pay(image: Image, n_filters: int, n_threads: int) -> bool:
+def _zones_pay(image: Image, n_done: int, n_filters: int, n_threads: int) -> bool:
     """Whether the remaining filters are quicker on flat zones, which run on one thread."""
-    if n_filters < 3 * n_threads:
+    if n_filters < 3 * n_threads or n_done % 2:
         return False
     rows = image.data[:: len(image.data) // 64 + 1].ravel() if image.data.ndim > 1 else image.data
     run_share = np.count_nonzero(rows[1:] != rows[:-1]) / rows.size
     # In units of one filter on pixels, finding the zones costs about 1 + 3 * run_share, and a filter on them
-    # about run_share. With more runs than this, another filter on pixels is the quicker way to fewer zones.
-    return bool(run_share < 0.55 and 1 + (3 + n_filters) * run_share < n_filters / n_threads)
+    # about run_share. With more runs than `most`, another scale on pixels is the quicker way to fewer zones:
+    # the first two scales remove the most.
+    most = 0.4 if n_done < 4 else 0.62
+    return bool(run_share < most and 1 + (3 + n_filters) * run_share < n_filters / n_threads)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..._core.image import Image
 from ..._core.keys import Keys, from_keys, to_keys
 from ..._core.threads import Mapper
-from ..._kernels.area.sweep import cut_off
+from .._look_up import look_up
 from .seams import Cutoffs, Side, Summary, inner_sides, merge_summaries, summarise_tile
 
 # Smaller tiles spend more on seams; larger ones miss the cache, and need more working memory.
@@ -66,8 +66,9 @@ class TiledFilter:
             inner = self.inner_cutoffs
             outside = seam_cutoffs if inner is None else inner[tile].given(seam_cutoffs)
             keys = to_keys(self.image.data[self.windows[tile]], self.step.closing)
-            lowered = cut_off(keys.ravel(), self.hills[tile], self.cutoffs[tile].given(outside))
-            out[self.windows[tile]] = from_keys(lowered.reshape(keys.shape), out.dtype, self.step.closing)
+            lowered = look_up(self.cutoffs[tile].given(outside), self.hills[tile]).reshape(keys.shape)
+            np.minimum(lowered, keys, out=lowered)
+            out[self.windows[tile]] = from_keys(lowered, out.dtype, self.step.closing)
 
         list(self.mapper(write_tile, range(len(self.windows))))
 

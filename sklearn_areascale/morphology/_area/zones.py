@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ..._core.image import Image
 from ..._core.keys import from_keys, to_keys
 from ..._kernels.area import zones as kernels
-from ..._kernels.sorting import sort_descending
+from ..._kernels.sorting import number_in_order, sort_descending
 from .._hills import Indices, Links, label_hills
 from .._look_up import look_up
 from .seams import Layers, find_cutoffs
@@ -30,21 +30,23 @@ class FlatZones:
     def __init__(self, image: Image, connectivity: int, closing: bool) -> None:
         keys = to_keys(image.data, closing)
         self.first_zone_of_pixel = np.empty(keys.shape, dtype=np.int32)
-        n_zones, edges = label_hills(keys, image.valid, connectivity, self.first_zone_of_pixel, flat=True)
+        n_zones, links = label_hills(keys, image.valid, connectivity, self.first_zone_of_pixel, flat=True)
+        # The links are a view of all the labelling's work arrays, which can go now.
+        edges = links.ends.copy()
+        del links
         levels, areas = kernels.measure_zones(keys.ravel(), self.first_zone_of_pixel.ravel(), n_zones)
-        numbers = np.arange(n_zones, dtype=np.int32)
-        levels, order = sort_descending(levels, numbers)
+        levels, order = sort_descending(levels, np.arange(n_zones, dtype=np.int32))
         # What each of the first zones is now part of.
-        self.zones = np.empty_like(numbers)
-        self.zones[order] = numbers
+        self.zones = number_in_order(order, np.ones(n_zones, np.uint8))
+        self.keys = np.arange(n_zones - 1, -1, -1, dtype=np.uint32)
         self.values = from_keys(levels, image.data.dtype, closing)
         self.areas = look_up(areas, order)
-        self.next, self.dual = map(_Hills._make, kernels.find_zone_hills(edges.ends, order, self.zones))
+        self.next, self.dual = map(_Hills._make, kernels.find_zone_hills(edges, order, self.zones))
 
     def filter(self, threshold: int) -> None:
         """Apply the next opening or closing."""
         hills, dual, top = self.next, self.dual, len(self.areas) - 1
-        layers = Layers(np.arange(top, -1, -1, dtype=np.uint32), hills.of_zone, self.areas)
+        layers = Layers(self.keys[-1 - top :], hills.of_zone, self.areas)
         links = Links((top - hills.link_zones).view(np.uint32), hills.link_ends).sorted()
         cutoffs = find_cutoffs(layers, links, hills.n_hills, threshold, {})[0].levels
 

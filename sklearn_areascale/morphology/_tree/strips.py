@@ -11,8 +11,8 @@ import numpy as np
 
 from ..._core.keys import Keys
 from ..._core.threads import Mapper
-from ..._kernels.sorting import sort_descending
-from ..._kernels.tree.grow import grow_tree, number_in_order
+from ..._kernels.sorting import number_in_order, sort_descending
+from ..._kernels.tree.grow import grow_tree
 from .._hills import Face, Indices, Links, link_faces
 from .._look_up import look_up
 from .passes import accumulate

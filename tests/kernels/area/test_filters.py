@@ -48,7 +48,7 @@ def test_tiles_and_threads_change_nothing(case, threshold, closing, tile_pixels,
 @given(images(), scale_sets, orders, st.integers(0, 10))
 def test_cascade_equals_its_definition_wherever_it_moves_to_zones(case, scales, order, n_on_zones):
     image, connectivity = case
-    with mock.patch.object(_cascade, "_zones_pay", lambda image, n_filters, _: n_filters <= n_on_zones):
+    with mock.patch.object(_cascade, "_zones_pay", lambda image, done, n_filters, _: n_filters <= n_on_zones):
         space = morphology.area_scale_space(image, scales, order, connectivity)
     for actual, expected in zip(space, cascade(image, scales, connectivity, order), strict=True):
         assert_same_image(actual, expected)
