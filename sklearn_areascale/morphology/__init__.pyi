@@ -13,4 +13,5 @@ from ._filters import area_scale_space as area_scale_space
 from ._granulometry import granulometry as granulometry
 from ._hats import HatScaleSpace as HatScaleSpace
 from ._hats import hat_scale_space as hat_scale_space
+from ._label_objects import label_objects as label_objects
 from ._object_scale import object_scale as object_scale

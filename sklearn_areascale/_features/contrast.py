@@ -1,0 +1,59 @@
+"""The mix of an image's channels in which its edges are strongest."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.image import Image
+
+# Pixels this far apart lie on both sides of an edge, but under the same light.
+GAP = 4
+# About this many pairs of pixels are compared along each axis of an image.
+N_PAIRS = 2**18
+
+
+def contrast_weights(images: Sequence[Sequence[Image]]) -> NDArray[np.float64]:
+    """The first principal axis of the differences between nearby pixels, each image given as its channels.
+
+    Unlike the channels' mean, it sees red on an equally bright green. It points towards the brighter side.
+    """
+    n_channels = len(images[0])
+    products = np.zeros((n_channels, n_channels))
+    for channels in images if n_channels > 1 else ():
+        steps = np.hstack([_differences(channels, axis) for axis in range(channels[0].data.ndim)])
+        # Each image has the same say, whatever its unit.
+        if steps.any():
+            steps /= np.abs(steps).max()
+            products += steps @ steps.T / np.square(steps).sum()
+    if not products.any():
+        return np.full(n_channels, 1 / n_channels)
+    axis = np.linalg.eigh(products)[1][:, -1]
+    return axis / np.abs(axis).sum() * (1 if axis.sum() >= 0 else -1)
+
+
+def mix_channels(channels: Sequence[Image], weights: NDArray[np.float64]) -> Image:
+    """The weighted sum of the channels. A single channel stays as it is."""
+    if len(channels) == 1:
+        return channels[0]
+    valid, mixed = channels[0].valid, np.zeros(channels[0].data.shape)
+    for channel, weight in zip(channels, weights, strict=True):
+        mixed += weight * (channel.data if valid is None else np.where(valid, channel.data, 0))
+    return Image(mixed, valid)
+
+
+def _differences(channels: Sequence[Image], axis: int) -> NDArray[np.float64]:
+    """One row for each channel, of halved differences so that none overflows."""
+    shape, valid = channels[0].data.shape, channels[0].valid
+    stride = max(1, round((channels[0].data.size / N_PAIRS) ** (1 / len(shape))))
+    gap = min(GAP, shape[axis] - 1)
+    first, second = (
+        tuple(along if each == axis else slice(None, None, stride) for each in range(len(shape)))
+        for along in (slice(0, shape[axis] - gap, stride), slice(gap, None, stride))
+    )
+    pairs = ... if valid is None else valid[first] & valid[second]
+    halves = (
+        [channel.data[part][pairs].ravel() / np.float64(2) for channel in channels]
+        for part in (first, second)
+    )
+    return np.subtract(*halves, dtype=np.float64)

@@ -1,0 +1,1 @@
+"""The steps of `label_objects`, in order: `levels`, `edges`, `lightness`, `selection`, `outlines`."""

@@ -1,0 +1,77 @@
+"""The components of one tree that are objects, and the evidence that they are not the background."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from ..._core.image import Image
+from ..._kernels.tree.objects import best_nodes
+from .._component_tree import component_tree
+from .edges import Edges
+from .levels import Floats, Levels
+from .lightness import outflow
+
+# Each object pays for this much more outline than it has, in blurs, since short ones are steep by chance.
+OVERHEAD = 3.0
+KNEE = 1e9
+
+
+class Selection(NamedTuple):
+    """The objects of one polarity."""
+
+    polarity: str
+    labels: NDArray[np.int32]
+    # How good an outline each has.
+    gains: NDArray[np.float64]
+
+
+def select_components(
+    flat: Floats, levels: Levels, edges: Edges, polarity: str, connectivity: int
+) -> Selection:
+    """The components, none inside another, whose outlines drop the most beyond the threshold slope."""
+    values = flat if polarity == "top" else -flat
+    # Finer levels would move no edge by a pixel, and multiply the nodes.
+    unit = max(edges.threshold / 2, np.ptp(values) / 65535)
+    keys = np.rint((values - values.min()) / unit).astype(np.uint16)
+    tree = component_tree(Image(keys, levels.valid), "top", connectivity)
+    # A ragged outline through noise drops at every step, but not in a more blurred image.
+    values = ndimage.gaussian_filter(values, math.sqrt(edges.sigma**2 - edges.fine_sigma**2) * levels.aspect)
+    drops = tree.accumulate_pixels(outflow(values, levels.valid))
+    overhead = OVERHEAD * edges.sigma ** (flat.ndim - 1) if flat.ndim > 1 else 0
+    gains = np.where(tree.parent < 0, 0, drops - edges.threshold * (tree.perimeter - tree.border + overhead))
+    base = np.quantile(levels.unmasked(keys), 0.2)
+    h = np.maximum(tree.level - base, 0) * unit / (edges.threshold * edges.sigma)
+    best = best_nodes(tree.parent, gains / (1 + h / KNEE))
+    best &= tree.propagate(best, "sum") == 1
+    return Selection(polarity, np.asarray(tree.labels(best)), gains[best])
+
+
+def select_level(levels: Levels, polarity: str, connectivity: int) -> Selection:
+    """The components of a binary image, which leaves nothing to choose."""
+    inside = levels.values == (polarity == "top")
+    labels = label_pixels(inside if levels.valid is None else inside & levels.valid, connectivity)
+    outlines = outflow(inside.astype(np.float32), levels.valid)
+    return Selection(polarity, labels, np.bincount(labels.ravel(), outlines.ravel())[1:])
+
+
+def label_pixels(inside: NDArray[np.bool_], connectivity: int) -> NDArray[np.int32]:
+    """Number the connected sets of pixels, in the order of their first."""
+    structure = ndimage.generate_binary_structure(inside.ndim, connectivity)
+    return ndimage.label(inside, structure, np.int32)[0]
+
+
+def evidence(selection: Selection, counts: NDArray[np.bool_], valid: NDArray[np.bool_] | None) -> float:
+    """The total gain of the objects that count, each less the share of the image that its box takes.
+
+    The background has the same outlines as the objects, and as great a gain, but it reaches right across.
+    """
+    whole = selection.labels.size if valid is None else _box_sizes(valid.view(np.uint8))[0]
+    return float((selection.gains * (1 - _box_sizes(selection.labels) / whole))[counts].sum())
+
+
+def _box_sizes(labels: NDArray[np.integer]) -> NDArray[np.int64]:
+    boxes = ndimage.find_objects(labels)
+    return np.array([math.prod(side.stop - side.start for side in box) for box in boxes], np.int64)
