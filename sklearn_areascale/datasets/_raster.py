@@ -41,7 +41,7 @@ def to_image(raster: Raster, as_gray: bool) -> NDArray[Any]:
     """An upright array in native byte order, masked if any pixel is missing."""
     pixels = _to_gray(raster.pixels, raster.is_rgb) if as_gray else raster.pixels
     pixels = turn_upright(pixels, raster.orientation)
-    image = np.require(pixels, pixels.dtype.newbyteorder("="), "CW")
+    image = np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
     missing = raster.missing
     if image.dtype.kind == "f":
         missing = missing | np.isnan(raster.pixels).any(axis=-1)

@@ -27,8 +27,6 @@ def read_tiff(path: Path, as_gray: bool) -> Raster:
     with TiffFile(path) as file:
         images, masks = _find_series(file)
         page, axes = images[0].keyframe, images[0].axes.upper()
-        if as_gray:
-            _check_channels(file, images[0])
         pixels = _join(images)
         parts = frozenset(Path(one.parent.filehandle.path) for one in images[0] if images[0].is_multifile)
 
@@ -37,6 +35,8 @@ def read_tiff(path: Path, as_gray: bool) -> Raster:
         is_alpha = np.zeros(pixels.shape[-1], bool)
         if tagged and len(page.extrasamples) and len(is_alpha) == page.samplesperpixel:
             is_alpha[-len(page.extrasamples) :] = np.isin(page.extrasamples, ALPHA)
+        if page.software.startswith("tifffile"):
+            _refuse_hidden_volume(file, images[0], pixels[..., is_alpha], as_gray)
         missing = transparent(pixels[..., is_alpha])
         pixels = pixels[..., ~is_alpha] if is_alpha.any() else pixels
         # As in GDAL, a mask page overrules a no-data value.
@@ -102,17 +102,24 @@ def _is_preview(series: Any, main: Any) -> bool:
     return bool(series.keyframe.is_reduced or small)
 
 
-def _check_channels(file: TiffFile, series: Any) -> None:
-    """Refuse to average what may be a volume: tifffile calls a first axis channels unless told otherwise."""
-    described = (file.imagej_metadata or {}).get("mode", "grayscale") != "grayscale" or re.search(
-        r"Channel [^>]*Name=", file.ome_metadata or ""
+def _refuse_hidden_volume(file: TiffFile, series: Any, alpha: NDArray[Any], as_gray: bool) -> None:
+    """Unless told otherwise, tifffile marks slices as channels, or four of them as colours and opacity."""
+    mode = (file.imagej_metadata or {}).get("mode", "grayscale")
+    described = (
+        series.kind in PLAIN
+        or mode != "grayscale"
+        or re.search(r"Channel [^>]*Name=", file.ome_metadata or "")
     )
-    by_default = series.kind in ("imagej", "ome") and series.keyframe.software.startswith("tifffile")
-    if by_default and not described and series.axes == "CYX" and series.shape[0] > 4:
-        raise ValueError(
-            f"its {series.shape[0]} planes are marked as channels, which is also what tifffile makes of a "
-            "volume. Write a volume with metadata={'axes': 'ZYX'}; load channels with as_gray=False."
-        )
+    if as_gray and not described and series.axes.endswith("CYX") and series.shape[-3] > 4:
+        marks = "channels, which as_gray=False would keep"
+    elif series.axes.endswith("SYX") and alpha.size and np.median(alpha) not in (0, alpha.max()):
+        marks = "colours and opacity, but the last looks like an image"
+    else:
+        return
+    raise ValueError(
+        f"its {series.shape[-3]} planes are marked as {marks}. That is also what tifffile makes of a volume: "
+        "write one with photometric='minisblack', metadata={'axes': 'ZYX'}."
+    )
 
 
 def _join(all_series: list[Any]) -> NDArray[Any]:
@@ -129,14 +136,16 @@ def _join(all_series: list[Any]) -> NDArray[Any]:
 
 
 def _read_series(series: Any) -> NDArray[Any]:
-    """The stored values, with samples and channels on one last axis. Other colour spaces become RGB."""
+    """The stored values, with samples or channels on one last axis. Other colour spaces become RGB."""
     if _needs_libtiff(series.keyframe):
         pixels, axes = _read_with_libtiff(series), "IYXS"
     else:
         pixels, axes = series.asarray(), series.axes.upper()
-    channels = [index for index, axis in enumerate(axes) if axis in "CS"]
+    # "Channels" that each have samples are the slices of a colour stack.
+    letter = "S" if "S" in axes else "C"
+    channels = [index for index, axis in enumerate(axes) if axis == letter]
     shape = [
-        n for n, axis in zip(pixels.shape, axes, strict=True) if axis in "YX" or (n > 1 and axis not in "CS")
+        n for n, axis in zip(pixels.shape, axes, strict=True) if axis in "YX" or (n > 1 and axis != letter)
     ]
     return np.moveaxis(pixels, channels, range(-len(channels), 0)).reshape(*shape, -1)
 

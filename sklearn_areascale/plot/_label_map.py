@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._estimation.images import ChannelImage
+from .._estimation.steps import image_layout
 from ._drawing import (
     add_legend,
     class_colours,
@@ -169,8 +170,8 @@ class LabelMapDisplay:
         Parameters
         ----------
         estimator : estimator
-            A fitted PixelClassifier or ICMSegmenter, a Pipeline from images to pixel labels, or a search
-            over one of these.
+            A fitted PixelClassifier, SizeSegmenter or ICMSegmenter, a Pipeline from images to pixel labels,
+            or a search over one of these.
         image : array-like
             One 2-D image, with channels if the estimator has a ``channel_axis``.
         memberships : bool, default=True
@@ -187,9 +188,7 @@ class LabelMapDisplay:
         LabelMapDisplay
             The display, drawn.
         """
-        params = getattr(estimator, "best_estimator_", estimator).get_params()
-        channel_axes = (params[name] for name in params if name.endswith("channel_axis"))
-        channel_axis = next((axis for axis in channel_axes if axis is not None), None)
+        channel_axis = image_layout(estimator).get("channel_axis")
         read_drawable(image, channel_axis, (2,))
 
         def predict(method: Any) -> Any:

@@ -34,8 +34,8 @@ class ScreenImage(AxesImage):
         else:
             self.set_data(_shrink(pixels, paint, np.minimum((rows, columns), OVERVIEW_SIDE))[0])
             self._large: tuple[NDArray[Any], Paint] | None = pixels, paint
-        ends = (rows - 0.5, -0.5) if self.origin == "upper" else (-0.5, rows - 0.5)
-        self.set_extent((-0.5, columns - 0.5, *ends))
+        bottom, top = (rows - 0.5, -0.5) if self.origin == "upper" else (-0.5, rows - 0.5)
+        self.set_extent((-0.5, columns - 0.5, bottom, top))
 
     def set_data(self, A: Any) -> None:
         self._large = None

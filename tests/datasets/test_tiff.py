@@ -110,7 +110,8 @@ def test_opacity_is_neither_inverted_nor_a_band(tmp_path):
     first = tiff(
         np.dstack([GREY, alpha, GREY]), photometric="minisblack", extrasamples=["unassalpha", "unspecified"]
     )
-    for writer in (white, first):
+    planar = tiff(np.stack([GREY, GREY, GREY, alpha]), photometric="rgb", planarconfig="separate")
+    for writer in (white, first, planar):
         image = load_one(tmp_path, "a.tif", writer)
         assert_array_equal(image.mask, ~BITS)
         assert_array_equal(image.data, GREY)
@@ -196,6 +197,12 @@ def test_channels_that_are_no_colours_weigh_the_same(tmp_path, channels, options
     assert_array_equal(load_one(tmp_path, "a.tif", writer, as_gray=False), np.moveaxis(channels, 0, -1))
 
 
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True}])
+def test_a_colour_stack_is_a_volume_though_marked_as_channels(tmp_path, options):
+    stack = np.stack([RGB, ~RGB])
+    assert_array_equal(load_one(tmp_path, "a.tif", tiff(stack, **options), as_gray=False), stack, strict=True)
+
+
 def test_a_hyperstack_is_a_volume_with_channels(tmp_path):
     stack = TEN.reshape(5, 2, *GREY.shape)
     writer = tiff(stack, imagej=True, metadata={"axes": "ZCYX"})
@@ -220,6 +227,8 @@ def two_scenes(path):
     [
         (tiff(TEN, imagej=True), "10 planes are marked as channels.*'ZYX'"),
         (tiff(TEN, ome=True), "10 planes are marked as channels.*'ZYX'"),
+        (tiff(np.stack([TEN, TEN]), imagej=True), "10 planes are marked as channels"),
+        (tiff(TEN[:4], photometric="rgb", planarconfig="separate"), "4 planes .* opacity.*'ZYX'"),
         (pages((GREY, {}), (GREY[:7], {})), "2 separate images"),
         (pages((GREY16, {}), (RGB16, {})), "2 separate images"),
         (two_scenes, "2 separate images"),

@@ -13,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_areascale import (
     AOCScaleSpace,
@@ -154,6 +155,11 @@ def test_label_map_of_estimators_that_give_maps(model):
     display = plot.LabelMapDisplay.from_estimator(model.fit(COLOUR), COLOUR)
     assert_array_equal(display.labels, model.predict(COLOUR))
     assert_allclose(display.image_.get_array(), COLOUR.mean(axis=-1))
+
+
+def test_label_map_knows_the_channels_that_a_classifier_learnt_from_its_label_map():
+    model = PixelClassifier(AOCScaleSpace((20, 120)), DecisionTreeClassifier()).fit(COLOUR, LABELS)
+    assert_array_equal(plot.LabelMapDisplay.from_estimator(model, COLOUR).labels, model.predict(COLOUR))
 
 
 @pytest.mark.parametrize(("polarity", "sign"), [("top", 1), ("bottom", -1)])
