@@ -24,7 +24,7 @@ FOREIGN = re.compile(
 CLUTTER = (".*", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 MASK_WORDS = r"masks?|labels?|annot(ations?)?|seg(mentations?)?|gt|ground[ _-]?truth"
 IMAGE_WORDS = r"images?|imgs?|raw"
-SPLIT_WORDS = (r"train(ing)?", r"test(ing)?", r"val(id(ation)?)?")
+SPLIT_WORDS = [rf"({word})(set|data)?" for word in ("train(ing)?", "test(ing)?", "e?val|valid(ation)?")]
 
 
 def find_classes(root: Path, exclude: Sequence[str]) -> dict[Path, str]:

@@ -275,6 +275,7 @@ def test_a_class_has_one_label_in_every_folder(tmp_path):
     [
         (["train/a/1.png", "train/b/1.png", "test/a/1.png"], "train"),
         (["Training/a/1.png", "Validation/a/1.png"], "Training"),
+        (["TrainSet/a/1.png", "eval/a/1.png"], "TrainSet"),
         (["seg_train/1.png", "seg_test/1.png"], "seg_train"),
         (["data/a/1.png", "data/b/1.png", "__MACOSX/data/a/1.png"], "data"),
         (["data/v1/a/1.png", "data/v1/b/1.png", "data/v1/overview.png"], "data/v1"),
