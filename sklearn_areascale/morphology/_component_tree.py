@@ -138,10 +138,8 @@ class ComponentTree:
     @_attribute
     def perimeter(self) -> NDArray[Any]:
         """The size of the pixel faces between the component and anything else, border and mask included."""
-        faces = shapes.outline_faces(self._nodes)
-        if self.spacing is not None:
-            faces = map(np.multiply, faces, self._face_sizes)
-        return sum(faces, np.zeros(len(self), np.int64))
+        sizes = shapes.perimeters(self._nodes, self._face_sizes)
+        return sizes.astype(np.int64) if self.spacing is None else sizes
 
     @_attribute
     def border(self) -> Reals:
@@ -163,10 +161,11 @@ class ComponentTree:
     @_attribute
     def inertia(self) -> Reals:
         """The moment of inertia over ``area ** (1 + 2 / ndim)``: least for a ball, 0.159 for a disc."""
-        spread = np.zeros(len(self))
+        spread = np.full(len(self), self._sides @ self._sides / 12)
         for axis, side in enumerate(self._sides):
             spread += side**2 * shapes.moments_along(self._nodes, axis)[1]
-        return (spread + self._sides @ self._sides / 12) / self.area ** (2 / len(self._sides))
+        spread /= self.area.astype(float) ** (2 / len(self._sides))
+        return spread
 
     @_attribute
     def elongation(self) -> Reals:

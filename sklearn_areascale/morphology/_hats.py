@@ -157,8 +157,10 @@ def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivit
     entry, first, last = label_entries(tree.parent, reach(tree.node_map, tree.parent, tree.connectivity))
     mean_height, entropy = measure_details(tree.parent, tree.area, _steps(tree), first, last)
 
-    ndim = checked.data.ndim
-    area, perimeter = tree.area[first], tree.perimeter[first]
+    ndim, beneath = checked.data.ndim, look_up(tree.parent, first)
+    inertia, area, perimeter = (
+        look_up(values, first) for values in (tree.inertia, tree.area, tree.perimeter)
+    )
     complexity = perimeter / area
     unit_ball = math.pi ** (ndim / 2) / math.gamma(ndim / 2 + 1)
     return HatScaleSpace(
@@ -167,12 +169,12 @@ def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivit
         perimeter=perimeter,
         complexity=complexity,
         compactness=(complexity / ndim) ** ndim * area / unit_ball,
-        inertia=tree.inertia[first],
+        inertia=inertia,
         mean_height=mean_height,
         entropy=entropy,
-        base=tree.level[tree.parent[first]],
-        top=tree.level[last],
-        parent=entry[tree.parent[first]],
+        base=look_up(tree.level, beneath),
+        top=look_up(tree.level, last),
+        parent=look_up(entry, beneath),
         _tree=tree,
         _valid=checked.valid,
         _entry=entry,
@@ -182,7 +184,9 @@ def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivit
 def _steps(tree: ComponentTree) -> NDArray[np.float64]:
     """Each node's height above its parent. A root's means nothing."""
     with np.errstate(over="ignore"):
-        step = float_heights(tree.level, tree.level[tree.parent]).astype(np.float64, copy=False)
+        step = float_heights(tree.level, look_up(tree.level, np.maximum(tree.parent, 0))).astype(
+            np.float64, copy=False
+        )
     if np.isinf(step).any():
         raise ValueError("A hat's height overflows float64: scale the image down.")
     return step

@@ -5,7 +5,9 @@ _Indices = NDArray[np.int32]
 _Reals = NDArray[np.float64]
 
 def count_own(nodes: _Indices, n_nodes: int) -> _Indices: ...
-def count_faces(before: _Indices, after: _Indices, run: int, period: int, counts: _Indices) -> None: ...
+def add_inner_faces(
+    before: _Indices, after: _Indices, run: int, period: int, face_size: float, sizes: _Reals
+) -> None: ...
 def add_outlines(
     before: _Indices,
     after: _Indices,

@@ -23,19 +23,19 @@ def count_own(const index_t[::1] nodes, Py_ssize_t n_nodes):
     return counts.base[1:]
 
 
-def count_faces(const index_t[::1] before, const index_t[::1] after, Py_ssize_t run, Py_ssize_t period,
-                index_t[::1] counts):
-    """Count, for each node, the faces along one axis that first lie inside a component there.
+def add_inner_faces(const index_t[::1] before, const index_t[::1] after, Py_ssize_t run, Py_ssize_t period,
+                    double face_size, double[::1] sizes):
+    """Add the size of each face along one axis at the first node that has the pixels on both its sides.
 
-    `before[i]` and `after[i]` are the nodes on the two sides of a face, for the first `run` of every `period`
-    values of i. Masked pixels are node -1, and `counts` has a spare last slot for their faces.
+    `before[i]` and `after[i]` are their nodes, for the first `run` of every `period` values of i. Masked
+    pixels are node -1, and `sizes` has a spare last slot for their faces.
     """
     cdef Py_ssize_t i, start = 0
-    cdef unsigned int spare = <unsigned int>counts.shape[0] - 1
+    cdef unsigned int spare = <unsigned int>sizes.shape[0] - 1
     with nogil:
         while start < before.shape[0]:
             for i in range(start, start + run):
-                counts[min(max(<unsigned int>before[i], <unsigned int>after[i]), spare)] += 1
+                sizes[min(max(<unsigned int>before[i], <unsigned int>after[i]), spare)] += face_size
             start += period
 
 
@@ -70,28 +70,24 @@ def own_moments(const index_t[:, ::1] node_map, const double[::1] row_start, dou
     cdef double* first = &table[0, 0] + 3
     cdef double* sums
     cdef Py_ssize_t row, column
-    cdef double at, offset
+    cdef double start, offset
     with nogil:
         for row in range(node_map.shape[0]):
-            at = row_start[row]
+            start = row_start[row]
             for column in range(node_map.shape[1]):
-                first[3 * <Py_ssize_t>node_map[row, column]] = at
-                at += step
+                first[3 * <Py_ssize_t>node_map[row, column]] = start + step * column
         for row in range(node_map.shape[0]):
-            at = row_start[row]
+            start = row_start[row]
             for column in range(node_map.shape[1]):
                 sums = first + 3 * <Py_ssize_t>node_map[row, column]
-                offset = at - sums[0]
+                offset = start + step * column - sums[0]
                 sums[1] += offset
                 sums[2] += offset * offset
-                at += step
     return moments[1:]
 
 
 def merge_moments(const index_t[::1] parent, const area_t[::1] count, double[:, ::1] moments):
-    """Turn the `own_moments` into those of whole components, and return (mean, variance)."""
-    means, variances = np.empty((2, parent.shape[0]))
-    cdef double[::1] mean = means, variance = variances
+    """From the `own_moments`, which it overwrites, the (mean, variance) over each whole component."""
     cdef Py_ssize_t node
     cdef index_t up
     cdef double shift, first, second, n
@@ -102,6 +98,6 @@ def merge_moments(const index_t[::1] parent, const area_t[::1] count, double[:, 
                 shift = moments[node, 0] - moments[up, 0]
                 moments[up, 1] += first + shift * n
                 moments[up, 2] += second + shift * (2 * first + shift * n)
-            mean[node] = moments[node, 0] + first / n
-            variance[node] = max(second * n - first * first, 0) / (n * n)
-    return means, variances
+            moments[node, 1] = moments[node, 0] + first / n
+            moments[node, 2] = max(second * n - first * first, 0) / (n * n)
+    return moments.base[:, 1], moments.base[:, 2]

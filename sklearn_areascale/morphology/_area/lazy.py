@@ -5,14 +5,15 @@ back the cutoffs of its seam hills. Nothing else is kept between rounds. A chunk
 taken through the earlier filters with their cutoffs, which costs time but keeps the image out of memory.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
-from dask.graph_manipulation import bind
 from numpy.typing import NDArray
 
 from ..._core.checks import check_connectivity
+from ..._core.dask_graphs import read_after
 from ..._core.image import MAX_PIXELS, Image, check_image, check_layout
 from ..._core.keys import Keys, has_keys, has_plus_zero, restore_zeros
 from .cascade import Stops
@@ -59,7 +60,7 @@ def run_lazy_cascade(image: Any, steps: list[AreaFilter], stops: Stops, connecti
         merged = reports.rechunk(-1, method="tasks").map_blocks(_merge, step=step, **per_chunk)
         verdicts.append(merged.rechunk(one_each, method="tasks"))
         # A copy of the image's graph that waits for the merge, so that no chunk is held meanwhile.
-        source = bind(image, merged)
+        source = read_after(image, merged)
     return da.map_blocks(
         _finish,
         source,
@@ -81,7 +82,7 @@ def _check_lazy_image(image: Any) -> da.Array:
     check_layout(image.shape, image.dtype)
     if not has_keys(image.dtype):
         raise ValueError(f"A Dask array of dtype {image.dtype} is not supported. Convert it to float64.")
-    if np.prod(image.chunksize, dtype=float) > MAX_PIXELS:
+    if math.prod(map(max, image.chunks)) > MAX_PIXELS:
         raise ValueError(f"A chunk may hold {MAX_PIXELS:,} pixels at most. Rechunk the array.")
     return image.rechunk(tuple(tuple(side for side in sides if side) for sides in image.chunks))
 

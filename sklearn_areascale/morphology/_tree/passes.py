@@ -33,7 +33,7 @@ def gather(node_map: Indices, values: NDArray[Any], n_nodes: int, op: Operation)
     start = 0 if code == _SUM else _extreme(work_dtype, highest=code == _MIN)
     totals = np.full(n_nodes, start, work_dtype)
     kernels.scatter(nodes, values, totals, code)
-    return totals.astype(result_dtype, copy=False)
+    return _as_result(totals, result_dtype)
 
 
 def _run(values: NDArray[Any], op: Operation, kernel: Callable[[NDArray[Any], int], None]) -> NDArray[Any]:
@@ -42,7 +42,12 @@ def _run(values: NDArray[Any], op: Operation, kernel: Callable[[NDArray[Any], in
     work = values.astype(work_dtype, order="F")
     for column in work.reshape(len(work), -1, order="F").T if work.size else ():
         kernel(column, code)
-    return work.astype(result_dtype, copy=False)
+    return _as_result(work, result_dtype)
+
+
+def _as_result(work: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    signed_sums = work.dtype == np.uint64 and dtype == np.int64
+    return work.view(dtype) if signed_sums else work.astype(dtype, copy=False)
 
 
 def _code(op: Operation) -> int:

@@ -37,12 +37,12 @@ def _faces(node_map: Indices) -> Iterator[tuple[Indices, Indices, int, int]]:
         yield flat[:-stride], flat[stride:], stride * (side - 1), stride * side
 
 
-def outline_faces(nodes: Components) -> Iterator[NDArray[np.int64]]:
-    """For each axis, the number of faces across it between each component and anything else."""
-    for faces in _faces(nodes.node_map):
-        inside = np.zeros(len(nodes.parent) + 1, np.int32)
-        kernels.count_faces(*faces, inside)
-        yield 2 * (nodes.n_pixels - accumulate(nodes.parent, inside[:-1], "sum"))
+def perimeters(nodes: Components, face_sizes: Reals) -> Reals:
+    """The size of all the faces of each component's pixels, less those that they share."""
+    shared = np.zeros(len(nodes.parent) + 1)
+    for faces, face_size in zip(_faces(nodes.node_map), face_sizes, strict=True):
+        kernels.add_inner_faces(*faces, face_size, shared)
+    return 2 * (nodes.n_pixels * face_sizes.sum() - accumulate(nodes.parent, shared[:-1], "sum"))
 
 
 def outline_drops(nodes: Components, level: Reals, face_sizes: Reals) -> tuple[Reals, Reals]:
