@@ -1,7 +1,6 @@
 """TIFF and its dialects. tifffile finds the images in a file; their values mean what GDAL and ImageJ say."""
 
 import re
-import struct
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +19,8 @@ JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE, PHOTOMETRIC.MASK)
 # tifffile's kinds of series that are no more than a run of like pages.
 PLAIN = ("uniform", "generic", "shaped")
+# Those whose pages may be in other files.
+SPREAD = ("ome", "mmstack", "ndtiff")
 
 
 def read_tiff(path: Path, as_gray: bool) -> Raster:
@@ -60,7 +61,9 @@ def _find_series(file: TiffFile) -> tuple[list[Any], list[Any]]:
     """The series that make up the file's image, and those of its mask. Previews are left out."""
     # The metadata of a multi-file set also lists the images of the other files.
     own = [
-        one for one in file.series if one.kind in PLAIN or any(page and page.parent is file for page in one)
+        one
+        for one in file.series
+        if one.kind not in SPREAD or any(page and page.parent is file for page in one)
     ]
     images = [one for one in own if not one.keyframe.is_mask]
     if not images or _is_cut_short(file):
@@ -74,7 +77,7 @@ def _find_series(file: TiffFile) -> tuple[list[Any], list[Any]]:
         raise ValueError(
             f"it holds {len(images)} separate images ({shapes}). Save each in a file of its own."
         )
-    if main.kind not in PLAIN and any(page is None for page in main):
+    if main.kind in SPREAD and any(page is None for page in main):
         raise ValueError(
             "some of the planes that its metadata lists are missing. Keep the files of one image together, "
             "under the names that they were written with."
@@ -85,9 +88,11 @@ def _find_series(file: TiffFile) -> tuple[list[Any], list[Any]]:
 
 def _is_cut_short(file: TiffFile) -> bool:
     """Whether the last page points past the file's end. tifffile would go on with the pages that it has."""
+    if file.series[0].kind not in PLAIN:
+        return False
     file.filehandle.seek(file.pages.next_page_offset or 0)
-    (offset,) = struct.unpack(file.tiff.offsetformat, file.filehandle.read(file.tiff.offsetsize))
-    return offset >= file.filehandle.size and file.series[0].kind in PLAIN
+    pointer = file.filehandle.read(file.tiff.offsetsize)
+    return int.from_bytes(pointer, "little" if file.byteorder == "<" else "big") >= file.filehandle.size
 
 
 def _sides(series: Any) -> NDArray[np.int64]:
