@@ -8,25 +8,19 @@ import diplib
 import higra
 import numpy as np
 import pylena
-import skfuzzy
 import skimage.morphology
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
-from skimage import data
-from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
-from sklearn_areascale import AOCScaleSpace, FuzzyCMeans
-from sklearn_areascale.metrics import clustering_accuracy
 from sklearn_areascale.morphology import area_opening, area_scale_space
 
+from .photographs import photographs, with_noise
 from .timing import Row, best_times, print_rows
 
 Array = NDArray[Any]
 THRESHOLD = 200
 SCALES = [4**power for power in range(1, 9)]
-# From smooth to textured; all are 512 x 512.
-PHOTOGRAPHS = ["moon", "camera", "brick", "grass"]
 
 
 def pylena_opening(image: Array, threshold: int = THRESHOLD) -> Array:
@@ -60,27 +54,10 @@ def race(
     return Row(work, name, *best_times(partial(peer, image), partial(ours, image)))
 
 
-def whole_job() -> Row:
-    """From a 4-megapixel image to labels. The noise keeps its tiles from being copies of each other."""
-    noise = np.random.default_rng(0).normal(0, 2, (2048, 2048))
-    image = (np.tile(data.camera(), (4, 4)) + noise).clip(0, 255).astype(np.uint8)
-
-    def theirs() -> Array:
-        table = np.array([image, *pylena_cascade(image, [100, 500])], dtype=float).reshape(3, -1)
-        # The peer bounds the norm of the change in all memberships: this is 1e-4 for each pixel.
-        return skfuzzy.cmeans(table, 3, 2, 1e-4 * image.size**0.5, 300, seed=0)[1].argmax(axis=0)
-
-    def ours() -> Array:
-        return make_pipeline(AOCScaleSpace((0, 100, 500)), FuzzyCMeans(3, random_state=0)).fit_predict(image)
-
-    assert clustering_accuracy(theirs(), ours()) > 0.999
-    return Row("4-megapixel image to labels", "Pylena + scikit-fuzzy", *best_times(theirs, ours))
-
-
 def measure() -> Iterator[Row]:
     diplib.SetNumberOfThreads(1)
     rng = np.random.default_rng(0)
-    images = {name: getattr(data, name)() for name in PHOTOGRAPHS}
+    images = photographs()
     opening = partial(area_opening, area_threshold=THRESHOLD)
     with threadpool_limits(1):
         for name, image in images.items():
@@ -91,9 +68,9 @@ def measure() -> Iterator[Row]:
             "scikit-image": partial(skimage.morphology.area_opening, area_threshold=THRESHOLD),
         }.items():
             yield race("opening, uint8, camera", images["camera"], opening, name, peer)
-        for dtype, factor in [("uint16", 256), ("float32", 1)]:
+        for dtype in ("uint16", "float32"):
             for name in ("camera", "grass"):
-                image = ((images[name] + rng.random((512, 512))) * factor).astype(dtype)
+                image = with_noise(images[name], dtype)
                 yield race(f"opening, {dtype}, {name} with noise", image, opening, "DIPlib", diplib_opening)
         smooth = gaussian_filter(rng.random((128, 128, 128)), 2)
         volume = (255 * (smooth - smooth.min()) / np.ptp(smooth)).astype(np.uint8)
@@ -101,7 +78,6 @@ def measure() -> Iterator[Row]:
         cascade = partial(area_scale_space, scales=SCALES)
         for name, image in images.items():
             yield race(f"cascade, 8 scales, {name}", image, cascade, "Pylena in a loop", pylena_cascade)
-        yield whole_job()
 
 
 if __name__ == "__main__":

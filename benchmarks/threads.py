@@ -8,14 +8,14 @@ import numpy as np
 from skimage import data
 
 from sklearn_areascale import AOCScaleSpace, HatFeatures
-from sklearn_areascale.morphology import area_opening
+from sklearn_areascale.morphology import area_opening, component_tree
 
 from .timing import Row, best_times, print_rows
 
 
 def two_against_one(work: str, run: Callable[[int], Any]) -> Row:
     np.testing.assert_array_equal(run(1), run(2))
-    return Row(work, "n_jobs=1", *best_times(partial(run, 1), partial(run, 2), seconds=25))
+    return Row(work, "n_jobs=1", *best_times(partial(run, 1), partial(run, 2), seconds=15))
 
 
 def measure() -> Iterator[Row]:
@@ -24,6 +24,7 @@ def measure() -> Iterator[Row]:
     batch = [data.moon(), small, data.brick(), data.grass()] * 8
     tiles = [tile for image in batch for band in np.split(image, 4) for tile in np.split(band, 4, axis=1)]
     yield two_against_one("opening, 4096 x 4096, n_jobs=2", lambda n: area_opening(large, 200, n_jobs=n))
+    yield two_against_one("tree, 4096 x 4096, n_jobs=2", lambda n: component_tree(large, n_jobs=n).node_map)
     yield two_against_one(
         "AOCScaleSpace, 32 images, n_jobs=2", lambda n: AOCScaleSpace(n_jobs=n).fit_transform(batch)
     )

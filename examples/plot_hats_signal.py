@@ -3,7 +3,7 @@ Hats on a signal
 ================
 
 A hat scale space cuts a signal into nested slabs, one wherever peaks part. The minimum plus all the hats
-is the signal, so rebuilding it from some of them is a filter that can use any of their attributes.
+is the signal, and it can be rebuilt from only some of them.
 """
 
 import matplotlib.pyplot as plt

@@ -1,4 +1,4 @@
-"""Every kernel on larger random images than the literal definitions allow, against cheap identities.
+"""Every kernel on random images: large ones against cheap identities, or small ones against definitions.
 
 It is quick enough for long runs under the sanitizers: there are five cases for each example asked for.
 """
@@ -8,19 +8,22 @@ from unittest import mock
 import numpy as np
 import pytest
 from hypothesis import settings
+from scipy import ndimage
 
 from sklearn_areascale import FuzzyCMeans, HatFeatures, ICMSegmenter, morphology
 from sklearn_areascale.metrics import intraobject_error
 from sklearn_areascale.morphology._area import cascade as _cascade
+from sklearn_areascale.morphology._tree import build
 
-from ..definitions import assert_same_image
+from ..definitions import assert_same_image, label, objects
 from ..strategies import DTYPES, extreme_values
 from .area.test_filters import tiles_of
+from .tree.test_hats import without_top_hat
 
 
-def random_image(rng, extremes):
+def random_image(rng, extremes, shrink=1):
     ndim = rng.choice([1, 2, 2, 2, 3, 4])
-    shape = tuple(rng.integers(1, {1: 300, 2: 40, 3: 12, 4: 6}[ndim], ndim))
+    shape = tuple(rng.integers(1, {1: 300, 2: 40, 3: 12, 4: 6}[ndim] // shrink + 1, ndim))
     dtype = np.dtype(rng.choice(DTYPES))
     if extremes and rng.random() < 0.3:
         image = rng.choice(extreme_values(dtype), shape).astype(dtype)
@@ -60,20 +63,55 @@ def the_sieve_starts_as_the_filter_does(rng):
 def hats_add_up_to_the_image(rng):
     image, connectivity = random_image(rng, extremes=False)
     hats = morphology.hat_scale_space(image, rng.choice(["top", "bottom"]), connectivity=connectivity)
-    assert (hats.reconstruct() == image).all()
-    top_hat = morphology.connected_top_hat(image, connectivity=connectivity)
-    assert (top_hat.astype(float) <= image - np.float64(image.min())).all()
+    regions = label(~np.ma.getmaskarray(image), connectivity)
+    floor = ndimage.minimum if hats.polarity == "top" else ndimage.maximum
+    values = np.ma.getdata(image).astype(float)
+    floors = np.append(0, floor(values, regions, np.arange(1, regions.max() + 1)))[regions]
+    assert hats.area @ hats.mean_height == pytest.approx(abs(values - floors)[regions > 0].sum())
 
 
-def one_label_makes_no_intraobject_error(rng):
+def the_top_hat_equals_its_definition(rng):
+    image, connectivity = random_image(rng, extremes=False, shrink=3)
+    values, valid = np.ma.getdata(image).astype(int), ~np.ma.getmaskarray(image)
+    expected = values - without_top_hat(values, valid, connectivity)
+    assert (morphology.connected_top_hat(image, connectivity) == expected)[valid].all()
+
+
+def the_intraobject_error_equals_its_definition(rng):
+    image, connectivity = random_image(rng, extremes=True, shrink=3)
+    labels = rng.integers(3, size=image.shape)
+    errors = [
+        np.sum(members & (labels != labels[at])) for at, members in objects(image, connectivity).items()
+    ]
+    assert intraobject_error(image, labels, (0,), connectivity=connectivity) == pytest.approx(np.mean(errors))
+
+
+def a_tree_in_strips_filters_as_the_opening_does(rng):
     image, connectivity = random_image(rng, extremes=True)
-    assert intraobject_error(image, np.zeros(image.shape), (0,), connectivity=connectivity) == 0
+    threshold = 2 ** rng.uniform(0, 11)
+    with mock.patch.multiple(build, STRIP_PIXELS=1, LEAST_STRIP_ROWS=len(image) // rng.integers(1, 4) + 1):
+        tree = morphology.component_tree(image, "top", connectivity)
+    assert_same_image(
+        tree.filter(tree.area >= threshold), morphology.area_opening(image, threshold, connectivity)
+    )
+
+
+def a_trees_attributes_agree_with_the_pixels_of_a_node(rng):
+    image, connectivity = random_image(rng, extremes=False)
+    tree = morphology.component_tree(image, "bottom", connectivity)
+    node = rng.integers(len(tree))
+    inside = np.ma.filled(tree.labels(np.arange(len(tree)) == node), 0) > 0
+    faces = sum(np.count_nonzero(np.diff(np.pad(inside, 1), axis=axis)) for axis in range(image.ndim))
+    assert tree.perimeter[node] == faces >= tree.border[node]
+    assert tree.centroid[node] == pytest.approx(np.argwhere(inside).mean(axis=0))
+    assert tree.diameter[node] == np.ptp(np.argwhere(inside), axis=0).max() + 1
+    assert tree.std[node] == pytest.approx(np.ma.getdata(image)[inside].astype(float).std())
 
 
 def flips_leave_the_features(rng):
     image, connectivity = random_image(rng, extremes=False)
-    model = HatFeatures(str(rng.choice(["spectrum", "mean_shift"])), connectivity=connectivity)
-    np.testing.assert_allclose(*model.fit_transform([image, np.flip(image)]), rtol=1e-6, atol=1e-6)
+    model = HatFeatures(str(rng.choice(["spectrum", "mean_shift"])), connectivity=connectivity, channel_axis=0)
+    np.testing.assert_allclose(*model.fit_transform([image[None], np.flip(image)[None]]), rtol=1e-6, atol=1e-6)
 
 
 def memberships_sum_to_one(rng):
@@ -98,7 +136,10 @@ CHECKS = [
     zones_change_nothing,
     the_sieve_starts_as_the_filter_does,
     hats_add_up_to_the_image,
-    one_label_makes_no_intraobject_error,
+    the_top_hat_equals_its_definition,
+    the_intraobject_error_equals_its_definition,
+    a_tree_in_strips_filters_as_the_opening_does,
+    a_trees_attributes_agree_with_the_pixels_of_a_node,
     flips_leave_the_features,
     memberships_sum_to_one,
     icm_labels_every_pixel,

@@ -16,6 +16,8 @@ RULES = ("direct", "subtractive", "min", "max")
 def filtered_levels(parent: Indices, level: NDArray[Any], keep: NDArray[np.bool_], rule: str) -> NDArray[Any]:
     """The level that each node's own pixels get."""
     keep = keep | (parent < 0)
+    if keep.all():
+        return level
     if rule == "min":
         keep = propagate(parent, keep, "min")
     elif rule == "max":
