@@ -1,24 +1,20 @@
 """A transformer from images to one row of texture features each."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from ._core.checks import POLARITIES, check_choice, check_count, check_non_negative
 from ._core.image import Image, check_finite
 from ._core.threads import count_threads
-from ._estimation.base import ImageEstimator, map_images
-from ._estimation.images import ChannelImage, ImageBatch
-from ._features.hat_clusters import DEFAULT_BANDWIDTH, cluster_names, hat_clusters
-from ._features.hat_spectrum import AREAS, hat_spectrum, spectrum_columns
+from ._estimation.base import ImageTransformer, map_images
+from ._estimation.grey_scales import Need
+from ._estimation.images import ImageBatch
+from ._features.texture_rows import check_areas, texture_row
 
 
-class HatFeatures(TransformerMixin, ImageEstimator):
+class HatFeatures(ImageTransformer):
     """Describe each image's texture by the sizes, shapes and heights of its peaks and pits.
 
     Nothing is learnt from the images: a row depends on its own image alone. Images may be signals, planes
@@ -40,10 +36,25 @@ class HatFeatures(TransformerMixin, ImageEstimator):
     oriented : bool, default=False
         Add features that tell directions apart, which needs "spectrum". Otherwise flips and quarter turns
         change nothing.
+    areas : sequence of int, default=(2, 8, 32, 128, 512, 2048)
+        The centres of the spectrum's windows, in pixels. Each reaches to about a quarter and four times its
+        centre. Only used by "spectrum".
+    smoothing : float, default=0
+        The deviation, in pixels, of a Gaussian blur that comes first. About 1 makes the features less
+        sensitive to focus, noise and compression, at the price of the finest detail.
+    sources : "all" or sequence of str, default=("image", "highpass")
+        What is described: the hats of the "image", of its "highpass" detail and of its "gradient", and how
+        regularly it repeats ("fourier"). Only used by "spectrum".
+    brightness : bool, default=True
+        Keep the columns that depend on absolute grey levels: those whose names end in ``brightness``,
+        ``contrast``, ``tint`` or ``log_mean_height``. No other changes with a channel's gain or offset.
+    mix_channels : bool, default=False
+        Describe the mean of the channels in full (``grey_...``), and each channel only by how it departs
+        from that. This suits colour, whose channels are much alike. It needs "spectrum".
     connectivity : int, default=1
         From 1 to the number of dimensions. In 2-D, 1 means 4 neighbours and 2 means 8.
     channel_axis : int, optional
-        The axis of each image that holds its channels. Each channel gets features of its own.
+        The axis of each image that holds its channels. Each gets features of its own: ``channel2_...``.
     image_shape : tuple of int, optional
         Read X as a table with one flattened image of this shape in each row; ``(-1,)`` for signals.
     n_jobs : int, optional
@@ -85,6 +96,11 @@ class HatFeatures(TransformerMixin, ImageEstimator):
         bandwidth: float | None = None,
         oriented: bool = False,
         *,
+        areas: Sequence[float] = (2, 8, 32, 128, 512, 2048),
+        smoothing: float = 0,
+        sources: str | Sequence[str] = ("image", "highpass"),
+        brightness: bool = True,
+        mix_channels: bool = False,
         connectivity: int = 1,
         channel_axis: int | None = None,
         image_shape: Sequence[int] | None = None,
@@ -96,6 +112,11 @@ class HatFeatures(TransformerMixin, ImageEstimator):
         self.n_clusters = n_clusters
         self.bandwidth = bandwidth
         self.oriented = oriented
+        self.areas = areas
+        self.smoothing = smoothing
+        self.sources = sources
+        self.brightness = brightness
+        self.mix_channels = mix_channels
         self.connectivity = connectivity
         self.channel_axis = channel_axis
         self.image_shape = image_shape
@@ -104,88 +125,22 @@ class HatFeatures(TransformerMixin, ImageEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and record the images' number of dimensions and channels. `y` is not used."""
-        self._fit(X, y)
+        areas = check_areas(self.areas)
+        texture_row(areas, self)
+        count_threads(self.n_jobs)
+        for image in self._read_images(X, y, reset=True).images:
+            check_finite(Image(image.data, image.valid), "HatFeatures")
+        self.areas_ = areas
         return self
 
-    def transform(self, X: Any) -> NDArray[np.float64]:
-        """Compute each image's features.
+    def _transform_images(self, batch: ImageBatch) -> NDArray[np.float64]:
+        channels = [image.channels for image in batch.images]
+        return np.array(map_images(texture_row(self.areas_, self), channels, self.n_jobs, self.verbose))
 
-        Parameters
-        ----------
-        X : images
-            With the number of dimensions and channels seen at `fit`, of any sizes.
+    def _feature_names(self) -> list[str]:
+        row = texture_row(self.areas_, self)
+        return row.names(self.n_dims_in_, self.n_channels_in_, self.channel_axis is not None)
 
-        Returns
-        -------
-        ndarray of shape (n_images, n_features)
-            Finite features, channel by channel.
-        """
-        if isinstance(X, ImageBatch):
-            return self._transform(X)
-        return self._transform_as_given(self._read_finite_images(X, None, reset=False))
-
-    def fit_transform(self, X: Any, y: Any = None) -> NDArray[np.float64]:
-        """`fit`, then `transform`, reading X only once."""
-        return self._transform_as_given(self._fit(X, y))
-
-    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
-        """Name the columns, as in ``image_top_area32_roundness`` or ``top_cluster0_entropy``.
-
-        If there is a `channel_axis`, names start with the channel: ``channel2_``.
-        """
-        check_is_fitted(self)
-        self._check_input_features(input_features)
-        if self.pooling == "spectrum":
-            names = list(spectrum_columns(self.n_dims_in_, self._polarities(), bool(self.oriented))[0])
-        else:
-            names = cluster_names(self._polarities(), self.n_clusters)
-        if self.channel_axis is not None:
-            names = [f"channel{channel}_{name}" for channel in range(self.n_channels_in_) for name in names]
-        return np.array(names, dtype=object)
-
-    def _polarities(self) -> tuple[str, ...]:
-        return POLARITIES if self.polarity == "both" else (self.polarity,)
-
-    def _descriptor(self) -> Callable[[Image], NDArray[np.float64]]:
-        """Check the parameters, and return the function from one channel to its features."""
-        check_choice(self.pooling, "pooling", ("spectrum", "mean_shift"))
-        check_choice(self.polarity, "polarity", ("both", *POLARITIES))
-        n_clusters = check_count(self.n_clusters, "n_clusters")
-        bandwidth = DEFAULT_BANDWIDTH if self.bandwidth is None else self.bandwidth
-        if check_non_negative(bandwidth, "bandwidth") == 0:
-            raise ValueError("bandwidth must be above zero, or None for the default.")
-        if not isinstance(self.oriented, bool | np.bool_):
-            raise TypeError(f"oriented must be True or False, not {self.oriented!r}.")
-        count_threads(self.n_jobs)
-        shared: dict[str, Any] = {"connectivity": self.connectivity, "polarities": self._polarities()}
-        if self.pooling == "spectrum":
-            return partial(hat_spectrum, oriented=bool(self.oriented), **shared)
-        if self.oriented:
-            raise ValueError("oriented=True needs pooling='spectrum': the paper's hats have no direction.")
-        return partial(hat_clusters, n_clusters=n_clusters, bandwidth=float(bandwidth), **shared)
-
-    def _read_finite_images(self, X: Any, y: Any, *, reset: bool) -> ImageBatch:
-        batch = self._read_images(X, y, reset=reset)
-        for image in batch.images:
-            check_finite(Image(image.data, image.valid), "HatFeatures")
-        return batch
-
-    def _fit(self, X: Any, y: Any) -> ImageBatch:
-        self._descriptor()
-        batch = self._read_finite_images(X, y, reset=True)
-        self.areas_ = np.array(AREAS)
-        return batch
-
-    def _transform_as_given(self, batch: ImageBatch) -> NDArray[np.float64]:
-        # Going round again hides a DataFrame's index from `set_output` where it counts one image's rows.
-        return self.transform(batch) if batch.form == "single" else self._transform(batch)
-
-    def _transform(self, batch: ImageBatch) -> NDArray[np.float64]:
-        describe = partial(_describe_channels, self._descriptor())
-        return np.array(map_images(describe, batch.images, self.n_jobs, self.verbose))
-
-
-def _describe_channels(
-    descriptor: Callable[[Image], NDArray[np.float64]], image: ChannelImage
-) -> NDArray[np.float64]:
-    return np.concatenate([descriptor(channel) for channel in image.channels])
+    @property
+    def _grey_levels(self) -> Need:  # type: ignore[override]
+        return "dtype" if self.brightness else "any"

@@ -1,48 +1,125 @@
 """The hat spectrum: a fixed number of texture features from the component trees of one grey image."""
 
 import math
-from functools import cache
+from functools import lru_cache
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core.checks import POLARITIES
+from .._core.grid import padded_grid
 from .._core.image import Image
-from .._kernels.texture.grey_levels import high_pass
-from .._kernels.texture.hat_spectrum import ATTRIBUTES, bin_areas, pool_slices
-from .spectrum_images import grey_levels, padded_grid
+from .._kernels.texture.flooding import flood_hats
+from .._kernels.texture.grey_levels import gradient, high_pass
+from .._kernels.texture.slices import bin_areas
+from .._kernels.texture.windows import ATTRIBUTES, pool_bins
+from .fourier_bands import band_names, fourier_bands
+from .spectrum_images import GreyLevels, grey_levels, smoothed
 
-# The centres of the size windows, which are Gaussians over log area with this deviation.
-AREAS = (2, 8, 32, 128, 512, 2048)
+# The size windows are Gaussians over log area with this deviation.
 WINDOW_OCTAVES = 1.4
-WINDOWS = np.exp(-0.5 * (np.log2(bin_areas() / np.c_[list(AREAS)]) / WINDOW_OCTAVES) ** 2)
-# Each source's largest window, and that for trends: beyond them, too few slices are left for a steady figure.
-SOURCES = {"image": 2048, "highpass": 128}
+# The least and the greatest window of each source of hats. Beyond the greatest, and beyond that for trends,
+# too few slices are left for a steady figure; the gradient is blurred, so its least slices are noise.
+AREA_RANGES = {"image": (0, math.inf), "highpass": (0, 128), "gradient": (4, 128)}
 LARGEST_FOR_TRENDS = 32
-WHOLE_IMAGE = ("brightness", "contrast", "fineness")
+SOURCES = (*AREA_RANGES, "fourier")
+# What a source says about the whole image.
+SUMMARIES = {"highpass": ("fineness",), "gradient": ("steepness", "evenness")}
 # In a signal, every slice has the same shape.
 SHAPES = ("roundness", "elongation", "raggedness", "alignment")
-# The high-pass image's levels for each deviation, its zero, and the levels that its hats start from.
+# The high-pass image's levels for each deviation, and its zero.
 FINE_DEVIATION = 10
 FINE_ZERO = 128
-FINE_FLOORS = (FINE_ZERO + 1, FINE_ZERO - 1)
+# The gradient's level at the slope's root mean square, and the level that its hats start from.
+SLOPE_UNIT = 40
+SLOPE_FLOOR = 34
+FULL = False
 
 
-@cache
-def spectrum_columns(
-    ndim: int, polarities: tuple[str, ...], oriented: bool
-) -> tuple[tuple[str, ...], NDArray[np.intp]]:
-    """The features' names, and where those that have a size lie among all that the kernel gives."""
+class HatSpectrum(NamedTuple):
+    """The attributes of an image's slices in windows of area, and then features of the whole image."""
+
+    polarities: tuple[str, ...]
+    connectivity: int
+    smoothing: float
+    areas: tuple[int, ...]
+    sources: tuple[str, ...]
+    oriented: bool
+
+    def names(self, ndim: int) -> list[str]:
+        """The names of the features."""
+        summaries = [name for source in self.sources for name in SUMMARIES.get(source, ())]
+        bands = band_names(ndim) if "fourier" in self.sources else []
+        return [*_columns(self, ndim)[0], "brightness", "contrast", *summaries, *bands]
+
+    def __call__(self, image: Image) -> NDArray[np.float64]:
+        """The features of a finite grey image."""
+        ndim, grey = image.data.ndim, smoothed(grey_levels(image), self.smoothing)
+        names, used = _columns(self, ndim)
+        if not grey.deviation:
+            features = np.zeros(len(self.names(ndim)))
+            features[len(names)] = grey.brightness
+            return features
+        pooled, summaries = self._pool(grey)
+        bands = fourier_bands(grey) if "fourier" in self.sources else ()
+        return np.concatenate([np.ravel(pooled)[used], [grey.brightness, grey.contrast, *summaries], bands])
+
+    def _pool(self, grey: GreyLevels) -> tuple[list[NDArray[np.float64]], list[float]]:
+        """All the attributes of each source of hats, and the sources' `SUMMARIES`."""
+        image, n_pixels = grey.image, grey.image.n_pixels
+        grid = padded_grid(image.data.shape, self.connectivity, reach=2)
+        levels = grid.pad(image.data, 0, np.uint8)
+        valid = grid.pad(True if image.valid is None else image.valid, 0, np.uint8)
+        shifts = axis_shifts(grid.shape)
+
+        def pool(source: NDArray[np.uint8], floors: tuple[int, int], mean: float, deviation: float) -> None:
+            steps = grid.strides, shifts[:, 0].copy(), grid.neighbours
+            bins = flood_hats(source, valid, *steps, *floors, mean, deviation)
+            pooled.append(pool_bins(bins, _windows(self.areas), len(grid.shape), n_pixels, deviation))
+
+        pooled: list[NDArray[np.float64]] = []
+        summaries = []
+        if "image" in self.sources:
+            pool(levels, (0, 255), grey.mean, grey.deviation)
+        if "highpass" in self.sources:
+            fine, rms = high_pass(levels, valid, shifts, FINE_DEVIATION)
+            pool(fine, (FINE_ZERO + 1, FINE_ZERO - 1), FINE_ZERO, FINE_DEVIATION)
+            summaries.append(math.sqrt(rms / grey.deviation))
+        if "gradient" in self.sources:
+            slopes, rms = gradient(levels, valid, shifts, SLOPE_UNIT)
+            pool(slopes, (0, 255) if FULL else (SLOPE_FLOOR, SLOPE_FLOOR), SLOPE_FLOOR, SLOPE_UNIT / 4)
+            summaries += [math.sqrt(rms / grey.deviation), slopes.sum() / n_pixels / SLOPE_UNIT]
+        return pooled, summaries
+
+
+@lru_cache(maxsize=64)
+def axis_shifts(shape: tuple[int, ...]) -> NDArray[np.int64]:
+    """For each axis longer than 1, the padded grid's steps of one pixel and of two; 0 if two do not fit."""
+    strides, sides = padded_grid(shape, 1, reach=2).strides, np.array(shape)
+    return np.column_stack([strides, 2 * strides * (sides > 2)])[sides > 1]
+
+
+@lru_cache(maxsize=64)
+def _windows(areas: tuple[int, ...]) -> NDArray[np.float64]:
+    """The weight of each bin of area in each window."""
+    return np.exp(-0.5 * (np.log2(bin_areas() / np.c_[list(areas)]) / WINDOW_OCTAVES) ** 2)
+
+
+@lru_cache(maxsize=64)
+def _columns(spectrum: HatSpectrum, ndim: int) -> tuple[tuple[str, ...], NDArray[np.intp]]:
+    """The names of the features that have an area, and their places among all that the kernels give."""
     directions = [f"lean_{axis}" for axis in range(ndim)]
     directions += [f"orientation_{a}_{b}" for a, b in combinations_with_replacement(range(ndim), 2)]
 
     def is_used(source: str, polarity: str, area: int, attribute: str) -> bool:
-        if polarity not in polarities or area > SOURCES[source]:
+        least, greatest = AREA_RANGES[source]
+        if polarity not in spectrum.polarities or not least <= area <= greatest:
             return False
         if attribute in directions:
             # The orientation tensor's diagonal sums to zero, so its last entry says nothing new.
-            return oriented and attribute != directions[-1]
+            return spectrum.oriented and attribute != directions[-1]
         if attribute.endswith("_trend") and area > LARGEST_FOR_TRENDS:
             return False
         if attribute == "cross_alignment":
@@ -51,31 +128,11 @@ def spectrum_columns(
 
     table = [
         (source, polarity, area, attribute)
-        for source in SOURCES
+        for source in AREA_RANGES
+        if source in spectrum.sources
         for polarity in POLARITIES
-        for area in AREAS
+        for area in spectrum.areas
         for attribute in (*ATTRIBUTES, *directions)
     ]
     used = np.flatnonzero([is_used(*column) for column in table])
-    return (*("{}_{}_area{}_{}".format(*table[index]) for index in used), *WHOLE_IMAGE), used
-
-
-def hat_spectrum(
-    image: Image, connectivity: int, polarities: tuple[str, ...], oriented: bool
-) -> NDArray[np.float64]:
-    """The features that `spectrum_columns` names, of a finite image."""
-    used = spectrum_columns(image.data.ndim, polarities, oriented)[1]
-    grey = grey_levels(image)
-    if not grey.deviation:
-        return np.append(np.zeros(len(used)), [grey.brightness, 0, 0])
-
-    grid = padded_grid(image.data.shape, connectivity)
-    levels, valid = grid.pad(grey.levels, image.valid)
-    fine, fine_rms = high_pass(levels, valid, grid.shifts, FINE_DEVIATION)
-    layout = (valid, grid.strides, grid.faces, grid.neighbours)
-    pooled = [
-        pool_slices(levels, *layout, 0, 255, grey.mean, grey.deviation, WINDOWS),
-        pool_slices(fine, *layout, *FINE_FLOORS, FINE_ZERO, FINE_DEVIATION, WINDOWS),
-    ]
-    fineness = math.sqrt(fine_rms / grey.deviation)
-    return np.concatenate([np.ravel(pooled)[used], (grey.brightness, grey.contrast, fineness)])
+    return tuple("{}_{}_area{}_{}".format(*table[index]) for index in used), used

@@ -1,16 +1,15 @@
-"""The two 8-bit images that the hat spectrum describes, and the padded layout that its kernels read."""
+"""From a grey image of any dtype and unit to the 256 levels that texture features are measured on."""
 
 import math
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
-from .._core.grid import neighbour_steps
-from .._core.heights import heights
+from .._core.heights import shares_of_range
 from .._core.image import Image
-from .._kernels.texture.grey_levels import quantise, value_range
+from .._kernels.texture.grey_levels import quantise
 
 # Values further from the central 98 % than this many times its spread are clipped.
 OUTLIER_DISTANCE = 4
@@ -21,13 +20,25 @@ BLACK = -12.0
 class GreyLevels(NamedTuple):
     """The unmasked pixels spread over 256 levels, and what that spreading hides."""
 
-    levels: NDArray[np.uint8]
+    # Cut to the box round the unmasked pixels. Masked ones are zero.
+    image: Image
     mean: float
-    # Zero for a constant image, which has no `levels`.
+    # Zero for a constant image.
     deviation: float
-    # The logarithm of the image's root mean square, with white at 1; and its deviation over that RMS.
+    # The logarithms of the image's root mean square and of one level, with white at 1.
     brightness: float
-    contrast: float
+    log_step: float
+
+    @property
+    def contrast(self) -> float:
+        """The image's deviation over its root mean square."""
+        return self.deviation * math.exp(self.log_step - self.brightness)
+
+    def standardised(self) -> NDArray[np.float32]:
+        """The levels in deviations from their mean; zero where masked."""
+        values = np.subtract(self.image.data, self.mean, dtype=np.float32)
+        values *= 1 / (self.deviation or 1)
+        return values if self.image.valid is None else values * self.image.valid
 
 
 def full_scale(dtype: np.dtype[Any]) -> int:
@@ -35,14 +46,23 @@ def full_scale(dtype: np.dtype[Any]) -> int:
     return int(np.iinfo(dtype).max) if dtype.kind in "iu" and dtype.itemsize <= 2 else 1
 
 
+def unmasked_box(valid: NDArray[np.bool_]) -> tuple[slice, ...]:
+    """The least box that holds the unmasked pixels, or the whole image if there are none."""
+    return next(iter(ndimage.find_objects(valid.view(np.uint8))), (slice(None),) * valid.ndim)
+
+
 def grey_levels(image: Image) -> GreyLevels:
     """Quantise a finite image by its own range, so that its dtype and unit make no difference."""
-    given = image.data if image.valid is None else image.data[image.valid]
+    data, valid = image.data, image.valid
+    if valid is not None:
+        box = unmasked_box(valid)
+        data, valid = data[box], None if valid[box].all() else np.ascontiguousarray(valid[box])
+    given = data if valid is None else data[valid]
     values, offset, log_unit = _as_floats(given)
-    low, high = value_range(values)
+    low, high = (float(values.min()), float(values.max())) if given.size else (0, 0)
     if not low < high:
-        level = abs(offset + low) if given.size else 0
-        return GreyLevels(np.empty(0, np.uint8), 0, 0, math.log(level) + log_unit if level else BLACK, 0)
+        brightness = math.log(abs(offset + low)) + log_unit if offset + low else BLACK
+        return GreyLevels(Image(np.zeros(data.shape, np.uint8), valid), 0, 0, brightness, brightness)
 
     levels, mean, deviation, bulk = quantise(values, low, high)
     # A few wild pixels must not squeeze the texture into a few levels.
@@ -54,9 +74,30 @@ def grey_levels(image: Image) -> GreyLevels:
             low, high = max(low, first - margin), min(high, last + margin)
             levels, mean, deviation, bulk = quantise(values, low, high)
 
+    if valid is not None:
+        levels, unmasked = np.zeros(data.shape, np.uint8), levels
+        levels[valid] = unmasked
     span = high - low
     rms = math.hypot(offset + low + mean / 255 * span, deviation / 255 * span) or span
-    return GreyLevels(levels, mean, deviation, math.log(rms) + log_unit, deviation / 255 * span / rms)
+    logs = math.log(rms) + log_unit, math.log(span) - math.log(255) + log_unit
+    return GreyLevels(Image(levels.reshape(data.shape), valid), mean, deviation, *logs)
+
+
+def smoothed(grey: GreyLevels, sigma: float) -> GreyLevels:
+    """Blur by a Gaussian over the unmasked pixels alone, and spread the result over the levels again."""
+    if not sigma or not grey.deviation:
+        return grey
+    data, valid = grey.image.data, grey.image.valid
+    # Taps beyond the image's own extent would only meet padding.
+    radius = [min(round(4 * sigma), side - 1) for side in data.shape]
+    total, weight = (
+        ndimage.gaussian_filter(array, sigma, output=float, mode="constant", radius=radius)
+        for array in (data, np.ones_like(data) if valid is None else valid.view(np.uint8))
+    )
+    # Rounding keeps the last digits, which depend on the order of the axes, from becoming texture.
+    mean = np.divide(total, weight, out=total, where=weight > 0).round(6)
+    blurred = grey_levels(Image(mean, valid))
+    return blurred._replace(brightness=grey.brightness, log_step=grey.log_step + blurred.log_step)
 
 
 def _as_floats(data: NDArray[Any]) -> tuple[NDArray[np.float64], float, float]:
@@ -66,55 +107,13 @@ def _as_floats(data: NDArray[Any]) -> tuple[NDArray[np.float64], float, float]:
         data = data.view(np.uint8) > 0
     if data.dtype.itemsize <= 4 or not data.size:
         return data.astype(np.float64, order="C").ravel(), 0, -math.log(full_scale(data.dtype))
+    low = data.min()
     if data.dtype.kind in "iu":
-        low = data.min()
-        above = heights(data, low, np.dtype(np.uint64))
-        return above.astype(np.float64, order="C").ravel(), float(low), 0
-    if data.dtype.itemsize == 8:
-        values = np.require(data, np.float64, ["C", "A"]).ravel()
-        if 1e-150 < max(map(abs, value_range(values))) < 1e150:
-            return values, 0, 0
+        shares, unit = shares_of_range(data.ravel())
+        return shares, float(low / unit), math.log(unit)
     # A power of two changes no digits, and leaves room for every difference.
-    exponent = int(np.frexp(max(data.max(), -data.min()))[1])
+    exponent = int(np.frexp(max(data.max(), -low))[1])
+    if abs(exponent) < 500:
+        return np.require(data, np.float64, ["C", "A"]).ravel(), 0, 0
     with np.errstate(under="ignore"):
         return np.ldexp(data, -exponent).astype(np.float64, order="C").ravel(), 0, exponent * math.log(2)
-
-
-class PaddedGrid(NamedTuple):
-    """A flat layout in which no step of up to two pixels wraps round to another pixel or leaves the array."""
-
-    shape: tuple[int, ...]
-    padded_shape: tuple[int, ...]
-    margin: int
-    strides: NDArray[np.int64]
-    # The steps along each axis longer than 1; those with their doubles, or 0 for an axis of 2; and the steps
-    # to all neighbours.
-    faces: NDArray[np.int64]
-    shifts: NDArray[np.int64]
-    neighbours: NDArray[np.int64]
-
-    def inside(self, flat: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """A view of the image's own pixels."""
-        return flat[self.margin : -self.margin].reshape(self.padded_shape)[tuple(map(slice, self.shape))]
-
-    def pad(self, levels: NDArray[np.uint8], valid: NDArray[np.bool_] | None) -> NDArray[np.uint8]:
-        """Two flat arrays: the unmasked pixels' `levels` among zeros, and ones where those pixels are."""
-        padded = np.zeros((2, math.prod(self.padded_shape) + 2 * self.margin), np.uint8)
-        if valid is None:
-            self.inside(padded[0])[...] = levels.reshape(self.shape)
-        else:
-            self.inside(padded[0])[valid] = levels
-        self.inside(padded[1])[...] = True if valid is None else valid
-        return padded
-
-
-@lru_cache(maxsize=64)
-def padded_grid(shape: tuple[int, ...], connectivity: int) -> PaddedGrid:
-    """The layout for an image of more than one pixel."""
-    pads = np.minimum(np.array(shape, dtype=np.int64) - 1, 2)
-    padded_shape = tuple((shape + pads).tolist())
-    strides = np.array([math.prod(padded_shape[axis + 1 :]) for axis in range(len(shape))], dtype=np.int64)
-    faces = strides[pads > 0]
-    shifts = np.column_stack([faces, 2 * faces * (pads[pads > 0] == 2)])
-    neighbours = neighbour_steps(len(faces), min(connectivity, len(faces))) @ faces
-    return PaddedGrid(shape, padded_shape, int(pads @ strides), strides, faces, shifts, neighbours)

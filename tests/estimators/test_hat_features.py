@@ -140,8 +140,8 @@ def test_mean_shift_keeps_the_fullest_clusters_in_order_of_area_and_pads():
 
 @each_pooling
 def test_rows_depend_on_nothing_but_their_image(pooling):
-    flat = [np.zeros((5, 5)), np.full((1, 1), 7), np.ma.masked_all((4, 5))]
-    images = [TILE, data.brick()[:40, :33] / 100, np.eye(1, 9), *flat]
+    flat = [np.zeros((5, 5)), np.full((1, 1), 0.7), np.ma.masked_all((4, 5))]
+    images = [TILE / 255, data.brick()[:40, :33] / 200, np.eye(1, 9), *flat]
     model = pickle.loads(pickle.dumps(HatFeatures(pooling, n_jobs=2).fit(images[:1])))
     together = HatFeatures(pooling).fit_transform(images)
     assert np.isfinite(together).all()

@@ -2,23 +2,14 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, sqrt
+from libc.math cimport sqrt, sqrtf
 from libc.stdint cimport int64_t, uint8_t
 
+from ..common cimport check_interrupt
+
 cdef enum:
-    # The high-pass image's energy is summed in these fractions of a level: exactly, so in any order.
+    # Energies are summed in these fractions of a level: exactly, so in any order.
     FRACTIONS = 16
-
-
-def value_range(const double[::1] values):
-    """The least and the greatest value."""
-    cdef double low = INFINITY, high = -INFINITY
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(values.shape[0]):
-            low = min(low, values[i])
-            high = max(high, values[i])
-    return low, high
 
 
 def quantise(const double[::1] values, double low, double high):
@@ -53,56 +44,120 @@ def quantise(const double[::1] values, double low, double high):
 def high_pass(
     const uint8_t[::1] levels, const uint8_t[::1] valid, const int64_t[:, ::1] shifts, float deviation
 ):
-    """Subtract the local mean. Return the result, scaled to `deviation` about 128, and its unscaled RMS.
+    """Subtract the mean over 5 pixels. Return the result, scaled to `deviation` about 128, and its own RMS.
 
     The image is flat, padded with pixels that are not `valid`, and zero wherever it is not. Each row of
     `shifts` holds one axis' distances to the next pixel and the one after; 0 if that is too far for it.
     """
-    cdef Py_ssize_t i, axis, n = levels.shape[0], n_valid = 0
+    cdef Py_ssize_t i, n = levels.shape[0], n_valid = count_valid(valid)
     result = np.empty(n, np.uint8)
     cdef uint8_t[::1] output = result
-    cdef uint8_t* detail = &output[0]
+    cdef uint8_t* scaled = &output[0]
     cdef const uint8_t* level = &levels[0]
     cdef const uint8_t* ok = &valid[0]
-    # Sums of whole numbers, so exact in any order.
     cdef float[:, ::1] work = np.empty((3, n), np.float32)
-    cdef float* total = &work[0, 0]
-    cdef float* count = &work[1, 0]
-    cdef float* spare = &work[2, 0]
+    cdef const float* mean
+    cdef float* detail
     cdef int64_t energy = 0
     cdef int size
     cdef float gain
     cdef double rms
 
     with nogil:
+        mean = local_mean(level, ok, shifts, 1, 1, work, &detail)
         for i in range(n):
-            total[i] = level[i]
-            count[i] = ok[i]
-            n_valid += ok[i]
-        for axis in range(shifts.shape[0]):
-            sum_along(total, spare, n, shifts[axis, 0], shifts[axis, 1])
-            sum_along(count, total, n, shifts[axis, 0], shifts[axis, 1])
-            total, count, spare = spare, total, count
-        for i in range(n):
-            total[i] = (level[i] - total[i] / (count[i] + (1 - ok[i]))) * ok[i]
-            size = <int>(total[i] * <float>FRACTIONS)
+            detail[i] = (level[i] - mean[i]) * ok[i]
+            size = <int>(detail[i] * <float>FRACTIONS)
             energy += <unsigned int>(size * size)
         rms = sqrt(<double>energy / n_valid) / FRACTIONS
         gain = <float>(deviation / rms) if energy else 0
         for i in range(n):
             # Clipped as a float, since the gain has no bound.
-            detail[i] = <uint8_t><int>min(max(total[i] * gain + <float>128.5, <float>1), <float>255)
+            scaled[i] = <uint8_t><int>min(max(detail[i] * gain + <float>128.5, <float>1), <float>255)
     return result, rms
 
 
+def gradient(const uint8_t[::1] levels, const uint8_t[::1] valid, const int64_t[:, ::1] shifts, float unit):
+    """The root of the slope after a blur by (1, 2, 1), with the RMS slope at `unit`; and that RMS.
+
+    The arguments are as for `high_pass`. A pixel stands in for any neighbour that it lacks.
+    """
+    cdef Py_ssize_t i, axis, step, n = levels.shape[0], n_valid = count_valid(valid)
+    result = np.empty(n, np.uint8)
+    cdef uint8_t[::1] output = result
+    cdef uint8_t* scaled = &output[0]
+    cdef const uint8_t* ok = &valid[0]
+    cdef float[:, ::1] work = np.empty((3, n), np.float32)
+    cdef int[::1] squares = np.zeros(n, np.intc)
+    cdef int* square = &squares[0]
+    cdef const float* mean
+    cdef float* blurred
+    cdef int64_t energy = 0
+    cdef float rise, gain
+
+    with nogil:
+        mean = local_mean(&levels[0], ok, shifts, 2, 0, work, &blurred)
+        for i in range(n):
+            blurred[i] = <int>(mean[i] * <float>FRACTIONS)
+        for axis in range(shifts.shape[0]):
+            step = shifts[axis, 0]
+            for i in range(step, n - step):
+                rise = (blurred[i + step] - blurred[i]) * ok[i + step]
+                rise = (rise + (blurred[i] - blurred[i - step]) * ok[i - step]) * ok[i]
+                square[i] += <int>(rise * rise)
+            check_interrupt()
+        for i in range(n):
+            energy += square[i]
+        gain = <float>(<double>n_valid / energy) if energy else 0
+        for i in range(n):
+            scaled[i] = <uint8_t><int>min(unit * sqrtf(sqrtf(square[i] * gain)) + <float>0.5, <float>255)
+    return result, sqrt(<double>energy / n_valid) / (2 * FRACTIONS)
+
+
+cdef Py_ssize_t count_valid(const uint8_t[::1] valid) noexcept nogil:
+    cdef Py_ssize_t i, count = 0
+    for i in range(valid.shape[0]):
+        count += valid[i]
+    return count
+
+
+cdef float* local_mean(
+    const uint8_t* level, const uint8_t* ok, const int64_t[:, ::1] shifts, float centre, float outer,
+    float[:, ::1] work, float** unused,
+) except NULL nogil:
+    """The mean of the valid pixels under (outer, 1, centre, 1, outer) along each axis.
+
+    It is in one of the three rows of `work`, and `unused` is set to another. The sums are whole numbers, so
+    exact in any order.
+    """
+    cdef Py_ssize_t i, axis, n = work.shape[1]
+    cdef float* total = &work[0, 0]
+    cdef float* count = &work[1, 0]
+    cdef float* spare = &work[2, 0]
+    for i in range(n):
+        total[i] = level[i]
+        count[i] = ok[i]
+    for axis in range(shifts.shape[0]):
+        sum_along(total, spare, n, shifts[axis, 0], shifts[axis, 1], centre, outer)
+        sum_along(count, total, n, shifts[axis, 0], shifts[axis, 1], centre, outer)
+        total, count, spare = spare, total, count
+        check_interrupt()
+    for i in range(n):
+        total[i] /= count[i] + (1 - ok[i])
+    unused[0] = spare
+    return total
+
+
 cdef void sum_along(
-    const float* values, float* sums, Py_ssize_t n, Py_ssize_t near, Py_ssize_t far
+    const float* values, float* sums, Py_ssize_t n, Py_ssize_t near, Py_ssize_t far, float centre, float outer
 ) noexcept nogil:
     cdef Py_ssize_t i, margin = max(near, far)
-    cdef float has_far = far > 0
+    outer *= far > 0
     for i in range(margin):
         sums[i] = sums[n - 1 - i] = 0
     for i in range(margin, n - margin):
         sums[i] = (
-            values[i] + (values[i - near] + values[i + near]) + has_far * (values[i - far] + values[i + far])
+            centre * values[i]
+            + (values[i - near] + values[i + near])
+            + outer * (values[i - far] + values[i + far])
         )

@@ -7,13 +7,14 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import ndimage
 
+from sklearn_areascale._core.grid import padded_grid
 from sklearn_areascale._core.image import check_image
-from sklearn_areascale._features.hat_clusters import hat_clusters
-from sklearn_areascale._features.hat_spectrum import hat_spectrum
-from sklearn_areascale._features.spectrum_images import padded_grid
-from sklearn_areascale._kernels.texture.grey_levels import high_pass
-from sklearn_areascale._kernels.texture.hat_spectrum import ATTRIBUTES, MEASURES, pool_slices
+from sklearn_areascale._features.hat_clusters import HatClusters
+from sklearn_areascale._features.hat_spectrum import SOURCES, HatSpectrum, axis_shifts
+from sklearn_areascale._kernels.texture.flooding import flood_hats
+from sklearn_areascale._kernels.texture.grey_levels import gradient, high_pass
 from sklearn_areascale._kernels.texture.mean_shift import mean_shift
+from sklearn_areascale._kernels.texture.windows import ATTRIBUTES, MEASURES, pool_bins
 
 from ...definitions import label
 from ...strategies import images
@@ -88,8 +89,8 @@ def literal_attributes(slices, d, n_pixels, deviation):
 def on_grid(image, connectivity):
     data, valid = np.ma.getdata(image), ~np.ma.getmaskarray(image)
     assume(data.size > 1 and valid.any())
-    grid = padded_grid(data.shape, connectivity)
-    return data.astype(int), valid, grid, *grid.pad(data[valid], valid)
+    grid = padded_grid(data.shape, connectivity, reach=2)
+    return data.astype(int), valid, grid, grid.pad(data * valid, 0, np.uint8), grid.pad(valid, 0, np.uint8)
 
 
 @given(images(dtypes=["u1"]), st.sampled_from([(0, 255), (1, 3), (129, 127)]))
@@ -98,7 +99,9 @@ def test_slices_follow_the_definition(case, floors):
     f, valid, grid, *padded = on_grid(image, connectivity)
     # Areas of 1 to 5 have the first bins to themselves.
     windows = np.array([np.arange(62) < 5, np.arange(62) >= 5], dtype=float)
-    pooled = pool_slices(*padded, grid.strides, grid.faces, grid.neighbours, *floors, 7.5, 3.0, windows)
+    faces = axis_shifts(f.shape)[:, 0].copy()
+    bins = flood_hats(*padded, grid.strides, faces, grid.neighbours, *floors, 7.5, 3.0)
+    pooled = pool_bins(bins, windows, f.ndim, valid.sum(), 3.0)
     for sign, floor, ours in zip((1, -1), floors, pooled, strict=True):
         slices = list(literal_slices(sign * f, valid, connectivity, sign * floor, sign * 7.5, 3.0))
         for is_large, row in enumerate(ours):
@@ -112,34 +115,55 @@ def test_high_pass_subtracts_the_mean_of_the_valid_pixels_nearby(case):
     f, valid, grid, *padded = on_grid(*case)
     total, count = (ndimage.uniform_filter(array * 1.0, 5, mode="constant") for array in (f * valid, valid))
     detail = f[valid] - total[valid] / count[valid]
-    fine, rms = high_pass(*padded, grid.shifts, 10)
+    fine, rms = high_pass(*padded, axis_shifts(f.shape), 10)
     assert abs(rms - np.sqrt(np.mean(detail**2))) < 1 / 15
     expected = np.clip(128 + detail * 10 / (rms or np.inf), 1, 255)
     np.testing.assert_allclose(grid.inside(fine)[valid], expected, atol=0.51)
 
 
-@given(images(finite=True), st.randoms())
-def test_features_are_finite_and_blind_to_flips_and_turns(case, random):
+@given(images(dtypes=["u1"]))
+def test_gradient_is_the_root_of_the_blurred_slope(case):
+    f, valid, grid, *padded = on_grid(*case)
+    total, count = f * valid, valid * 1
+    for axis in range(f.ndim):
+        total, count = (
+            ndimage.convolve1d(array, [1, 2, 1], axis, mode="constant") for array in (total, count)
+        )
+    blurred = np.pad(
+        np.where(valid, 16 * total // np.maximum(count, 1) / 16, np.nan), 1, constant_values=np.nan
+    )
+    squares = 0
+    for axis in range(f.ndim):
+        ahead, back = (np.nan_to_num(np.roll(blurred, step, axis) - blurred) for step in (-1, 1))
+        squares += ((ahead - back) / 2) ** 2
+    slopes = np.sqrt(squares[~np.isnan(blurred)])
+    levels, rms = gradient(*padded, axis_shifts(f.shape), 40)
+    np.testing.assert_allclose(rms, np.sqrt(np.mean(slopes**2)))
+    expected = np.minimum(40 * np.sqrt(slopes / (rms or 1)), 255)
+    np.testing.assert_allclose(grid.inside(levels)[valid], expected, atol=0.51)
+
+
+@given(images(finite=True), st.randoms(), st.sampled_from([0, 0.7]))
+def test_features_are_finite_and_blind_to_flips_and_turns(case, random, smoothing):
     image, connectivity = case
     moved = np.flip(image, random.randrange(image.ndim)).transpose(
         random.sample(range(image.ndim), image.ndim)
     )
-    describers = [lambda image: hat_spectrum(image, connectivity, BOTH, False)]
+    describers = [(HatSpectrum(BOTH, connectivity, smoothing, (2, 8), SOURCES, False), 1e-3)]
     if has_float_heights(image):
-        describers.append(lambda image: hat_clusters(image, connectivity, BOTH, 3, 0.45))
-    for describe in describers:
+        describers.append((HatClusters(BOTH, connectivity, smoothing, 3, 0.45), 1e-9))
+    for describe, tolerance in describers:
         features = describe(check_image(image))
         assert np.isfinite(features.astype(np.float32)).all()
-        np.testing.assert_allclose(describe(check_image(moved)), features, atol=1e-9)
+        np.testing.assert_allclose(describe(check_image(moved)), features, atol=tolerance)
 
 
-def test_long_thin_planes_match_their_crops():
-    # Past 32,000 pixels a side the sums are floats rather than integers.
+def test_slices_far_along_an_axis_are_measured_exactly():
     crop = np.random.default_rng(0).integers(0, 256, (9, 300), dtype=np.uint8)
     long = np.ma.masked_all((9, 40_000), np.uint8)
-    long[:, -300:] = crop
-    expected = hat_spectrum(check_image(crop), 1, BOTH, True)
-    np.testing.assert_allclose(hat_spectrum(check_image(long), 1, BOTH, True), expected, atol=1e-9)
+    long[:, -300:] = long[:, :300] = crop
+    describe = HatSpectrum(BOTH, 1, 0, (2, 32, 512), ("image", "highpass", "gradient"), True)
+    np.testing.assert_allclose(describe(check_image(long)), describe(check_image(crop)), atol=1e-9)
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(1, 40), st.sampled_from([1e-3, 0.2, 0.45, 3.0]))

@@ -1,11 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-MEASURES: tuple[str, ...]
-ATTRIBUTES: tuple[str, ...]
-
-def bin_areas() -> NDArray[np.float64]: ...
-def pool_slices(
+def flood_hats(
     levels: NDArray[np.uint8],
     valid: NDArray[np.uint8],
     strides: NDArray[np.int64],
@@ -15,5 +11,4 @@ def pool_slices(
     floor_of_bottoms: int,
     mean: float,
     deviation: float,
-    windows: NDArray[np.float64],
 ) -> NDArray[np.float64]: ...

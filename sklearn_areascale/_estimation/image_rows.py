@@ -1,0 +1,112 @@
+"""What TextureClassifier hands to its parts: images and their copies, and then classes and weights."""
+
+import inspect
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+from sklearn import get_config
+from sklearn.pipeline import Pipeline
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_X_y
+
+from .._core.image import shape_of
+from .._features.altered_copies import altered_copies
+from .base import ImageEstimator, ImageTransformer
+from .images import ChannelImage, ImageBatch
+from .steps import active_steps, image_layout, leaves
+
+# No more copies of an image than this exist at once, on each thread.
+COPIES_AT_ONCE = 8
+
+
+class ImageRows(NamedTuple):
+    """A transformer, and the layout of the images that the user gave."""
+
+    transformer: Any
+    channel_axis: int | None
+    flattened: bool
+
+    def fit(self, images: list[ChannelImage], y: NDArray[Any]) -> None:
+        """Fit the transformer."""
+        self.transformer.fit(self._hand_over(images), y)
+
+    def of_images(self, images: list[ChannelImage]) -> NDArray[Any]:
+        """One row for each image."""
+        if isinstance(self.transformer, ImageTransformer):
+            # The images are on the training set's grey scale already, which a copy's gain must not call into
+            # doubt.
+            rows = self.transformer._transform_images(ImageBatch(images, "list"))
+        else:
+            rows = self.transformer.transform(self._hand_over(images))
+        rows = rows.toarray() if issparse(rows) else np.asarray(rows)
+        if rows.ndim != 2 or len(rows) != len(images):
+            raise ValueError(
+                f"The transformer gave shape {rows.shape} for {len(images)} images, but TextureClassifier "
+                "needs one row for each image. To classify pixels, use PixelClassifier."
+            )
+        return rows
+
+    def copies(self, image: ChannelImage, changes: tuple[str, ...], seed: int) -> Iterator[ChannelImage]:
+        """Endless altered copies. Only this library's transformers are known to take any size of image."""
+        for copy in altered_copies(*image, changes, seed, keep_shape=not all(self._are_ours())):
+            yield ChannelImage(*copy)
+
+    def with_copies(
+        self, image: ChannelImage, changes: tuple[str, ...], seed: int, count: int
+    ) -> NDArray[Any]:
+        """The row of the image, and then those of `count` copies."""
+        copies, parts = islice(self.copies(image, changes, seed), count), [self.of_images([image])]
+        while some := list(islice(copies, COPIES_AT_ONCE)):
+            parts.append(self.of_images(some))
+        return np.concatenate(parts)
+
+    def _are_ours(self) -> list[bool]:
+        return [isinstance(step, ImageEstimator) for step in leaves(self.transformer, first_only=True)]
+
+    def _hand_over(self, images: list[ChannelImage]) -> Any:
+        """Others' transformers get a table if X was one; else a stack if the sizes allow, or a list."""
+        if all(self._are_ours()):
+            return ImageBatch(images, "list")
+        arrays = [image.to_array(self.channel_axis) for image in images]
+        if not self.flattened and (any(self._are_ours()) or len({array.shape for array in arrays}) > 1):
+            return arrays
+        stack = np.ma.stack(arrays) if any(map(np.ma.isMaskedArray, arrays)) else np.stack(arrays)
+        return stack.reshape(len(stack), -1) if self.flattened else stack
+
+
+def merged_layout(transformer: Any, **own: Any) -> dict[str, Any]:
+    """The `channel_axis` and `image_shape`, each of which may be set on a transformer or on its owner."""
+    for name, value in image_layout(transformer).items():
+        if own[name] is None:
+            own[name] = value
+        elif value is not None and not np.array_equal(value, own[name]):
+            raise ValueError(f"{name}={own[name]}, but the transformer has {value}. Set it on one of them.")
+    return own
+
+
+def check_classes(y: Any, n_images: int) -> NDArray[Any]:
+    """One class for each image."""
+    if (shape := shape_of(y)) and (shape[0] != n_images or math.prod(shape[1:]) > 1):
+        raise ValueError(
+            f"X has {n_images} images but y has shape {shape}: give one class for each image. To classify "
+            "pixels, use PixelClassifier."
+        )
+    y = check_X_y(np.zeros((n_images, 1)), y, estimator="TextureClassifier")[1]
+    check_classification_targets(y)
+    return y
+
+
+def weight_parameter(estimator: Any) -> str:
+    """The name under which the estimator's `fit` takes weights: a Pipeline's go to its last step."""
+    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
+        name, last = active_steps(estimator)[-1]
+        return f"{name}__{weight_parameter(last)}"
+    parameters = inspect.signature(estimator.fit).parameters.values()
+    if not any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters):
+        raise TypeError(f"sample_weight was given, but {type(estimator).__name__}.fit takes no weights.")
+    return "sample_weight"

@@ -1,0 +1,198 @@
+"""Copies of an image as another camera, or another day, might have taken it."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import linalg, ndimage
+
+from .._core.image import Image
+from .spectrum_images import grey_levels, unmasked_box
+
+# Each change, and the chance that a copy undergoes it. Most copies are spared some, and so keep fine detail.
+CHANCES = {"turn": 0.5, "zoom": 0.75, "tilt": 0.5, "blur": 0.5, "light": 0.5, "noise": 0.5}
+CHANGES = tuple(CHANCES)
+# Where copies may be cut smaller: the most pixels that they are made from, and the least share of each side
+# and number of pixels along it that they keep.
+MOST_PIXELS = 2**19
+LEAST_SHARE = 0.35
+LEAST_SIDE = 16
+# Resampling proceeds by slabs of this many pixels, between which Ctrl-C is heard.
+SLAB = 2**18
+
+Channels = NDArray[Any]
+Mask = NDArray[np.bool_] | None
+
+
+def altered_copies(
+    data: Channels, valid: Mask, changes: tuple[str, ...], seed: int, keep_shape: bool
+) -> Iterator[tuple[Channels, Mask]]:
+    """Endless copies of a finite image whose channels come first, in its dtype.
+
+    They depend on the seed and the picture alone, not on what else is in the training set. With `keep_shape`
+    the image is mirrored where a copy looks past its edge; otherwise copies are cut to what it covers.
+    """
+    levels = grey_levels(Image(data[0], valid)).image.data
+    random = np.random.default_rng([seed, zlib.crc32(levels)])
+    if valid is not None and not keep_shape:
+        box = unmasked_box(valid)
+        data, valid = data[(..., *box)], valid[box]
+    while True:
+        box = _random_box(data.shape[1:], math.inf if keep_shape else MOST_PIXELS, random)
+        part = data[(..., *box)], None if valid is None else np.ascontiguousarray(valid[box])
+        chosen = {change for change in changes if random.random() < CHANCES[change]}
+        yield _alter(*part, chosen, random, keep_shape) or part
+
+
+def _random_box(shape: tuple[int, ...], most_pixels: float, random: Generator) -> tuple[slice, ...]:
+    sides = np.array(shape)
+    while sides.prod() > most_pixels:
+        sides[sides.argmax()] = sides.max() * 3 // 4
+    starts = random.integers(shape - sides + 1)
+    return tuple(map(slice, starts, starts + sides))
+
+
+def _alter(
+    data: Channels, valid: Mask, changes: set[str], random: Generator, keep_shape: bool
+) -> tuple[Channels, Mask] | None:
+    """One copy; None if it would show almost nothing but the mask."""
+    inside = data.reshape(len(data), -1) if valid is None else data[:, valid]
+    if not inside.size:
+        return None
+    # Each channel is altered in units of its own peak and about its own mean, which fits any dtype's digits.
+    wide, each = np.promote_types(data.dtype, np.float64), (-1, *[1] * (data.ndim - 1))
+    inside = inside.astype(wide)
+    peak = np.abs(inside).max(axis=1, keepdims=True)
+    peak[peak == 0] = 1
+    inside /= peak
+    mean, deviation = inside.mean(axis=1).reshape(each), inside.std(axis=1).reshape(each)
+    inside -= mean.reshape(-1, 1)
+
+    # The mask goes through the linear changes as one more channel, and then divides its own share out.
+    if valid is None:
+        values = inside.reshape(data.shape).astype(np.float32)
+    else:
+        values = np.zeros((len(data) + 1, *valid.shape), np.float32)
+        values[:-1, valid], values[-1] = inside, valid
+    values = _move(values, changes, random, keep_shape)
+    if "blur" in changes:
+        values = _refocus(values, random)
+    if valid is not None:
+        share, valid = valid.mean(), values[-1] > 0.5
+        if valid.mean() < share / 4:
+            return None
+        values = values[:-1] / np.maximum(values[-1], 0.5) * valid
+
+    gain = np.ones(())
+    if "light" in changes:
+        values, gain = _relight(values, random)
+    if "noise" in changes:
+        values = _add_noise(values, mean, deviation, random)
+    with np.errstate(over="ignore"):
+        return _to_dtype((values + mean) * gain * peak.reshape(each), data.dtype), valid
+
+
+def _log_uniform(random: Generator, low: float, high: float) -> float:
+    return math.exp(random.uniform(math.log(low), math.log(high)))
+
+
+def _move(values: Channels, changes: set[str], random: Generator, keep_shape: bool) -> Channels:
+    """Turn, zoom and tilt, and look at a random part of the result."""
+    shape = np.array(values.shape[1:])
+    n_moving = np.count_nonzero(shape > 1)
+    motion, zoom = np.eye(n_moving), 1.0
+    if "turn" in changes and n_moving:
+        axes, triangle = np.linalg.qr(random.normal(size=motion.shape))
+        motion = axes * np.sign(np.diag(triangle))
+    if "tilt" in changes and n_moving:
+        strain = random.normal(0, 0.05, motion.shape)
+        motion = motion @ linalg.expm(strain + strain.T - 2 * np.trace(strain) / n_moving * np.eye(n_moving))
+    if "zoom" in changes:
+        zoom = 2 ** random.triangular(-1, 0, 1)
+    # From a pixel of the copy to its place in the image.
+    matrix = np.eye(len(shape))
+    matrix[np.ix_(shape > 1, shape > 1)] = motion / zoom
+
+    sides = shape
+    if not keep_shape:
+        covered = np.min(shape / (np.abs(matrix) @ shape))
+        share = max(min(covered, random.uniform(0.65, 1)), LEAST_SHARE)
+        sides = np.maximum(share * shape, np.minimum(shape, LEAST_SIDE)).astype(int)
+    room = np.maximum(shape - 1 - np.abs(matrix) @ (sides - 1), 0)
+    corner = (shape - 1) / 2 + room * random.uniform(-0.5, 0.5, len(shape)) - matrix @ (sides - 1) / 2
+    if (matrix == np.eye(len(shape))).all():
+        starts = np.rint(corner).astype(int)
+        return values[(..., *map(slice, starts, starts + sides))]
+    if zoom < 0.9:
+        # From further away, a pixel averages more of the scene.
+        values = _blur(values, [0.4 * math.sqrt(zoom**-2 - 1)] * len(shape))
+    # Linear interpolation softens and cubic does not, and users' images have met both. Beyond planes, cubic
+    # takes too long.
+    order = 3 if random.random() < 0.5 and n_moving < 3 else 1
+    return np.array([_resample(channel, matrix, corner, sides, order) for channel in values])
+
+
+def _resample(
+    channel: NDArray[Any], matrix: NDArray[Any], corner: NDArray[Any], sides: NDArray[Any], order: int
+) -> NDArray[np.float32]:
+    if order > 1:
+        channel = ndimage.spline_filter(channel, order, np.float32, "mirror")
+    result, thickness = np.empty(sides, np.float32), max(SLAB // int(sides[1:].prod()), 1)
+    for start in range(0, len(result), thickness):
+        slab, offset = result[start : start + thickness], corner + start * matrix[:, 0]
+        ndimage.affine_transform(channel, matrix, offset, slab.shape, slab, order, "mirror", prefilter=False)
+    return result
+
+
+def _blur(values: Channels, sigmas: Any) -> Channels:
+    return ndimage.gaussian_filter(values, [0, *sigmas], truncate=3)
+
+
+def _refocus(values: Channels, random: Generator) -> Channels:
+    """Blur, unequally along the axes as motion does; or now and then sharpen, as cameras do."""
+    ndim = values.ndim - 1
+    if random.random() < 0.2:
+        return values + random.uniform(0.3, 1.2) * (values - _blur(values, [1] * ndim))
+    return _blur(values, _log_uniform(random, 0.4, 1.5) * np.exp(random.normal(0, 0.25, ndim)))
+
+
+def _relight(values: Channels, random: Generator) -> tuple[Channels, NDArray[Any]]:
+    """The values under another tone curve and contrast; and a gain that varies across them and by channel."""
+    gamma, contrast = _log_uniform(random, 0.65, 1.5), _log_uniform(random, 0.75, 1.33)
+    lit = values.copy()
+    for channel, result in zip(values, lit, strict=True):
+        if spread := float(np.ptp(channel)):
+            curved = ((channel - channel.min()) / spread) ** gamma
+            result[...] = (curved - curved.mean()) * (
+                contrast * channel.std() / curved.std()
+            ) + channel.mean()
+    ramps = np.ix_(*(np.linspace(-1, 1, side) * random.uniform(-0.2, 0.2) for side in values.shape[1:]))
+    cast = random.normal(0, 0.03, (len(values), *[1] * len(ramps)))
+    return lit, _log_uniform(random, 0.65, 1.4) * np.exp(cast + sum(ramps))
+
+
+def _add_noise(values: Channels, mean: NDArray[Any], deviation: NDArray[Any], random: Generator) -> Channels:
+    """Gaussian noise, and now and then dead and hot pixels."""
+    # A sensor's noise follows brightness rather than contrast, but must not drown a faint texture.
+    scale = np.clip(np.hypot(mean, deviation) / 4, deviation, 4 * deviation)
+    values = values + random.standard_normal(values.shape, np.float32) * (
+        _log_uniform(random, 0.03, 0.3) * scale
+    )
+    if random.random() < 0.2:
+        hit = random.random(values.shape[1:]) < _log_uniform(random, 0.002, 0.02)
+        values[:, hit] = 4 * deviation.reshape(-1, 1) * random.choice([-1, 1], np.count_nonzero(hit))
+    return values
+
+
+def _to_dtype(values: Channels, dtype: np.dtype[Any]) -> Channels:
+    """Round and saturate, as a sensor does."""
+    if dtype.kind == "b":
+        return values > 0.5
+    if dtype.kind == "f":
+        return values.clip(np.finfo(dtype).min, np.finfo(dtype).max).astype(dtype)
+    # The greatest 64-bit integers would round up, out of their range.
+    return np.rint(values.clip(np.iinfo(dtype).min, np.nextafter(np.iinfo(dtype).max, 0))).astype(dtype)

@@ -1,0 +1,86 @@
+"""How regularly a texture repeats, from its Fourier transform. A tree knows sizes, but no arrangement."""
+
+from functools import lru_cache, reduce
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+from .spectrum_images import GreyLevels
+
+# The bands are Gaussians over log frequency with this deviation, centred on these periods in pixels.
+PERIODS = (2, 3, 4, 6, 8, 12, 16, 24)
+BAND_OCTAVES = 0.35
+# In a plane: the orders of rotational symmetry that are measured.
+FOLDS = (2, 4, 6, 8)
+# The side of a block, by the number of axes. A peak's height grows with the area that is transformed, so
+# blocks of one size keep the features from depending on the image's.
+SIDES = {1: 256, 2: 64, 3: 32}
+OTHER_SIDE = 8
+# Amplitudes are in deviations of the image. Those below this are the rounding of its levels.
+FLOOR = 1e-3
+
+
+def band_names(ndim: int) -> list[str]:
+    """The names of the features that `fourier_bands` gives."""
+    attributes = ["amplitude", "peakiness", "flatness", *(f"symmetry{fold}" for fold in FOLDS if ndim == 2)]
+    return [f"fourier_period{period}_{attribute}" for period in PERIODS for attribute in attributes]
+
+
+def fourier_bands(grey: GreyLevels) -> NDArray[np.float64]:
+    """Statistics of the amplitudes in each band, over blocks that cover an image that is not constant."""
+    values, valid = grey.standardised(), grey.image.valid
+    side = SIDES.get(values.ndim, OTHER_SIDE)
+    block = tuple(min(side, length) for length in values.shape)
+    # A smaller block is padded with zeros, but an axis of one pixel has no frequencies.
+    padded = tuple(side if length > 1 else 1 for length in block)
+    taper = _taper(block)
+    # For each frequency: the mean amplitude, power and log amplitude, over blocks.
+    moments, total_weight = np.zeros((3, *padded[:-1], padded[-1] // 2 + 1)), 0.0
+    for corner in product(*map(_starts, values.shape, block)):
+        box = tuple(slice(start, start + length) for start, length in zip(corner, block, strict=True))
+        window = taper if valid is None else taper * valid[box]
+        if weight := float(np.vdot(window, window)):
+            tapered = values[box] * window
+            tapered -= window * (tapered.sum() / window.sum())
+            amplitude = np.abs(fft.rfftn(tapered, padded)) * weight**-0.5 + FLOOR
+            moments += weight * np.array([amplitude, amplitude * amplitude, np.log(amplitude)])
+            total_weight += weight
+
+    bands, harmonics = _bands(padded)
+    moments = moments.reshape(3, -1) / total_weight
+    mean, power, log_mean = moments @ bands.T
+    columns = [np.log(mean), np.log(power / mean**2), log_mean - np.log(mean)]
+    if values.ndim == 2:
+        cosines, sines = np.split((harmonics * moments[0]) @ bands.T / mean, 2)
+        columns += list(np.hypot(cosines, sines) ** 0.5)
+    return np.column_stack(columns).ravel()
+
+
+def _starts(length: int, side: int) -> list[int]:
+    """Where blocks start that cover an axis, and lie alike from both its ends."""
+    count = max(round(length / side + 0.25), 1 + (length > side))
+    first_half = [index * (length - side) // max(count - 1, 1) for index in range((count + 1) // 2)]
+    return sorted({*first_half, *(length - side - start for start in first_half)})
+
+
+@lru_cache(maxsize=64)
+def _taper(block: tuple[int, ...]) -> NDArray[np.float32]:
+    """Half a sine wave along each axis, so that a block's edges add no frequencies of their own."""
+    sines = [np.sin(np.pi * (np.arange(length) + 1) / (length + 1)) for length in block]
+    return reduce(np.multiply.outer, sines).astype(np.float32)
+
+
+@lru_cache(maxsize=16)
+def _bands(shape: tuple[int, ...]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """For the flat result of `rfftn`: each band's weights, and the cosines and then sines of `FOLDS`."""
+    axes = np.meshgrid(*map(fft.fftfreq, shape[:-1]), fft.rfftfreq(shape[-1]), indexing="ij")
+    frequencies = np.reshape(axes, (len(shape), -1))
+    radius = np.linalg.norm(frequencies, axis=0)
+    # A frequency stands for its negative too, where `rfftn` leaves that out. The highest has no direction.
+    repeats = (1 + (frequencies[-1] > 0)) * (radius > 0) * (radius < 0.5)
+    octaves = np.log2(np.outer(PERIODS, np.where(radius > 0, radius, 1)))
+    bands = repeats * np.exp(-0.5 * (octaves / BAND_OCTAVES) ** 2)
+    angles = np.outer(FOLDS, np.arctan2(frequencies[0], frequencies[-1]))
+    return bands / bands.sum(axis=1, keepdims=True), np.concatenate([np.cos(angles), np.sin(angles)])

@@ -1,0 +1,139 @@
+"""One row of texture features for an image with any number of channels."""
+
+import math
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.checks import POLARITIES, check_area, check_choice, check_count, check_non_negative
+from .._core.image import Image, check_finite
+from .hat_clusters import DEFAULT_BANDWIDTH, HatClusters
+from .hat_spectrum import SOURCES, HatSpectrum
+from .spectrum_images import grey_levels
+
+# The ends of the names of the features that a gain or an offset changes.
+EXPOSURE = ("brightness", "contrast", "log_mean_height", "tint")
+# Cameras and JPEG keep less detail in colour than in grey, so a channel's residue is blurred by this much.
+RESIDUE_SMOOTHING = 1.0
+RESIDUE_AREAS = (4, 128)
+
+
+class TextureRow(NamedTuple):
+    """The features of each channel in turn; or, if `mixed`, those of their mean and of what each adds."""
+
+    pooling: HatSpectrum | HatClusters
+    with_exposure: bool
+    mixed: bool
+
+    def names(self, ndim: int, n_channels: int, has_channel_axis: bool) -> list[str]:
+        """The names of the features."""
+        names = self._all_names(ndim, n_channels, has_channel_axis)
+        return [names[column] for column in _kept(self, ndim, n_channels)]
+
+    def __call__(self, channels: list[Image]) -> NDArray[np.float64]:
+        """The features of one image."""
+        for channel in channels:
+            check_finite(channel, "HatFeatures")
+        parts = self._mix(channels) if self.mixed and len(channels) > 1 else list(map(self.pooling, channels))
+        return np.concatenate(parts)[_kept(self, channels[0].data.ndim, len(channels))]
+
+    def _all_names(self, ndim: int, n_channels: int, has_channel_axis: bool = True) -> list[str]:
+        names, shared = self.pooling.names(ndim), []
+        if self.mixed and n_channels > 1:
+            shared = [f"grey_{name}" for name in names]
+            names = [*self._residue_pooling().names(ndim), "agreement", "tint", "contrast_tint"]
+        if not has_channel_axis:
+            return names
+        return shared + [f"channel{channel}_{name}" for channel in range(n_channels) for name in names]
+
+    def _residue_pooling(self) -> Any:
+        assert isinstance(self.pooling, HatSpectrum)
+        return self.pooling._replace(
+            smoothing=math.hypot(self.pooling.smoothing, RESIDUE_SMOOTHING),
+            areas=tuple(area for area in self.pooling.areas if RESIDUE_AREAS[0] <= area <= RESIDUE_AREAS[1]),
+            sources=("image",),
+        )
+
+    def _mix(self, channels: list[Image]) -> list[NDArray[np.float64]]:
+        """Channels are standardised before they are mixed, so that their units make no difference."""
+        greys = [grey_levels(channel) for channel in channels]
+        valid = greys[0].image.valid
+        mean = sum(grey.standardised() for grey in greys) / np.float32(len(greys))
+        exposures = np.array([(grey.brightness, grey.contrast) for grey in greys])
+        logs = np.column_stack([exposures[:, 0], np.log(exposures[:, 1] + 1e-3)])
+        tints = logs - logs.mean(axis=0)
+
+        def describe(pooling: Any, values: NDArray[Any], exposure: NDArray[np.float64]) -> Any:
+            features, at = pooling(Image(values, valid)), _exposure_column(pooling, mean.ndim)
+            features[at : at + 2] = exposure
+            return features
+
+        parts, pooling = [describe(self.pooling, mean, exposures.mean(axis=0))], self._residue_pooling()
+        for grey, exposure, tint in zip(greys, exposures, tints, strict=True):
+            # Rounded, so that equal channels leave no residue.
+            residue = (grey.standardised() - mean).round(4)
+            size = math.sqrt(np.square(residue).sum(dtype=float) / max(grey.image.n_pixels, 1))
+            parts += [describe(pooling, residue, exposure), np.array([-math.log(size + 0.01), *tint])]
+        return parts
+
+
+@lru_cache(maxsize=64)
+def _exposure_column(spectrum: HatSpectrum, ndim: int) -> int:
+    return spectrum.names(ndim).index("brightness")
+
+
+@lru_cache(maxsize=64)
+def _kept(row: TextureRow, ndim: int, n_channels: int) -> NDArray[np.intp]:
+    names = row._all_names(ndim, n_channels)
+    return np.flatnonzero([row.with_exposure or not name.endswith(EXPOSURE) for name in names])
+
+
+def check_areas(areas: Any) -> NDArray[np.int64]:
+    """The centres of the windows, rounded up to whole pixels."""
+    if isinstance(areas, str) or not isinstance(areas, Iterable):
+        raise TypeError(f"areas must be a sequence of areas in pixels, such as (4, 32, 256), not {areas!r}.")
+    whole = [check_area(area, "Each of the areas") for area in areas]
+    if not whole or 0 in whole or len(set(whole)) < len(whole):
+        raise ValueError(f"areas must be one or more different numbers of pixels above zero, not {areas!r}.")
+    return np.array(whole, dtype=np.int64)
+
+
+def texture_row(areas: NDArray[np.int64], given: Any) -> TextureRow:
+    """Check the other parameters of the `given` HatFeatures, and return the function that they describe."""
+    check_choice(given.pooling, "pooling", ("spectrum", "mean_shift"))
+    check_choice(given.polarity, "polarity", ("both", *POLARITIES))
+    for name in ("oriented", "brightness", "mix_channels"):
+        if not isinstance(getattr(given, name), bool | np.bool_):
+            raise TypeError(f"{name} must be True or False, not {getattr(given, name)!r}.")
+    n_clusters = check_count(given.n_clusters, "n_clusters")
+    bandwidth = DEFAULT_BANDWIDTH if given.bandwidth is None else given.bandwidth
+    if check_non_negative(bandwidth, "bandwidth") == 0:
+        raise ValueError("bandwidth must be above zero, or None for the default.")
+    sources = check_names(given.sources, "sources", SOURCES)
+    if not sources:
+        raise ValueError(f"sources is empty: give one or more of {SOURCES}.")
+
+    polarities = POLARITIES if given.polarity == "both" else (given.polarity,)
+    shared = polarities, given.connectivity, check_non_negative(given.smoothing, "smoothing")
+    pooling: HatSpectrum | HatClusters = HatClusters(*shared, n_clusters, float(bandwidth))
+    if given.pooling == "spectrum":
+        pooling = HatSpectrum(*shared, tuple(areas.tolist()), sources, bool(given.oriented))
+    elif given.oriented or given.mix_channels:
+        name = "oriented" if given.oriented else "mix_channels"
+        raise ValueError(f"{name}=True needs pooling='spectrum': it is no part of the paper's vector.")
+    return TextureRow(pooling, bool(given.brightness), bool(given.mix_channels))
+
+
+def check_names(given: Any, name: str, choices: tuple[str, ...]) -> tuple[str, ...]:
+    """The `choices` that a parameter names, in their own order. It is one of them, several, or "all"."""
+    if isinstance(given, str):
+        given = choices if given == "all" else [given]
+    if not isinstance(given, Iterable):
+        raise TypeError(f"{name} must be 'all' or a sequence of names from {choices}, not {given!r}.")
+    given = list(given)
+    for each in given:
+        check_choice(each, f"Each of the {name}", choices)
+    return tuple(choice for choice in choices if choice in given)

@@ -1,0 +1,304 @@
+"""Find every slice of an 8-bit image by flooding its max-tree depth first, and hand them on to be measured.
+
+This tree is never stored, which is several times as fast as measuring a `ComponentTree` (see
+benchmarks/texture_speed.py).
+
+A slice is one node of the tree: a component, as thick as its step above its parent. The flood always climbs
+to a higher neighbour before it does anything else, and leaves lower ones waiting on a stack for their level.
+
+Invariant: the open nodes, those begun and not finished, lie on one path to the root. So each level has at
+most one, and its sums live in a table by level. When the stack of the highest is empty its component is
+whole, and its parent is at the next level down where a pixel waits.
+
+Example: in 0 2 5 3 6 0, the flood starts on the 2, climbs to the 5 and closes it onto level 3, where the next
+pixel waits. From the 3 it climbs to the 6 and closes that too. Then it closes 5 3 6, a fork, onto level 2,
+and at last 2 5 3 6 onto level 0.
+"""
+
+import numpy as np
+
+from libc.stdint cimport int16_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy, memset
+
+from ..common cimport check_interrupt
+from .slices cimport (
+    AREA, BASE, DROP, IS_FORK, MAX_AXES, N_BINS, PERIMETER, POSITIONS, SUMMIT, SUMS, TOP, bin_slices,
+    bin_width, n_products, sums_width,
+)
+
+cdef enum:
+    N_LEVELS = 256
+    # Slices are measured this many at a time, away from the flood's mispredicted branches.
+    BATCH = 64
+    PIXELS_BETWEEN_INTERRUPTS = 1 << 20
+
+
+cdef struct Grid:
+    Py_ssize_t ndim
+    Py_ssize_t n_cells
+    const int64_t* strides
+    double per_stride[MAX_AXES]
+    Py_ssize_t n_neighbours
+    const int64_t* neighbours
+
+
+# The flood is compiled twice: for 4-connected planes, with its loops unrolled, and for every other grid.
+cdef struct Plane:
+    const Grid* grid
+
+cdef struct AnyGrid:
+    const Grid* grid
+
+ctypedef fused layout_t:
+    Plane
+    AnyGrid
+
+
+cdef struct OpenNode:
+    int n_children
+    int summit
+
+
+cdef struct Flood:
+    # Each pixel's level above the floor until the flood reaches it, and then zero.
+    uint8_t* unreached
+    # Each pixel's share of the perimeter of any component that holds it, and of the drop across that.
+    const int16_t* perimeter
+    const int16_t* drop
+    # One stack of waiting pixels for each level.
+    int64_t* bottom[N_LEVELS + 1]
+    int64_t* top[N_LEVELS + 1]
+    OpenNode nodes[N_LEVELS]
+    double* sums
+    double* batch
+    Py_ssize_t n_batched
+    double* bins
+    double mean
+    double deviation
+
+
+def flood_hats(
+    const uint8_t[::1] levels,
+    const uint8_t[::1] valid,
+    const int64_t[::1] strides,
+    const int64_t[::1] faces,
+    const int64_t[::1] neighbours,
+    int floor_of_tops,
+    int floor_of_bottoms,
+    double mean,
+    double deviation,
+):
+    """Return the bins (see slices.pxd) of the top and of the bottom hats, of shape (2, N_BINS, bin_width).
+
+    The image is flat, and padded with pixels that are not `valid`. `faces` has the strides of its axes that
+    are longer than 1, and `neighbours` the step to each neighbour. Top hats stand on `floor_of_tops` and
+    bottom hats hang from `floor_of_bottoms`. Heights count from `mean`, in units of `deviation`.
+    """
+    cdef Py_ssize_t ndim = strides.shape[0], n_cells = valid.shape[0], polarity, i
+    result = np.zeros((2, N_BINS, bin_width(ndim)))
+    cdef double[:, :, ::1] bins = result
+    cdef double[::1] sums = np.empty(N_LEVELS * sums_width(ndim))
+    cdef double[::1] batch = np.empty(BATCH * (SUMS + sums_width(ndim)))
+    cdef int64_t[::1] stacks = np.empty(n_cells + 1, np.int64)
+    cdef uint8_t[::1] unreached = np.empty(n_cells, np.uint8)
+    cdef int16_t[:, ::1] outline = np.zeros((2, n_cells), np.int16)
+    cdef Py_ssize_t[N_LEVELS] count
+    cdef Grid grid
+    cdef Flood flood
+    cdef int floor, direction
+
+    with nogil:
+        grid.ndim, grid.n_cells, grid.strides = ndim, n_cells, &strides[0]
+        grid.n_neighbours, grid.neighbours = neighbours.shape[0], &neighbours[0]
+        for i in range(ndim):
+            grid.per_stride[i] = 1.0 / strides[i]
+        flood.unreached, flood.perimeter, flood.drop = &unreached[0], &outline[0, 0], &outline[1, 0]
+        flood.sums, flood.batch, flood.deviation = &sums[0], &batch[0], deviation
+        for i in range(faces.shape[0]):
+            share_outlines(&levels[0], &valid[0], faces[i], n_cells, &outline[0, 0], &outline[1, 0])
+            check_interrupt()
+        count_levels(&levels[0], n_cells, &count[0])
+
+        for polarity in range(2):
+            floor, direction = floor_of_bottoms if polarity else floor_of_tops, 1 - 2 * polarity
+            flood.mean, flood.bins = direction * (mean - floor), &bins[polarity, 0, 0]
+            rise_from(floor, polarity, &levels[0], &valid[0], n_cells, flood.unreached)
+            # Level 0 takes the pushes that are not wanted. It never looks empty, so searches end there.
+            flood.bottom[0], flood.top[0], flood.bottom[1] = NULL, &stacks[0], &stacks[1]
+            for i in range(1, N_LEVELS):
+                flood.top[i] = flood.bottom[i + 1] = flood.bottom[i]
+                if 0 <= floor + direction * i < N_LEVELS:
+                    flood.bottom[i + 1] += count[floor + direction * i]
+            if ndim == 2 and grid.n_neighbours == 4:
+                flood_all(&flood, Plane(&grid))
+            else:
+                flood_all(&flood, AnyGrid(&grid))
+    return result
+
+
+cdef void share_outlines(
+    const uint8_t* level, const uint8_t* valid, Py_ssize_t stride, Py_ssize_t n, int16_t* perimeter,
+    int16_t* drop,
+) noexcept nogil:
+    """Add each pixel's drops to its two neighbours along one axis, and their signs.
+
+    Inside a component these cancel, which leaves the drop across its outline and the outline's length: both
+    negative for a bottom hat.
+    """
+    cdef Py_ssize_t i
+    cdef int16_t back, ahead
+    for i in range(stride, n - stride):
+        back = (level[i] - level[i - stride]) * valid[i - stride]
+        ahead = (level[i] - level[i + stride]) * valid[i + stride]
+        drop[i] += back + ahead
+        perimeter[i] += sign(back) + sign(ahead)
+
+
+cdef inline int16_t sign(int16_t value) noexcept nogil:
+    return (value > 0) - (value < 0)
+
+
+cdef void count_levels(const uint8_t* level, Py_ssize_t n, Py_ssize_t* count) noexcept nogil:
+    cdef Py_ssize_t i
+    memset(count, 0, N_LEVELS * sizeof(Py_ssize_t))
+    for i in range(n):
+        count[level[i]] += 1
+
+
+cdef void rise_from(
+    uint8_t floor, bint downwards, const uint8_t* level, const uint8_t* valid, Py_ssize_t n, uint8_t* height
+) noexcept nogil:
+    """How far each valid pixel is beyond `floor`; zero for all others."""
+    cdef uint8_t flip = 255 * downwards, value
+    cdef Py_ssize_t i
+    floor ^= flip
+    for i in range(n):
+        value = level[i] ^ flip
+        height[i] = (max(value, floor) - floor) & -valid[i]
+
+
+cdef int flood_all(Flood* flood, layout_t layout) except -1 nogil:
+    """Flood each component of the pixels above level 0."""
+    cdef const Grid* grid = layout.grid
+    cdef Py_ssize_t ndim = 2 if layout_t is Plane else grid.ndim, start = 0, pixel, neighbour
+    cdef size_t n_steps = 4 if layout_t is Plane else grid.n_neighbours, here, there, highest, k
+    cdef int64_t[4] plane_steps = [-grid.strides[0], grid.strides[0], -1, 1]
+    cdef const int64_t* steps = grid.neighbours
+    cdef uint8_t* level = flood.unreached
+    cdef size_t group = 4 if layout_t is Plane else 2, first, n_added = 0
+    cdef int64_t* slots[4]
+
+    memset(flood.sums, 0, N_LEVELS * sums_width(ndim) * sizeof(double))
+    memset(flood.nodes, 0, sizeof(flood.nodes))
+    flood.n_batched = 0
+    if layout_t is Plane:
+        steps = plane_steps
+    while True:
+        start = next_nonzero(level, start, grid.n_cells)
+        if start == grid.n_cells:
+            break
+        pixel, here = start, level[start]
+        level[pixel] = 0
+        while True:
+            highest = 0
+            for k in range(n_steps):
+                highest = max(highest, level[pixel + steps[k]] * n_steps + k)
+            if highest // n_steps > here:
+                # Climb at once, and come back to this pixel when all that stands on it is done.
+                flood.top[here][0] = pixel
+                flood.top[here] += 1
+                pixel += steps[highest % n_steps]
+                here = highest // n_steps
+                level[pixel] = 0
+                continue
+            add_pixel(flood, layout, pixel, flood.sums + here * sums_width(ndim))
+            n_added += 1
+            if n_added % PIXELS_BETWEEN_INTERRUPTS == 0:
+                check_interrupt()
+            # Slots are claimed for several neighbours before any is filled: a store to an address that is
+            # still being loaded can hold up every load after it.
+            for first in range(n_steps // group):
+                for k in range(group):
+                    neighbour = pixel + steps[first * group + k]
+                    there = level[neighbour]
+                    level[neighbour] = 0
+                    slots[k] = flood.top[there]
+                    # Level 0's cursor stays put: its update goes to a spare entry, which nothing waits on.
+                    flood.top[<size_t><uint8_t>(there - 1) + 1] = slots[k] + 1
+                for k in range(group):
+                    slots[k][0] = pixel + steps[first * group + k]
+            if flood.top[here] == flood.bottom[here]:
+                there = here - 1
+                while flood.top[there] == flood.bottom[there]:
+                    there -= 1
+                close_node(flood, layout, here, there)
+                here = there
+                if here == 0:
+                    break
+            flood.top[here] -= 1
+            pixel = flood.top[here][0]
+    bin_slices(flood.batch, flood.n_batched, ndim, flood.mean, flood.deviation, flood.bins)
+    return 0
+
+
+cdef inline Py_ssize_t next_nonzero(const uint8_t* values, Py_ssize_t at, Py_ssize_t n) noexcept nogil:
+    cdef uint64_t eight
+    while at + 8 <= n:
+        memcpy(&eight, values + at, 8)
+        if eight:
+            break
+        at += 8
+    while at < n and values[at] == 0:
+        at += 1
+    return at
+
+
+cdef inline void add_pixel(const Flood* flood, layout_t layout, int64_t pixel, double* sums) noexcept nogil:
+    cdef Py_ssize_t ndim = 2 if layout_t is Plane else layout.grid.ndim, a, b, k = POSITIONS + ndim
+    cdef double[MAX_AXES] position
+    cdef int64_t rest = pixel, coordinate
+    for a in range(ndim - 1):
+        # The half keeps the quotient clear of whole numbers, where rounding could tip it.
+        coordinate = <int64_t>((rest + 0.5) * layout.grid.per_stride[a])
+        rest -= coordinate * layout.grid.strides[a]
+        position[a] = coordinate
+    position[ndim - 1] = rest
+    sums[AREA] += 1
+    sums[PERIMETER] += flood.perimeter[pixel]
+    sums[DROP] += flood.drop[pixel]
+    for a in range(ndim):
+        sums[POSITIONS + a] += position[a]
+        for b in range(a, ndim):
+            sums[k] += position[a] * position[b]
+            k += 1
+
+
+cdef inline void close_node(Flood* flood, layout_t layout, int level, int below) noexcept nogil:
+    """Put the node that is open at `level` in the batch, and merge it into the one `below`."""
+    cdef Py_ssize_t ndim = 2 if layout_t is Plane else layout.grid.ndim, width = sums_width(ndim), k
+    cdef Py_ssize_t above = POSITIONS + ndim + n_products(ndim)
+    cdef double* own = flood.sums + level * width
+    cdef double* parent = flood.sums + below * width
+    cdef double* piece = flood.batch + flood.n_batched * (SUMS + width)
+    cdef OpenNode* nodes = flood.nodes
+    cdef int summit = max(nodes[level].summit, level)
+    cdef double value, thickness = level - below
+    piece[TOP], piece[BASE] = level, below
+    piece[SUMMIT], piece[IS_FORK] = summit, nodes[level].n_children > 1
+    # A component without an outline is a whole region, and no part of a hat.
+    flood.n_batched += own[PERIMETER] != 0
+
+    parent[above] += thickness * own[AREA]
+    for k in range(ndim):
+        parent[above + 1 + k] += thickness * own[POSITIONS + k]
+    for k in range(width):
+        value = own[k]
+        own[k] = 0
+        piece[SUMS + k] = value
+        parent[k] += value
+    nodes[below].summit = max(nodes[below].summit, summit)
+    nodes[below].n_children = min(nodes[below].n_children + 1, 2)
+    nodes[level].summit = nodes[level].n_children = 0
+    if flood.n_batched == BATCH:
+        bin_slices(flood.batch, BATCH, ndim, flood.mean, flood.deviation, flood.bins)
+        flood.n_batched = 0

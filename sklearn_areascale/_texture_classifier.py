@@ -1,0 +1,272 @@
+"""A classifier of whole images by their texture, which also trains on altered copies of them."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import islice
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import ClassifierMixin, clone, is_classifier
+from sklearn.utils import Tags, check_random_state, check_scalar, gen_batches
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from ._core.image import Image, check_finite
+from ._core.threads import count_threads
+from ._estimation.base import ImageEstimator, map_images
+from ._estimation.defaults import DefaultPartsMixin
+from ._estimation.image_rows import ImageRows, check_classes, merged_layout, weight_parameter
+from ._estimation.images import ChannelImage, ImageBatch, read_images
+from ._estimation.parameters import check_weights
+from ._estimation.steps import set_channel_axis
+from ._estimation.texture_model import TwoExpertClassifier
+from ._features.altered_copies import CHANGES
+from ._features.texture_rows import check_names
+from ._hat_features import HatFeatures
+
+
+def _estimator_has(method: str) -> Any:
+    return lambda self: hasattr(getattr(self, "estimator_", self._part("estimator")), method)
+
+
+class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
+    """Classify whole images by their texture, even if they were not taken like the training images.
+
+    It trains on each image and on altered copies of it: turned, zoomed, tilted, blurred, relit and noisy.
+    They are made inside `fit`, so none crosses a fold. Images may be signals, planes or volumes of any size
+    and dtype, with channels and masks. See :doc:`/textures`.
+
+    Parameters
+    ----------
+    transformer : transformer, default=None
+        From images to one row each. It is fitted on the originals. None means
+        ``HatFeatures(sources="all", mix_channels=True)``, which is also ``oriented`` unless "turn" is among
+        the `changes`. One from another library gets a stack of images, or a list if their sizes differ, and
+        copies of their own shape and dtype.
+    estimator : classifier, default=None
+        Fitted on the rows of originals and copies. None means the classifier of :doc:`/methods_hats`, whose
+        ``shrinkage``, ``gamma`` and ``n_landmarks`` can be searched as ``estimator__shrinkage`` and so on.
+    changes : "all", sequence of str or None, default="all"
+        What may differ between images of one class: any of "turn", "zoom", "tilt", "blur", "light" and
+        "noise". Leave out "turn" if direction tells your classes apart, "zoom" if size does, and so on. None
+        makes no copies.
+    n_copies : int, default=8
+        The number of copies of each image. Each undergoes a random few of the `changes`.
+    channel_axis : int, default=None
+        The axis of each image that holds its channels.
+    image_shape : tuple of int, default=None
+        Read X as a table with one flattened image of this shape in each row; ``(-1,)`` for signals.
+    random_state : int, RandomState or None, default=None
+        An image's copies follow from this and its own pixels. None is the same as 0, so fits repeat.
+    n_jobs : int, default=None
+        The number of threads, each taking whole images. The result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, in sorted order.
+    transformer_ : transformer
+        The fitted transformer.
+    estimator_ : classifier
+        The fitted classifier.
+    n_dims_in_ : int
+        The number of dimensions of the images seen at `fit`, channels aside.
+    n_channels_in_ : int
+        Their number of channels.
+
+    See Also
+    --------
+    HatFeatures : The features alone, for a Pipeline of your own.
+    sklearn_areascale.plot.SpectrumDisplay : What tells the classes apart.
+
+    Examples
+    --------
+    >>> from scipy import ndimage
+    >>> from skimage import data
+    >>> from sklearn_areascale import TextureClassifier
+    >>> textures = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
+    >>> model = TextureClassifier().fit([image[:200, :200] for image in textures.values()], list(textures))
+    >>> model.predict([ndimage.gaussian_filter(data.grass()[300:, 250:], 1)]).tolist()
+    ['grass']
+    """
+
+    def __init__(
+        self,
+        transformer: Any = None,
+        estimator: Any = None,
+        *,
+        changes: str | Sequence[str] | None = "all",
+        n_copies: int = 8,
+        channel_axis: int | None = None,
+        image_shape: Sequence[int] | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.transformer = transformer
+        self.estimator = estimator
+        self.changes = changes
+        self.n_copies = n_copies
+        self.channel_axis = channel_axis
+        self.image_shape = image_shape
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the transformer on the images, and the estimator on their rows and those of their copies.
+
+        Parameters
+        ----------
+        X : images
+            A list or a stack.
+        y : array-like of shape (n_images,)
+            Each image's class.
+        sample_weight : array-like of shape (n_images,), default=None
+            Each image's weight, which its copies share. Images of weight 0 are left out.
+
+        Returns
+        -------
+        self : TextureClassifier
+            The fitted estimator.
+        """
+        changes, n_copies = self._check_parameters()
+        estimator = clone(self._part("estimator"))
+        images = self._read_finite(X, y, reset=True)
+        y = check_classes(y, len(images))
+        weights = check_weights(sample_weight, len(images))
+        images, y = [image for image, weight in zip(images, weights, strict=True) if weight], y[weights > 0]
+
+        self.transformer_ = clone(self._part("transformer"))
+        set_channel_axis(self.transformer_, self._image_layout()["channel_axis"])
+        self._seed = self._draw_seed()
+        self._rows().fit(images, y)
+        describe = partial(self._rows().with_copies, changes=changes, seed=self._seed, count=n_copies)
+        rows = np.concatenate(map_images(describe, images, self.n_jobs, self.verbose))
+
+        options = {}
+        if sample_weight is not None:
+            options[weight_parameter(estimator)] = np.repeat(weights[weights > 0], 1 + n_copies)
+        if isinstance(estimator, TwoExpertClassifier):
+            options["is_copy"] = np.arange(len(rows)) % (1 + n_copies) > 0
+        self.estimator_ = estimator.fit(rows, np.repeat(y, 1 + n_copies), **options)
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Give each image's class.
+
+        Parameters
+        ----------
+        X : images
+            With the number of dimensions and channels seen at `fit`, of any sizes.
+
+        Returns
+        -------
+        ndarray of shape (n_images,)
+            The classes.
+        """
+        rows = self._describe(X)
+        return self.estimator_.predict(rows)
+
+    @available_if(_estimator_has("predict_proba"))
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """Give each image's probability of each class.
+
+        Parameters
+        ----------
+        X : images
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_images, n_classes)
+            In the order of `classes_`.
+        """
+        rows = self._describe(X)
+        return self.estimator_.predict_proba(rows)
+
+    @available_if(_estimator_has("decision_function"))
+    def decision_function(self, X: Any) -> NDArray[np.float64]:
+        """Give the estimator's `decision_function` of each image, if it has one."""
+        rows = self._describe(X)
+        return self.estimator_.decision_function(rows)
+
+    def altered_copies(self, image: Any) -> list[NDArray[Any]]:
+        """Give the copies of one image that `fit` trains on, to see whether they still show its class.
+
+        Parameters
+        ----------
+        image : array-like
+            One image, like those seen at `fit`.
+
+        Returns
+        -------
+        list of ndarray
+            The `n_copies` copies.
+        """
+        check_is_fitted(self)
+        (changes, n_copies), axis = self._check_parameters(), self._image_layout()["channel_axis"]
+        (checked,) = self._read_finite(read_images([image], channel_axis=axis, settled=True), reset=False)
+        copies = self._rows().copies(checked, changes, self._seed)
+        return [copy.to_array(axis) for copy in islice(copies, n_copies)]
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters, those of the default transformer and estimator included."""
+        # The default transformer depends on the changes.
+        self.changes = params.get("changes", self.changes)
+        return super().set_params(**params)
+
+    def _default_parts(self) -> dict[str, Any]:
+        turns = bool(np.isin(np.array(self.changes, dtype=object), ("all", "turn")).any())
+        features = HatFeatures(oriented=not turns, sources="all", mix_channels=True)
+        return {"transformer": features, "estimator": TwoExpertClassifier()}
+
+    def _check_parameters(self) -> tuple[tuple[str, ...], int]:
+        """The changes, and the number of copies."""
+        count_threads(self.n_jobs)
+        if not hasattr(self._part("transformer"), "transform"):
+            raise TypeError(f"transformer must have a transform method, but is {self.transformer!r}.")
+        if not (hasattr(self._part("estimator"), "fit") and is_classifier(self._part("estimator"))):
+            raise TypeError(f"estimator must be a classifier, but is {self.estimator!r}.")
+        changes = check_names(() if self.changes is None else self.changes, "changes", CHANGES)
+        check_scalar(self.n_copies, "n_copies", Integral, min_val=0)
+        return changes, int(self.n_copies) if changes else 0
+
+    def _draw_seed(self) -> int:
+        return int(
+            check_random_state(0 if self.random_state is None else self.random_state).randint(2**31 - 1)
+        )
+
+    def _image_layout(self) -> dict[str, Any]:
+        return merged_layout(self.transformer, channel_axis=self.channel_axis, image_shape=self.image_shape)
+
+    def _to_batch(self, X: Any, y: Any, settled: bool) -> ImageBatch:
+        return read_images(X, **self._image_layout(), y=y, settled=settled)
+
+    def _read_finite(self, X: Any, y: Any = None, *, reset: bool) -> list[ChannelImage]:
+        images = self._read_images(X, y, reset=reset).images
+        for image in images:
+            check_finite(Image(image.data, image.valid), "TextureClassifier")
+        return images
+
+    def _rows(self) -> ImageRows:
+        layout = self._image_layout()
+        return ImageRows(self.transformer_, layout["channel_axis"], layout["image_shape"] is not None)
+
+    def _describe(self, X: Any) -> NDArray[Any]:
+        images = self._read_finite(X, reset=False)
+        size = min(-(-len(images) // count_threads(self.n_jobs)), 16)
+        groups = [images[group] for group in gen_batches(len(images), size)]
+        return np.concatenate(map_images(self._rows().of_images, groups, self.n_jobs, self.verbose))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = self._image_layout()["image_shape"] is None
+        # scikit-learn's test data are a few columns, which have no texture.
+        tags.classifier_tags.poor_score = True
+        return tags
