@@ -25,6 +25,13 @@ def with_impulse_noise(pairs):
     return [(salt_and_pepper(image, 0.05, rng), labels) for image, labels in pairs]
 
 
+def under_a_ramp(image, rise, angle):
+    """A 16-bit copy, lit so that it brightens by `rise` levels over one side's length in that direction."""
+    y, x = np.indices(image.shape) / len(image)
+    light = rise * (np.cos(angle) * x + np.sin(angle) * y)
+    return np.rint(image + light - light.min()).astype(np.uint16)
+
+
 def make_random_coins(n_sizes, seed):
     """Two to six coins of each size. The least radius is 4 to 14, and each next 1.2 to 2 times the last."""
     rng = np.random.default_rng([n_sizes, seed])

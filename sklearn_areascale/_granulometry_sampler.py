@@ -1,23 +1,22 @@
 """Scale-space vectors at scales that the images themselves choose."""
 
-import math
 import warnings
 from collections.abc import Sequence
-from functools import cache
+from functools import partial
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+from sklearn.utils import check_scalar
 
-from ._core.checks import check_area, check_count
-from ._core.heights import float_heights
-from ._core.image import Image
+from ._core.checks import check_area
+from ._core.threads import count_threads
 from ._estimation.base import map_images
 from ._estimation.scale_spaces import ScaleSpaceTransformer
-from ._features.half_heights import half_height_areas
-from ._features.peaks import Doubles, Kind, find_kinds, whole_scales
-from .morphology._area.cascade import plan_cascade, run_cascade
-from .morphology._granulometry import sieve_curves
+from ._features.gains import choose_gains, is_shaded, stretch_details
+from ._features.peaks import find_kinds, whole_scales
+from ._features.survey import Surveyor, pool_surveys
 
 # Specks of impulse noise seldom reach this area.
 _NOISE_AREA = 10
@@ -27,25 +26,29 @@ class GranulometrySampler(ScaleSpaceTransformer):
     """Find the sizes of the objects in images, and describe each pixel at scales that separate them.
 
     `fit` measures how much of the images disappears at each scale. Peaks of that curve are the areas of
-    objects, and one scale is placed below each. `transform` is that of ``AOCScaleSpace(scales_)``.
+    objects, and one scale is placed below each. `transform` is that of ``AOCScaleSpace(scales_)``, except
+    that it stretches the differences between scales where a clusterer would overlook them: for a kind of
+    object that covers few pixels, and under uneven light.
 
     Parameters
     ----------
     n_classes : int, default=3
         The number of classes to be told apart, the background included.
     n_scales : int, optional
-        The exact number of scales. By default one for each peak, of which the ``n_classes - 1`` strongest
-        are kept. There are fewer if the objects have fewer sizes, as when classes differ in brightness.
+        The exact number of scales. By default one below each of ``n_classes - 1`` peaks, and under uneven
+        light one more above them all. There are fewer if the objects have fewer sizes, as when classes
+        differ in brightness.
     min_scale : int, optional
         The least scale; smaller objects are noise. By default 10, or 1 if no image has a single pixel that is
         brighter or darker than all of its neighbours.
     max_scale : int, optional
         The greatest scale; objects of this area or more are background. By default the largest image's
-        pixel count over `n_classes`.
+        pixel count over `n_classes`. What covers half of an image is always background.
     order : {"open-close", "close-open"}, default="open-close"
         Which filter comes first at each scale.
     dtype : dtype, optional
-        The type of the result. By default float64, or float32 for float32 images.
+        The type of the result. By default float64, or float32 for float32 images. An integer type holds
+        plain grey levels, so nothing is stretched.
     connectivity : int, default=1
         From 1 to the number of dimensions. In 2-D, 1 means 4 neighbours and 2 means 8.
     channel_axis : int, optional
@@ -60,12 +63,17 @@ class GranulometrySampler(ScaleSpaceTransformer):
     Attributes
     ----------
     granulometry_ : ndarray of shape (max_scale,)
-        The :func:`~sklearn_areascale.morphology.granulometry`, averaged over all pixels and channels.
+        The grey levels that an opening and a closing remove at each area, averaged over all pixels and
+        channels, after an area filter at `min_scale`. :func:`~sklearn_areascale.morphology.granulometry`
+        gives the curve of the whole cascade, which has the same peaks.
     peaks_ : ndarray of int
         The areas of the objects, ascending. If there are none, `fit` warns.
     scales_ : ndarray of int
         The scales, ascending. Unless `n_scales` asks for more, ``scales_[i]`` lies below ``peaks_[i]`` and
         above the peak before it.
+    gains_ : ndarray of int
+        For each scale, the factor on the difference between its column and the next one's. Each channel of
+        a row keeps its mean. If all are 1, the columns are plain grey levels.
     n_dims_in_ : int
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
@@ -115,7 +123,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the granulometry, its peaks and the scales.
+        """Learn the granulometry, its peaks, the scales and their gains.
 
         Parameters
         ----------
@@ -137,21 +145,31 @@ class GranulometrySampler(ScaleSpaceTransformer):
         channels = [channel for image in images for channel in image.channels]
         n_pixels = max(image.n_pixels for image in images)
         length = max(n_pixels // self.n_classes, 1) if most is None else min(most, n_pixels)
-
-        curves = self._mean_curves(channels, length)
-        self.granulometry_ = curves.sum(axis=0)
+        # Threads go to whole channels if there are enough of those, and otherwise to the tiles of each.
+        across = len(channels) >= count_threads(self.n_jobs)
+        surveyor = Surveyor(self.order, self.connectivity, 1 if across else count_threads(self.n_jobs))
         if least is None:
-            least = min(_NOISE_AREA, max(length // 2, 1)) if curves[:, 1:2].any() else 1
+            least = min(_NOISE_AREA, max(length // 2, 1)) if any(map(surveyor.has_specks, channels)) else 1
+        survey = partial(surveyor.survey, min_area=least, max_area=length)
+        surveys = map_images(survey, channels, self.n_jobs if across else 1, self.verbose)
+        self.granulometry_, objects, variation = pool_surveys(surveys, self.n_channels_in_, length)
 
         n_wanted = self.n_scales or self.n_classes - 1
-        kinds = self._find_kinds(channels, curves, n_wanted, least)
+        kinds = find_kinds(objects, n_wanted, sum(channel.n_pixels for channel in channels))
         n_scales = self.n_scales or len(kinds) or min(n_wanted, max(length - least + 1, 1))
         if most is not None and self.min_scale is None:
             least = min(least, most - n_scales + 1)
         self.peaks_ = np.rint([kind.area for kind in kinds]).astype(np.int64).clip(least, length - 1)
         self.scales_ = whole_scales(kinds, n_scales, least, length)
-        if not kinds:
-            cause = "no size stands out from noise, texture and shading" if curves.any() else "it is zero"
+        self.gains_ = np.ones_like(self.scales_)
+        if kinds and (self.dtype is None or np.dtype(self.dtype).kind == "f"):
+            ceiling = min(round(kinds[-1].ceiling), length)
+            if self.n_scales is None and ceiling > self.scales_[-1] and is_shaded(kinds, variation, n_pixels):
+                self.scales_ = np.append(self.scales_, ceiling)
+            self.gains_ = choose_gains(kinds, self.scales_, variation, self.n_channels_in_)
+        elif not kinds:
+            has_curve = self.granulometry_.any()
+            cause = "no size stands out from noise, texture and shading" if has_curve else "it is zero"
             warnings.warn(
                 f"The granulometry has no peak between areas {least} and {length}: {cause}. The scales "
                 f"{self.scales_.tolist()} are spread over that range instead. If the objects are smaller or "
@@ -162,9 +180,11 @@ class GranulometrySampler(ScaleSpaceTransformer):
 
     def _check_own_params(self) -> tuple[int | None, int | None]:
         """Return `min_scale` and `max_scale` as whole areas."""
-        if check_count(self.n_classes, "n_classes") < 2:
+        if check_scalar(self.n_classes, "n_classes", Integral) < 2:
             raise ValueError("n_classes counts the background too, so it must be at least 2.")
-        n_scales = 1 if self.n_scales is None else check_count(self.n_scales, "n_scales")
+        n_scales = (
+            1 if self.n_scales is None else check_scalar(self.n_scales, "n_scales", Integral, min_val=1)
+        )
         least = None if self.min_scale is None else max(check_area(self.min_scale, "min_scale"), 1)
         most = None if self.max_scale is None else check_area(self.max_scale, "max_scale")
         if most is not None and most < (least or 1) + n_scales - 1:
@@ -174,59 +194,9 @@ class GranulometrySampler(ScaleSpaceTransformer):
             )
         return least, most
 
-    def _mean_curves(self, channels: list[Image], length: int) -> NDArray[np.floating[Any]]:
-        """The granulometries of bright and of dark objects, averaged over all pixels."""
-
-        def nonzero_part(image: Image) -> tuple[NDArray[np.intp], NDArray[np.floating[Any]]]:
-            # Curves are mostly zeros, and those of all the images are held at once.
-            curves = sieve_curves(
-                image, min(length, image.n_pixels), self.order, self.connectivity, by_polarity=True
-            )
-            areas = np.flatnonzero(curves.any(axis=0))
-            return areas, curves[:, areas]
-
-        parts = map_images(nonzero_part, channels, self.n_jobs, self.verbose)
-        mean = np.zeros((2, length), np.result_type(*{values.dtype for _, values in parts}))
-        n_values = sum(channel.n_pixels for channel in channels)
-        for channel, (areas, values) in zip(channels, parts, strict=True):
-            mean[:, areas] += values * (channel.n_pixels / n_values)
-        return mean
-
-    def _find_kinds(
-        self, channels: list[Image], curves: NDArray[np.floating[Any]], n_kinds: int, min_area: int
-    ) -> list[Kind]:
-        steps, stops = plan_cascade([min_area], self.order, self.connectivity)
-
-        def despeckled(image: Image) -> Image:
-            return Image(run_cascade(image, steps, stops, 1)[0], image.valid)
-
-        def grey_range(image: Image) -> Any:
-            # Impulse noise would make it the range of the dtype.
-            clean = despeckled(image).data
-            values = clean if image.valid is None else clean[image.valid]
-            return float_heights(values.min(keepdims=True), values.max(keepdims=True)).max()
-
-        ranges = np.array(map_images(grey_range, channels, self.n_jobs, False))
-        widest = ranges.max()
-        if not 0 < widest < np.inf:
-            return []
-
-        @cache
-        def find_objects(dark: bool) -> tuple[Doubles, Doubles]:
-            def find(image: Image) -> tuple[NDArray[Any], NDArray[Any]]:
-                return half_height_areas(despeckled(image), self.connectivity, dark, curves.shape[1] - 1)
-
-            areas, heights = map(
-                np.concatenate, zip(*map_images(find, channels, self.n_jobs, False), strict=True)
-            )
-            return areas.astype(np.float64), (heights / widest).astype(np.float64)
-
-        # Chance peaks fall at other areas in each image, so they add up as the root of the number of images.
-        n_images = len(channels) / self.n_channels_in_
-        unit = (ranges / widest).sum() / math.sqrt(n_images) / sum(channel.n_pixels for channel in channels)
-        # Only specks can change by more than the range, and hot pixels would drown the rest in rounding.
-        relative = np.minimum(curves, widest) / widest
-        return find_kinds((relative / unit).astype(np.float64), n_kinds, min_area, find_objects)
+    def _finish_rows(self, table: NDArray[Any]) -> None:
+        if table.dtype.kind == "f":
+            stretch_details(table, self.gains_)
 
     def _fitted_scales(self) -> Sequence[float]:
         return self.scales_.tolist()

@@ -1,252 +1,124 @@
-"""From a granulometry to the areas of the objects, and to the scales that separate them.
+"""From single objects to their kinds: the peaks of the granulometry, and the scales that separate them.
 
-Widths and distances are in natural logarithms of area, since a soft edge spreads an object over a share of
-its area. Heights are in units of the grey range.
+A *size* is the natural logarithm of an area, since a soft edge spreads an object over a share of its area. An
+object's *mass* is its area times its contrast: what it adds to the granulometry.
 """
 
 import math
-from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter1d
 
-Doubles = NDArray[np.float64]
-# Given whether they are dark: the areas and heights of single objects.
-ObjectFinder = Callable[[bool], tuple[Doubles, Doubles]]
+from .object_sizes import Doubles, Objects
+from .size_classes import find_size_classes
 
-_BIN, _SMOOTHING = 0.01, 0.05
-# A peak needs this summed height, and this prominence.
-_LEAST_HEIGHT, _LEAST_PROMINENCE = 0.3, 0.2
-# It needs these instead if it is about as much dark as bright, as texture is.
-_IF_BRIGHT_AND_DARK = 0.6, 0.65
-# With under this share of the largest peak's excess, one of its objects must reach that height alone.
-_MINOR = 0.1
-# In pure noise, all the excess stays below this much of the level mass per unit of log area, and every blob
-# below this height.
-_CHANCE_EXCESS, _CHANCE_HEIGHT = 1.5, 0.7
-# With this prominence, a peak is no shoulder of another.
-_APART = 0.65
-# Peaks nearer than the first are always one kind of object, and nearer than the second may be.
-_SAME_SIZE, _SAME_KIND = 0.15, 0.7
-# The least mass, beside that of the chosen peaks, at which a smaller peak survives the first scale: if it has
-# their polarity, and if not, when it is probably highlights or stains.
-_SMALLER_OBJECTS, _SMALLER_HOLES = 0.03, 0.15
-# The first scale lies this many spreads below its peak, and at least this far.
-_SPREADS, _LEAST_MARGIN = 2.5, 0.7
-# A gap between single objects' areas parts two kinds if it is this many times the deviation within kinds.
-_CLEAR_GAP = 3.0
+# What is at least this blurred and this large may be shading, and does not set the usual contrast.
+_SHADING_BLUR, _SHADING_SIZE = 0.2, math.log(1000)
+# Beside the usual contrast, less than the first is texture, and more than the second a fault of the sensor.
+_FAINT, _HOT = 0.4, 2
+# With under these shares of the mass, the other polarity is stains and highlights; and has no kinds.
+_STAINS, _MINORITY = 0.15, 0.3
+# The smallest objects are strays if they have under this share of the mass, and are no more than this many.
+_STRAY_MASS, _N_STRAYS = 0.03, 4
+# The outermost scales lie this far beyond the objects' sizes, to clear their soft edges.
+_MARGIN = 0.7
 
 
 class Kind(NamedTuple):
-    """Objects of about one area, and the scale that separates them from smaller things."""
+    """Objects of about one area."""
 
     area: float
+    # The areas that separate them from smaller things, and from larger ones.
     scale: float
+    ceiling: float
+    n_objects: int
+    # The root mean square, over all pixels, of an image that holds these objects alone.
+    rms: Any
 
 
-class _Peak(NamedTuple):
-    """A stretch of the smoothed curve between two valleys. Positions are in bins."""
-
-    start: int
-    stop: int
-    centre: float
-    # From its lower flank to its centre.
-    spread: float
-    # The mass above the higher valley.
-    excess: float
-    # In its upper half: the share of the mass that is excess, and from -1 for dark objects to 1 for bright.
-    prominence: float
-    polarity: float
-
-    @property
-    def height(self) -> float:
-        """The summed contrast of its objects."""
-        return self.excess / _area(self.centre)
-
-    @property
-    def strength(self) -> float:
-        """Its excess, discounted if it is fainter than one object, as shading is."""
-        return self.excess * min(1, self.height)
-
-
-def _area(position: float) -> float:
-    return math.exp(_BIN * (position + 0.5)) / 2
-
-
-class _Density:
-    """The granulometry's mass over log area, smoothed."""
-
-    def __init__(self, curves: Doubles) -> None:
-        # Area a covers a - 1/2 to a + 1/2, so that small areas do not each make a peak of their own.
-        n_bins = math.ceil((math.log(2 * curves.shape[1] + 1) + 5 * _SMOOTHING) / _BIN)
-        edges = np.exp(_BIN * np.arange(n_bins + 1)) / 2
-        ends = np.arange(curves.shape[1]) + 0.5
-        binned = np.diff([np.interp(edges, ends, curve.cumsum()) for curve in curves])
-        bright, dark = gaussian_filter1d(binned, _SMOOTHING / _BIN, mode="nearest")
-        self.total, self.signed = bright + dark, bright - dark
-
-    def peak(self, start: int, stop: int) -> _Peak:
-        """Measure the stretch between two valleys."""
-        stretch = self.total[start : stop + 1]
-        above = np.maximum(stretch - max(stretch[0], stretch[-1]), 0)
-        if not above.any():
-            return _Peak(start, stop, (start + stop) / 2, 0, 0, 0, 0)
-        # The upper half alone describes it, so that a long tail does not.
-        top = np.flatnonzero(above >= above.max() / 2)
-        centre = float(np.average(top, weights=above[top]))
-        spread = centre - float(np.searchsorted((above**2).cumsum(), above @ above / 20))
-        prominence = above[top].sum() / stretch[top].sum()
-        polarity = float(np.clip(self.signed[start + top].sum() / above[top].sum(), -1, 1))
-        return _Peak(start, stop, start + centre, spread, above.sum(), prominence, polarity)
-
-    def join(self, peaks: list[_Peak], one: int, other: int) -> None:
-        """Replace two neighbours in the list by one peak."""
-        first = min(one, other)
-        peaks[first : first + 2] = [self.peak(peaks[first].start, peaks[first + 1].stop)]
-
-    def valley(self, left: _Peak, right: _Peak) -> float:
-        """The middle of the lowest ground between two peaks."""
-        between = self.total[int(left.centre) : int(right.centre) + 1]
-        lowest = np.flatnonzero(between <= between.min() + between.max() / 1000)
-        return int(left.centre) + lowest[len(lowest) // 2]
-
-
-def find_kinds(curves: Doubles, n_kinds: int, min_area: int, find_objects: ObjectFinder) -> list[Kind]:
-    """Up to `n_kinds` kinds of object, from small to large.
-
-    `curves` holds the granulometries of bright and of dark objects, in units such that an object of full
-    contrast has its area as its mass.
-    """
-    density = _Density(curves)
-    peaks = _significant_peaks(density, min_area, find_objects)
-    if not peaks or _could_be_chance(density, peaks, min_area, find_objects):
+def find_kinds(objects: Objects, n_kinds: int, n_pixels: int) -> list[Kind]:
+    """Up to `n_kinds` kinds, from small to large, among the objects of images with `n_pixels` in all."""
+    if not objects.size.size:
         return []
-    chosen = _strongest(density, peaks, n_kinds)
-    cuts = [_first_cut(peaks, chosen), *(density.valley(*pair) for pair in pairwise(chosen))]
-    kinds: list[Kind] = []
-    spare = n_kinds - len(chosen)
-    for peak, cut in sorted(zip(chosen, cuts, strict=True), key=lambda pair: -pair[0].spread):
-        parts = [Kind(_area(peak.centre), _area(cut))]
-        if spare:
-            areas, heights = find_objects(peak.polarity < 0)
-            floor = max(min_area, _area(peak.start if cut == cuts[0] else cut))
-            inside = (areas >= floor) & (areas <= _area(peak.stop))
-            parts = _split(parts[0], floor, areas[inside], heights[inside], 1 + spare)
-            spare -= len(parts) - 1
-        kinds += parts
-    return sorted(kinds)
-
-
-def _significant_peaks(density: _Density, min_area: int, find_objects: ObjectFinder) -> list[_Peak]:
-    """Start from every local maximum, and give up the least of the weak ones until all stand out."""
-    total = density.total
-    valleys = 1 + np.flatnonzero((total[1:-1] < total[:-2]) & (total[1:-1] <= total[2:]))
-    peaks = [density.peak(*ends) for ends in pairwise([0, *valleys.tolist(), len(total) - 1])]
-    while True:
-        counted = [index for index, peak in enumerate(peaks) if _area(peak.centre + 1) >= min_area]
-        counted.sort(key=lambda index: peaks[index].excess)
-        largest = peaks[counted[-1]].excess if counted else 0
-        index = next(
-            (index for index in counted if not _stands_out(peaks[index], largest, find_objects)), None
+    objects, contrast = _of_usual_contrast(objects.where(np.argsort(objects.size, kind="stable")))
+    mass = _mass(objects)
+    is_main = objects.is_dark == (2 * mass[objects.is_dark].sum() > mass.sum())
+    other_share = mass[~is_main].sum() / mass.sum()
+    groups = _groups_without_strays(objects.where(is_main | (other_share >= _MINORITY)), n_kinds)
+    smallest = min(
+        _quantile(some.size, _mass(some), _STRAY_MASS)
+        for some in (groups[0], objects.where(is_main | (other_share >= _STAINS)))
+    )
+    cuts = [smallest - _MARGIN, *(_valley(*pair) for pair in pairwise(groups)), groups[-1].size[-1] + _MARGIN]
+    return [
+        Kind(
+            math.exp(_middle(group)),
+            math.exp(low),
+            math.exp(high),
+            len(group.size),
+            contrast * math.sqrt(np.sum(np.exp(group.size) * group.height**2) / n_pixels),
         )
-        if index is None:
-            return [peaks[index] for index in sorted(counted)]
-        peak = peaks[index]
-        # It is a shoulder of the neighbour beyond its higher valley, unless it stands well apart.
-        other = index - 1 if total[peak.start] > total[peak.stop] else index + 1
-        if (
-            0 <= other < len(peaks)
-            and (peak.start == peaks[other].stop or peak.stop == peaks[other].start)
-            and (peak.prominence < _APART or _BIN * abs(peak.centre - peaks[other].centre) < _SAME_KIND)
-        ):
-            density.join(peaks, index, other)
-        else:
-            del peaks[index]
-
-
-def _stands_out(peak: _Peak, largest_excess: float, find_objects: ObjectFinder) -> bool:
-    height, prominence = (
-        (_LEAST_HEIGHT, _LEAST_PROMINENCE) if abs(peak.polarity) >= 0.5 else _IF_BRIGHT_AND_DARK
-    )
-    if peak.height < height or peak.prominence < prominence:
-        return False
-    if peak.excess >= _MINOR * largest_excess:
-        return True
-    areas, heights = find_objects(peak.polarity < 0)
-    low, high = (
-        max(peak.start, peak.centre - _SAME_KIND / _BIN),
-        min(peak.stop, peak.centre + _SAME_KIND / _BIN),
-    )
-    return bool(((areas >= _area(low)) & (areas <= _area(high)) & (heights >= _LEAST_HEIGHT)).any())
-
-
-def _could_be_chance(
-    density: _Density, peaks: list[_Peak], min_area: int, find_objects: ObjectFinder
-) -> bool:
-    """Whether these are the ripples of pure noise, whose curve is level and whose range no one blob spans."""
-    first = int(math.log(2 * min_area) / _BIN)
-    level = density.total[first : first + int(math.log(2) / _BIN)].mean() / _BIN
-    if sum(peak.excess for peak in peaks) >= _CHANCE_EXCESS * level:
-        return False
-    return all(find_objects(peak.polarity < 0)[1].max(initial=0) < _CHANCE_HEIGHT for peak in peaks)
-
-
-def _strongest(density: _Density, peaks: list[_Peak], n_peaks: int) -> list[_Peak]:
-    """Give up the peak that matters least, to a near neighbour if it has one, until few enough remain."""
-    peaks = list(peaks)
-    while True:
-        gaps = np.diff([-np.inf, *(_BIN * peak.centre for peak in peaks), np.inf])
-        nearest = np.minimum(gaps[:-1], gaps[1:])
-        if nearest.min() < _SAME_SIZE:
-            index = int(nearest.argmin())
-        elif len(peaks) > n_peaks:
-            index = int(
-                np.argmin([peak.strength for peak in peaks] * np.minimum(nearest / _SAME_KIND, 1) ** 2)
-            )
-        else:
-            return peaks
-        if nearest[index] < _SAME_KIND:
-            density.join(peaks, index, index - 1 if gaps[index] < gaps[index + 1] else index + 1)
-        else:
-            del peaks[index]
-
-
-def _first_cut(peaks: list[_Peak], chosen: list[_Peak]) -> float:
-    """Just below the smallest objects, so that as much noise and texture as possible is gone."""
-    mass, sign = sum(peak.excess for peak in chosen), math.copysign(1, chosen[0].polarity)
-    kept = [
-        peak
-        for peak in peaks
-        if sign * peak.polarity * peak.excess >= _SMALLER_OBJECTS * mass
-        or peak.excess >= _SMALLER_HOLES * mass
+        for group, (low, high) in zip(groups, pairwise(cuts), strict=True)
     ]
-    return min(
-        max(peak.start, peak.centre - max(_SPREADS * peak.spread, _LEAST_MARGIN / _BIN))
-        for peak in [chosen[0], *kept]
-    )
 
 
-def _split(kind: Kind, floor: float, areas: Doubles, heights: Doubles, most: int) -> list[Kind]:
-    """Part a peak in which blur has merged several kinds, if the areas of its objects leave clear gaps.
+def _mass(objects: Objects) -> Doubles:
+    return np.exp(objects.size) * objects.contrast
 
-    The kind's scale may fall as far as `floor`, to make room for smaller objects than the peak showed.
-    """
-    areas = np.sort(areas[heights >= max(_LEAST_HEIGHT, heights.max(initial=0) / 2)])
-    # The smallest few are fragments of the relief of others.
-    sizes = np.log(areas[areas.cumsum() >= _SMALLER_OBJECTS * areas.sum()])
-    gaps = np.diff(sizes)
-    for n_groups in range(min(most, len(sizes)), 1, -1):
-        widest = np.sort(np.argsort(gaps)[1 - n_groups :])
-        groups = np.split(sizes, widest + 1)
-        deviation = math.sqrt(sum(len(group) * group.var() for group in groups) / len(sizes))
-        if gaps[widest].min() >= max(_SAME_SIZE, _CLEAR_GAP * deviation):
-            first = min(kind.scale, max(floor, math.exp(sizes[0] - _LEAST_MARGIN)))
-            scales = [first, *np.exp(sizes[widest] + gaps[widest] / 2)]
-            return [Kind(math.exp(group.mean()), scale) for group, scale in zip(groups, scales, strict=True)]
-    return [kind]
+
+def _middle(group: Objects) -> float:
+    """The median size, by length of outline. By mass, a few large objects would set it."""
+    return _quantile(group.size, np.exp(group.size / 2) * group.contrast, 0.5)
+
+
+def _quantile(values: NDArray[Any], weights: NDArray[Any], share: float) -> Any:
+    order = np.argsort(values, kind="stable")
+    return values[order[np.searchsorted(np.cumsum(weights[order]), share * weights.sum())]]
+
+
+def _of_usual_contrast(objects: Objects) -> tuple[Objects, Any]:
+    """Drop faint objects and a few hot ones. Give the rest in units of the usual contrast, and that unit."""
+    may_be_shading = (objects.blur > _SHADING_BLUR) & (objects.size > _SHADING_SIZE)
+    crisp = objects if may_be_shading.all() else objects.where(~may_be_shading)
+    usual = _quantile(crisp.contrast, np.exp(crisp.size), 0.9)
+    is_hot, is_kept = objects.contrast / _HOT > usual, objects.contrast >= _FAINT * usual
+    # If most objects are hot, they are a kind: spots in cells, say.
+    if 2 * np.count_nonzero(is_hot) <= np.count_nonzero(is_kept):
+        is_kept &= ~is_hot
+    objects = objects.where(is_kept)
+    capped = np.minimum(objects.contrast, usual) / usual
+    height = objects.height / np.maximum(objects.contrast / _HOT, usual)
+    return objects._replace(contrast=capped.astype(np.float64), height=height.astype(np.float64)), usual
+
+
+def _groups_without_strays(objects: Objects, most: int) -> list[Objects]:
+    """A few specks of dust must not take the place of a kind, but may have one that is left over."""
+    mass = _mass(objects)
+    n_strays = min(int(np.searchsorted(mass.cumsum(), _STRAY_MASS * mass.sum())), _N_STRAYS)
+    return max((_groups(objects.where(slice(first, None)), most) for first in (n_strays, 0)), key=len)
+
+
+def _groups(objects: Objects, most: int) -> list[Objects]:
+    """The sorted objects in as many groups as are clearly apart, up to `most`."""
+    for n_groups in range(most, 1, -1):
+        edges, are_distinct = find_size_classes(np.exp(objects.size), n_groups)
+        ends = [0, *np.searchsorted(objects.size, np.log(edges)), len(objects.size)]
+        groups = [objects.where(slice(*pair)) for pair in pairwise(ends)]
+        # A handful of objects is too few for that test, but may leave plain gaps.
+        sizes = pairwise(group.size for group in groups)
+        if are_distinct or all(high[0] - low[-1] > low.std() + high.std() for low, high in sizes):
+            return groups
+    return [objects]
+
+
+def _valley(small: Objects, large: Objects) -> float:
+    """Where the smoothed granulometry is least, in the middle half of the way from one group to the next."""
+    low, high, both = _middle(small), _middle(large), Objects.join([small, large])
+    width, mass = (high - low) / 6, _mass(both)
+    sizes = low + (high - low) * np.linspace(0.25, 0.75, 31)
+    return min(sizes, key=lambda size: np.sum(mass * np.exp(-(((both.size - size) / width) ** 2) / 2)))
 
 
 def whole_scales(kinds: list[Kind], n_scales: int, least: int, most: int) -> NDArray[np.int64]:

@@ -1,28 +1,43 @@
 import warnings
+from functools import partial
 
 import numpy as np
 import pytest
+from joblib import parallel_config
 from scipy import ndimage
 from skimage import data
 from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.scenes import load_nuclei, make_blood_cells, make_part, salt_and_pepper, with_impulse_noise
-from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, GranulometrySampler
+from benchmarks.real_sets import load_set
+from benchmarks.scenes import (
+    load_nuclei,
+    make_blood_cells,
+    make_part,
+    salt_and_pepper,
+    under_a_ramp,
+    with_impulse_noise,
+)
+from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, GranulometrySampler, PixelClassifier
 from sklearn_areascale.datasets import make_coins
-from sklearn_areascale.metrics import clustering_accuracy
-from sklearn_areascale.morphology import granulometry
+from sklearn_areascale.metrics import clustering_accuracy, mean_iou
+from sklearn_areascale.morphology import area_closing, area_opening, area_scale_space
 
 pytestmark = pytest.mark.filterwarnings("error")
 COINS, LABELS = make_coins(random_state=0)
 
 
-def accuracy(X, labels, **parameters):
+def accuracy(X, labels, metric=clustering_accuracy, **parameters):
     n_classes = len(np.unique(labels))
     pipeline = make_pipeline(
         GranulometrySampler(n_classes, **parameters), FuzzyCMeans(n_classes, random_state=0)
     )
-    return clustering_accuracy(np.ravel(labels), pipeline.fit_predict(X))
+    return metric(np.ravel(labels), pipeline.fit_predict(X))
+
+
+def iou(X, labels):
+    """Unlike accuracy, it notices a class that has few pixels."""
+    return accuracy(X, labels, partial(mean_iou, match=True))
 
 
 @pytest.mark.parametrize("clusterer", [KMeans, FuzzyCMeans])
@@ -85,6 +100,100 @@ def test_hot_pixels_of_any_height():
     np.testing.assert_allclose(GranulometrySampler().fit(image).peaks_, [292, 670], rtol=0.1)
 
 
+@pytest.mark.parametrize(
+    ("where", "level"),
+    [
+        (np.s_[2:6, 2:6], 4095),
+        (np.s_[2:6, 2:6], 65535),
+        (np.s_[2:6, 2:6], -9999),
+        (np.s_[2:6, 2:6], 255),
+        (np.s_[2:6, 2:6], -3e38),
+        (np.s_[0, :70], 4095),
+        (np.ix_([2, 3, 4, 5, 154, 155, 156, 157], [2, 3, 4, 5, 154, 155, 156, 157]), 4095),
+        (
+            tuple(
+                slice(at - 2, at + 2) for at in np.argwhere(ndimage.binary_erosion(LABELS, iterations=8))[0]
+            ),
+            4095,
+        ),
+    ],
+    ids=["hot", "saturated", "dead", "dust", "no data", "line", "several", "on a coin"],
+)
+def test_a_faulty_patch_changes_nothing(where, level):
+    image = COINS.astype(np.float32)
+    image[where] = level
+    expected, actual = GranulometrySampler().fit(COINS), GranulometrySampler().fit(image)
+    np.testing.assert_allclose(actual.peaks_, expected.peaks_, rtol=0.01)
+    np.testing.assert_allclose(actual.scales_, expected.scales_, rtol=0.01)
+    assert iou(image, LABELS) >= 0.95
+
+
+def test_many_hot_spots_are_a_kind():
+    image = make_coins((200, 200), areas=[2500], counts=3, random_state=0)[0].astype(float)
+    spots = np.zeros(image.shape, bool)
+    spots[10::40, 10::40] = True
+    image += 2000 * ndimage.binary_dilation(spots, np.ones((4, 4)))
+    np.testing.assert_allclose(GranulometrySampler().fit(image).peaks_, [16, 2500], rtol=0.1)
+
+
+@pytest.mark.parametrize(("counts", "dark"), [(3, False), (1, True)])
+def test_sparse_coins(counts, dark):
+    assert iou(*make_coins((1000, 1000), counts=counts, dark=dark, random_state=0)) >= 0.96
+
+
+@pytest.mark.parametrize(
+    ("side", "counts", "ramp"), [(600, 2, 30), (600, 2, 150), (200, None, 60), (200, None, 250)]
+)
+def test_uneven_light_is_not_a_class(side, counts, ramp):
+    image, labels = make_coins((side, side), counts=counts, random_state=0)
+    assert iou(under_a_ramp(image, ramp, 1), labels) >= 0.95
+
+
+def test_images_of_different_brightness():
+    assert iou([COINS.astype(int) + offset for offset in (0, 70, 140)], [LABELS] * 3) >= 0.95
+
+
+def test_the_rare_class_of_the_superalloy(real_data):
+    real_data("pixels")
+    images, labels, _ = load_set("superalloy")
+    assert np.mean([iou(images[k], labels[k]) for k in (1, 3)]) >= 0.55
+
+
+def test_gains_stretch_the_differences_and_keep_the_means():
+    grey = under_a_ramp(COINS, 150, 1)
+    image = np.dstack([grey, grey[::-1]])
+    sampler = GranulometrySampler(channel_axis=-1).fit(image)
+    assert len(sampler.scales_) == 3
+    assert (sampler.gains_[:-1] > 1).all()
+    plain = AOCScaleSpace(sampler.scales_, channel_axis=-1).fit_transform(image).reshape(-1, 2, 3)
+    stretched = sampler.transform(image).reshape(plain.shape)
+    np.testing.assert_allclose(np.diff(stretched), np.diff(plain) * sampler.gains_[:-1], atol=1e-9)
+    np.testing.assert_allclose(stretched.mean(axis=-1), plain.mean(axis=-1))
+
+    whole = GranulometrySampler(dtype=np.uint16).fit(grey)
+    assert whole.gains_.tolist() == [1, 1]
+    np.testing.assert_array_equal(whole.transform(grey), AOCScaleSpace(whole.scales_).fit_transform(grey))
+
+
+def test_gains_reach_lazy_predictions():
+    image = under_a_ramp(COINS, 150, 1)
+    model = PixelClassifier(GranulometrySampler(), FuzzyCMeans(3, random_state=0)).fit(image)
+    lazy = model.predict(pytest.importorskip("dask.array").from_array(image, chunks=90))
+    np.testing.assert_array_equal(lazy.compute(), model.predict(image))
+    assert clustering_accuracy(LABELS, lazy.compute()) >= 0.98
+
+
+@pytest.mark.parametrize("backend", ["loky", "multiprocessing"])
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_process_backends(backend):
+    images = [COINS, np.ma.masked_greater(COINS.T, 200)]
+    expected = GranulometrySampler().fit(images)
+    with parallel_config(backend, max_nbytes=0):
+        actual = GranulometrySampler(n_jobs=2).fit(images)
+        np.testing.assert_array_equal(actual.transform(images), expected.transform(images))
+    np.testing.assert_array_equal(actual.granulometry_, expected.granulometry_)
+
+
 def test_two_classes_keep_every_size_in_the_foreground():
     assert accuracy(COINS, LABELS > 0) >= 0.99
 
@@ -131,8 +240,15 @@ def test_curve_and_transform_are_those_of_the_parts(order, connectivity):
     shared = {"order": order, "connectivity": connectivity}
     images = [COINS, COINS[:100, :70]]
     sampler = GranulometrySampler(n_jobs=2, **shared).fit(images)
-    curves = [granulometry(image, COINS.size // 3, **shared) for image in images]
-    np.testing.assert_allclose(sampler.granulometry_, np.average(curves, 0, [image.size for image in images]))
+    assert sampler.granulometry_.shape == (COINS.size // 3,)
+    cleaned = [area_scale_space(image, [10], **shared)[0].astype(int) for image in images]
+    for area in (9, 10, 11, 40, *sampler.peaks_, 3000):
+        lost = sum(
+            np.abs(remove(image, area + 1, connectivity) - image).sum()
+            for image in cleaned
+            for remove in (area_opening, area_closing)
+        )
+        assert sampler.granulometry_[: area + 1].sum() * (160 * 160 + 100 * 70) == pytest.approx(lost)
     expected = AOCScaleSpace(sampler.scales_, **shared).fit(images)
     np.testing.assert_array_equal(sampler.transform(images), expected.transform(images))
     np.testing.assert_array_equal(sampler.get_feature_names_out(), expected.get_feature_names_out())
@@ -199,7 +315,7 @@ def test_number_and_bounds_of_scales(n_scales, least, most):
     ("image", "parameters", "message"),
     [
         (COINS, {"n_classes": 1}, "at least 2"),
-        (COINS, {"n_scales": 0}, "positive integer"),
+        (COINS, {"n_scales": 0}, "n_scales == 0"),
         (COINS, {"min_scale": 50, "max_scale": 20}, "no room"),
         (COINS, {"min_scale": -1}, "non-negative"),
         (COINS, {"order": "open"}, "order must be"),

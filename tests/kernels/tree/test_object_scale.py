@@ -4,10 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy import ndimage
 
-from sklearn_areascale._core.image import check_image
-from sklearn_areascale._features.half_heights import half_height_areas
 from sklearn_areascale.metrics import intraobject_error
 from sklearn_areascale.morphology import object_scale
 
@@ -81,13 +78,3 @@ def test_a_label_for_every_pixel_of_a_deep_tree_takes_linear_memory():
 def test_refusals(labels, scales, message):
     with pytest.raises(ValueError, match=message):
         intraobject_error(np.eye(2, 3), labels, scales)
-
-
-@pytest.mark.parametrize("dark", [False, True])
-def test_half_height_areas_see_through_blur(dark):
-    signal = np.zeros(400)
-    signal[50:80], signal[200:250] = 4, 7
-    blurred = ndimage.gaussian_filter1d(-signal if dark else signal, 3)
-    areas, heights = half_height_areas(check_image(blurred), 1, dark, max_area=100)
-    assert areas.tolist() == [50, 30]
-    np.testing.assert_allclose(heights, [7, 4])

@@ -1,0 +1,126 @@
+"""The granulometry of a component tree, in all and object by object.
+
+A *branch* is a path towards the root that goes on, where components meet, through the largest. Each has a
+granulometry of its own, and an object is a peak of that: an *edge*, where the level drops far while the area
+hardly grows. Blur widens the peak, but leaves its middle where it was.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import correlate1d, maximum_filter1d
+from sklearn.utils import gen_batches
+
+from .._core.heights import float_heights, height_dtype
+from ..morphology import ComponentTree
+
+Doubles = NDArray[np.float64]
+
+# Bins of area in an octave. An edge spans 5, is the greatest of 9, and has all of its object within 13.
+_PER_OCTAVE, _EDGE_BINS, _PEAK_BINS, _OBJECT_BINS = 4, 5, 9, 13
+# An edge must be this many times as high as the branches of noise, or this share of the highest branch.
+_ABOVE_NOISE, _OF_HIGHEST = 5, 0.6
+
+
+class Objects(NamedTuple):
+    """One value for each object."""
+
+    # The mean and the deviation of log area across its edge.
+    size: Doubles
+    blur: Doubles
+    # The drop in level across its edge, and from its top to its foot.
+    contrast: NDArray[np.floating[Any]]
+    height: NDArray[np.floating[Any]]
+    is_dark: NDArray[np.bool_]
+
+    @classmethod
+    def join(cls, parts: Iterable["Objects"]) -> "Objects":
+        """Those of all the parts."""
+        none = cls(*np.empty((4, 0)), np.empty(0, bool))  # type: ignore[call-arg]
+        return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
+
+    def where(self, keep: NDArray[Any] | slice) -> "Objects":
+        """Those that a mask, indices or a slice pick."""
+        return Objects(*(column[keep] for column in self))
+
+
+class Branches:
+    """A tree's nodes, each with its area, its branch, and its drop to its parent."""
+
+    def __init__(self, tree: ComponentTree) -> None:
+        nodes, is_root = np.arange(len(tree)), tree.parent < 0
+        self.area, self.is_dark = tree.area, tree.polarity == "bottom"
+        # This refuses levels whose differences overflow.
+        height_dtype(tree.level)
+        drop = float_heights(tree.level, tree.level[np.where(is_root, nodes, tree.parent)])
+        # Drops are held as float64 in this unit, so that their sums neither overflow nor vanish.
+        self.unit = np.ldexp(drop.dtype.type(1), np.frexp(drop.max(initial=0))[1] - 1)
+        self.drop = (drop / self.unit).astype(np.float64, copy=False)
+
+        rank = self.area * len(tree) + nodes
+        largest_child = np.zeros(len(tree) + 1, np.int64)
+        np.maximum.at(largest_child, tree.parent, rank)
+        is_last = is_root | (rank != largest_child[tree.parent])
+        # Children come first, so the least number at or above a node is the nearest.
+        self.branch = tree.propagate(np.where(is_last, np.cumsum(is_last) - 1, len(tree)), "min")
+        self.heights = np.bincount(self.branch, self.drop)
+        side_heights = self.heights[~is_root[is_last]]
+        self.typical_height = self.unit * (np.median(side_heights) if side_heights.size else 0)
+
+    def curve(self, length: int, n_pixels: int) -> tuple[NDArray[np.intp], NDArray[np.floating[Any]]]:
+        """The areas below `length` at which the granulometry is not zero, and its values there."""
+        lost = np.bincount(np.where(self.area < length, self.area, 0), self.drop * self.area)
+        areas = np.flatnonzero(lost > 0)
+        areas = areas[areas > 0]
+        return areas, self.unit * (lost[areas] / n_pixels)
+
+    def objects(self, least_contrast: Any) -> Objects:
+        """The edges of at least this contrast, which is in grey levels."""
+        with np.errstate(over="ignore"):
+            least = float(least_contrast / self.unit)
+        is_high = (self.heights >= least) & (self.heights > 0)
+        nodes = np.flatnonzero(is_high[self.branch])
+        if not nodes.size:
+            return Objects.join([])
+        row = np.cumsum(is_high)[self.branch[nodes]] - 1
+        parts = []
+        for rows in gen_batches(np.count_nonzero(is_high), 2**14):
+            theirs = (row >= rows.start) & (row < rows.stop)
+            parts.append(self._edges(nodes[theirs], row[theirs] - rows.start, least))
+        return Objects.join(parts)
+
+    def _edges(self, nodes: NDArray[np.intp], row: NDArray[np.intp], least: float) -> Objects:
+        """Lay out one curve in each `row`, and measure its peaks."""
+        size, drop = np.log(self.area[nodes]), self.drop[nodes]
+        column = (size * (_PER_OCTAVE / math.log(2)) + 0.5).astype(np.intp)
+        shape = row.max() + 1, column.max() + 1
+
+        def sums(values: Doubles, n_bins: int) -> Doubles:
+            curves = np.bincount(row * shape[1] + column, values, math.prod(shape)).reshape(shape)
+            return correlate1d(curves, np.ones(n_bins), mode="constant")
+
+        contrast = sums(drop, _EDGE_BINS)
+        # Smoothing puts the peak in the middle of a sharp edge, and the slight tilt settles ties.
+        score = correlate1d(contrast, [1, 2, 3, 2, 1], mode="constant") * (1 + 1e-9 * np.arange(shape[1]))
+        is_peak = (score == maximum_filter1d(score, _PEAK_BINS)) & (contrast >= least) & (contrast > 0)
+        contrast = contrast[is_peak]
+        mean, square = (sums(drop * size**power, _EDGE_BINS)[is_peak] / contrast for power in (1, 2))
+        return Objects(
+            mean,
+            np.sqrt(np.maximum(square - mean**2, 0)),
+            self.unit * contrast,
+            self.unit * sums(drop, _OBJECT_BINS)[is_peak],
+            np.full(len(mean), self.is_dark),
+        )
+
+
+def clear_objects(bright: Branches, dark: Branches) -> Objects:
+    """The objects of one image that stand out from its noise."""
+    # Noise has as many pits as bumps, so objects can fill only one of the trees with high branches.
+    noise = min(bright.typical_height, dark.typical_height)
+    highest = max(side.unit * side.heights.max() for side in (bright, dark))
+    least = _ABOVE_NOISE * min(noise, highest * (_OF_HIGHEST / _ABOVE_NOISE))
+    return Objects.join(side.objects(least) for side in (bright, dark))
