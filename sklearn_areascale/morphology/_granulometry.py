@@ -1,17 +1,16 @@
 """How much of an image disappears at each scale."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import ORDERS, check_area, check_choice, check_connectivity
-from .._core.grid import neighbour_steps
+from .._core.grid import padded_grid
 from .._core.image import MAX_PIXELS, Image, check_finite, check_image
-from .._core.keys import has_keys, to_keys
+from .._core.keys import has_keys, rank, to_keys
 from .._kernels.area.sieve import Sieve
-
-_INSIDE, _BORDER, _MASKED = range(3)
 
 
 def granulometry(
@@ -58,40 +57,26 @@ def granulometry(
             f"max_scale is the length of the curve, at most {MAX_PIXELS:,}, not {max_scale}. Leave it out to "
             "get every scale at which the image can change."
         )
-    return sieve_curves(checked, length, order, connectivity, by_polarity=False)[0]
-
-
-def sieve_curves(
-    image: Image, length: int, order: str, connectivity: int, *, by_polarity: bool
-) -> NDArray[np.floating[Any]]:
-    """The granulometry as one row, or `by_polarity` as two: the bright objects' share, and the dark ones'."""
-    check_finite(image, "the granulometry")
-    curves = np.zeros((1 + by_polarity, length), np.float64 if has_keys(image.data.dtype) else np.longdouble)
-    if min(length, image.n_pixels) > 1:
-        _flat_zones(image, connectivity).run(curves[0], curves[-1], image.n_pixels, order == "open-close")
-    return curves
+    check_finite(checked, "the granulometry")
+    curve = np.zeros(length, np.result_type(checked.data.dtype, np.float64))
+    if min(length, checked.n_pixels) > 1:
+        _flat_zones(checked, connectivity).run(curve, checked.n_pixels, order == "open-close")
+    return curve
 
 
 def _flat_zones(image: Image, connectivity: int) -> Sieve:
-    # Axes of length 1 hold no neighbours, and would put every pixel on the border.
-    data = image.data.squeeze()
-    place = np.full(data.shape, _BORDER, np.uint8)
-    place[(slice(1, -1),) * data.ndim] = _INSIDE
-    if image.valid is not None:
-        place[~image.valid.squeeze()] = _MASKED
-    keys: NDArray[np.integer[Any]]
-    is_float, levels = data.dtype.kind == "f", None
-    if has_keys(data.dtype):
+    data, grid = image.data, padded_grid(image.data.shape, connectivity)
+    if math.prod(grid.padded_shape) + 2 * grid.margin > MAX_PIXELS:
+        raise ValueError(
+            f"With a border around it, an image of shape {data.shape} has more than {MAX_PIXELS:,} pixels, "
+            "the granulometry's limit. Measure it in parts."
+        )
+    is_float, values = data.dtype.kind == "f", None
+    if not has_keys(data.dtype):
+        values, data = rank(data.astype(np.longdouble, copy=False))
+    elif is_float:
         # Masked pixels may hold signalling NaNs, which warn when they are widened.
         with np.errstate(invalid="ignore"):
-            keys = to_keys(data.astype(np.float64, copy=False) if is_float else data)
-    else:
-        levels, keys = np.unique(data.astype(np.longdouble, copy=False), return_inverse=True)
-    return Sieve(
-        keys.astype(np.uint64, copy=False).reshape(-1),
-        place.reshape(-1),
-        np.array(data.shape, np.int64),
-        neighbour_steps(data.ndim, min(connectivity, data.ndim)),
-        is_float,
-        levels,
-    )
+            data = data.astype(np.float64, copy=False)
+    is_outside = grid.pad(0 if image.valid is None else ~image.valid, 1, np.uint8)
+    return Sieve(grid.pad(to_keys(data), 0, np.uint64), is_outside, grid.neighbours, is_float, values)

@@ -8,16 +8,9 @@ class Sieve:
     def __init__(
         self,
         keys: NDArray[np.uint64],
-        place: NDArray[np.uint8],
-        shape: NDArray[np.int64],
-        steps: NDArray[np.int64],
+        is_outside: NDArray[np.uint8],
+        offsets: NDArray[np.int64],
         are_floats: bool,
-        levels: NDArray[np.longdouble] | None,
+        values: NDArray[np.longdouble] | None,
     ) -> None: ...
-    def run(
-        self,
-        bright: NDArray[np.floating[Any]],
-        dark: NDArray[np.floating[Any]],
-        n_valid: int,
-        open_first: bool,
-    ) -> None: ...
+    def run(self, curve: NDArray[np.floating[Any]], n_pixels: int, open_first: bool) -> None: ...

@@ -10,7 +10,7 @@ from scipy import ndimage
 from skimage import data
 from skimage.measure import label
 
-from sklearn_areascale.morphology import granulometry
+from sklearn_areascale.morphology import area_open_close, granulometry
 
 from ...definitions import cascade
 from ...strategies import images
@@ -85,6 +85,27 @@ def test_large_zones_that_move_towards_each_other(seed):
     order, connectivity = ORDERS[rng.integers(2)], int(rng.integers(1, len(shape) + 1))
     curve = granulometry(image, order=order, connectivity=connectivity)
     np.testing.assert_allclose(curve, slow_sieve(image, order, connectivity), rtol=1e-12)
+
+
+def long_boundaries():
+    rng = np.random.default_rng(0)
+    volume = ndimage.gaussian_filter(rng.normal(size=(12, 13, 14)), 1.5)
+    # A flood goes down this ridge between ever higher walls, which pile up in its queue.
+    along = np.arange(400)
+    ridge = np.array([2 * along, 2000 - along, 2 * along + rng.integers(0, 90, 400)])
+    return {"distinct levels": volume, "many ties": np.rint(volume * 40), "ridge": ridge.astype(float)}
+
+
+@pytest.mark.parametrize("name", long_boundaries())
+def test_floods_with_long_queues_equal_the_filters(name):
+    level = long_boundaries()[name]
+    curve = granulometry(level)
+    expected = np.zeros_like(curve)
+    for area in range(1, level.size // 2 + 2):
+        finer, level = level, area_open_close(level, area + 1)
+        expected[area] = np.abs(level - finer).mean()
+    assert np.ptp(level) == 0
+    np.testing.assert_allclose(curve, expected, rtol=1e-10)
 
 
 @pytest.mark.parametrize("connectivity", [1, 2])

@@ -1,0 +1,151 @@
+"""The sieve's lists of neighbours, and a priority queue of them that gives the highest first.
+
+A binary heap of millions waits for memory at every level, and cannot say what comes next. This queue is a
+stack of *bands* of levels, of which only the top is sorted. Invariant: a band's entries are at or above its
+floor, and none is above the floor of the next band. The top band is short: a long one is halved at the middle
+of its levels. So an entry is copied, in order, about once for each bit of the queue's length.
+
+If 2 were short, pushing 1, 9, 4, 7 would leave the bands [1, 4] with floor 0 and [7, 9] with floor 5. A 3 is
+then appended to the first, which is not looked at until 9 and 7 are gone.
+"""
+
+from libc.stdint cimport uint64_t
+from libc.stdlib cimport free, realloc
+
+from ..common cimport index_t
+
+cdef enum:
+    SHORT_BAND = 24
+
+
+cdef struct Neighbour:
+    # The zone's level when it was listed.
+    uint64_t level
+    index_t zone
+
+
+cdef struct List:
+    Neighbour* items
+    Py_ssize_t size
+    Py_ssize_t capacity
+
+
+cdef struct Band:
+    List entries
+    uint64_t floor
+
+
+# All zeros is an empty queue.
+cdef struct Queue:
+    Band top
+    Band* lower
+    Py_ssize_t n_lower
+    Py_ssize_t capacity
+
+
+cdef inline void* resized(void* block, size_t n_bytes) except NULL nogil:
+    block = realloc(block, n_bytes)
+    if block == NULL:
+        with gil:
+            raise MemoryError("Not enough memory for the granulometry.")
+    return block
+
+
+cdef inline int reserve(List* target, Py_ssize_t size) except -1 nogil:
+    if size > target.capacity:
+        size += size // 2 + 16
+        target.items = <Neighbour*>resized(target.items, size * sizeof(Neighbour))
+        target.capacity = size
+    return 0
+
+
+cdef inline int append(List* target, uint64_t level, index_t zone) except -1 nogil:
+    reserve(target, target.size + 1)
+    target.items[target.size] = Neighbour(level, zone)
+    target.size += 1
+    return 0
+
+
+cdef inline void free_queue(Queue* queue) noexcept nogil:
+    cdef Py_ssize_t band
+    for band in range(queue.n_lower):
+        free(queue.lower[band].entries.items)
+    free(queue.lower)
+    free(queue.top.entries.items)
+
+
+cdef inline void insert_sorted(Neighbour* items, Py_ssize_t last) noexcept nogil:
+    """Move the `last` item to its place among those before it, which are in ascending order."""
+    cdef Neighbour item = items[last]
+    while last > 0 and items[last - 1].level > item.level:
+        items[last] = items[last - 1]
+        last -= 1
+    items[last] = item
+
+
+cdef inline int halve_top(Queue* queue) except -1 nogil:
+    """Leave the upper part of the top band on top. Both parts keep their order."""
+    cdef List whole = queue.top.entries, upper = List(NULL, 0, 0)
+    cdef uint64_t low = whole.items[0].level, high = low, middle
+    cdef Py_ssize_t i, n_lower = 0, n_upper = 0
+    cdef bint is_upper
+    cdef Neighbour item
+    if queue.n_lower == queue.capacity:
+        queue.lower = <Band*>resized(queue.lower, (2 * queue.capacity + 8) * sizeof(Band))
+        queue.capacity = 2 * queue.capacity + 8
+    upper.items, upper.capacity = <Neighbour*>resized(NULL, whole.size * sizeof(Neighbour)), whole.size
+    for i in range(whole.size):
+        low, high = min(low, whole.items[i].level), max(high, whole.items[i].level)
+    middle = high - (high - low) // 2
+    for i in range(whole.size):
+        item = whole.items[i]
+        # A band of one level is halved by count.
+        is_upper = item.level >= middle if low < high else i & 1
+        upper.items[n_upper] = whole.items[n_lower] = item
+        n_upper += is_upper
+        n_lower += 1 - is_upper
+    whole.size, upper.size = n_lower, n_upper
+    queue.lower[queue.n_lower] = Band(whole, queue.top.floor)
+    queue.n_lower += 1
+    queue.top = Band(upper, middle)
+    return 0
+
+
+cdef inline int push(Queue* queue, uint64_t level, index_t zone) except -1 nogil:
+    cdef List* top = &queue.top.entries
+    cdef Py_ssize_t band = 0, n_bands = queue.n_lower, half
+    if level >= queue.top.floor:
+        append(top, level, zone)
+        insert_sorted(top.items, top.size - 1)
+        if top.size > 2 * SHORT_BAND:
+            halve_top(queue)
+        return 0
+    # The last band whose floor is not above the level. The first has floor 0.
+    while n_bands > 1:
+        half = n_bands // 2
+        band += half * (queue.lower[band + half].floor <= level)
+        n_bands -= half
+    return append(&queue.lower[band].entries, level, zone)
+
+
+cdef inline Neighbour* peek(Queue* queue, Py_ssize_t rank) noexcept nogil:
+    """The highest entry at rank 0, which is NULL if there is none. Later ranks may not be known yet."""
+    cdef List* top = &queue.top.entries
+    return &top.items[top.size - 1 - rank] if rank < top.size else NULL
+
+
+cdef inline int pop(Queue* queue) except -1 nogil:
+    """Drop the highest entry."""
+    cdef List* top = &queue.top.entries
+    cdef Py_ssize_t i
+    top.size -= 1
+    if top.size or not queue.n_lower:
+        return 0
+    free(top.items)
+    queue.n_lower -= 1
+    queue.top = queue.lower[queue.n_lower]
+    while top.size > SHORT_BAND:
+        halve_top(queue)
+    for i in range(1, top.size):
+        insert_sorted(top.items, i)
+    return 0
