@@ -1,28 +1,28 @@
 """Fuzzy c-means as a scikit-learn clusterer."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import Tags, check_array
+from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
+from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._clustering.distinct_rows import distinct_rows, merge_repeats
-from ._clustering.fuzzy_starts import best_start, summarise
+from ._clustering.distinct_rows import drop_weightless, merge_repeats
+from ._clustering.fuzzy_starts import first_centres
 from ._clustering.fuzzy_table import CHUNK, Doubles, FuzzyTable, unit_scale
-from ._core.checks import check_choice, check_count, check_non_negative
+from ._core.checks import check_choice, check_non_negative
 from ._core.image import as_array, holds_lazy
 from ._core.threads import count_threads, thread_map
 from ._estimation.parameters import check_weights, own_random_state
+from ._estimation.stored import StoredEstimator
 
 
-class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, StoredEstimator):
     """Fuzzy c-means clustering: k-means in which each sample belongs partly to every cluster.
 
     It minimises the sum, over samples and clusters, of ``weight * membership**m * cost``. Repeated rows, of
@@ -128,16 +128,16 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
                 "clusters than samples."
             )
         distinct, weights = merge_repeats(rows, check_weights(sample_weight, len(rows)))
-        weight_scale = 1.0 if sample_weight is None else unit_scale(weights)
+        factor = 1.0
         if sample_weight is not None:
-            # Rows of no weight must not set the scale.
-            distinct, weights = distinct[weights > 0], weights[weights > 0] * weight_scale
+            (distinct, weights), factor = drop_weightless(distinct, weights)
         with self._table(distinct, weights, unit_scale(distinct)) as table:
-            centres, self.n_iter_ = table.converge(self._start(table, random_state), self.max_iter, self.tol)
+            start = first_centres(table, self.n_clusters, self.init, self.n_init, self.max_iter, random_state)
+            centres, self.n_iter_ = table.converge(start, self.max_iter, self.tol)
             self.cluster_centers_ = (centres / table.scale).astype(rows.dtype)
-            self.objective_ = self._objective(table) / weight_scale
+            self.objective_ = table.unscaled_objective(table.scaled(self.cluster_centers_)) / factor
         with self._table(rows) as table:
-            self.labels_ = table.labels(self._centres(table))
+            self.labels_ = table.labels(table.scaled(self.cluster_centers_))
         self._n_features_out = self.n_clusters
         return self
 
@@ -155,7 +155,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             The index of the nearest centre.
         """
         with self._table(self._read_rows(X)) as table:
-            return table.labels(self._centres(table))
+            return table.labels(table.scaled(self.cluster_centers_))
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.floating[Any]]:
         """Give each sample's membership of each cluster.
@@ -171,7 +171,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             Each row sums to 1. A sample on a centre belongs wholly to it.
         """
         with self._table(self._read_rows(X)) as table:
-            return table.memberships(self._centres(table)).astype(table.rows.dtype, copy=False)
+            return table.memberships(table.scaled(self.cluster_centers_)).astype(table.rows.dtype, copy=False)
 
     def transform(self, X: ArrayLike) -> NDArray[np.floating[Any]]:
         """Give each sample's distance to each centre.
@@ -187,11 +187,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             Euclidean or Manhattan distances, as `metric` says.
         """
         with self._table(self._read_rows(X)) as table:
-            distances = table.costs(self._centres(table))
-        if not table.manhattan:
-            np.sqrt(distances, out=distances)
-        distances /= table.scale
-        return distances.astype(table.rows.dtype, copy=False)
+            return table.distances(table.scaled(self.cluster_centers_)).astype(table.rows.dtype, copy=False)
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Give minus the objective on X.
@@ -215,11 +211,11 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         """
         rows = self._read_rows(X)
         with self._table(rows, check_weights(sample_weight, len(rows))) as table:
-            return -self._objective(table)
+            return -table.unscaled_objective(table.scaled(self.cluster_centers_))
 
     def _check_parameters(self) -> None:
-        check_count(self.n_clusters, "n_clusters")
-        check_count(self.max_iter, "max_iter")
+        check_scalar(self.n_clusters, "n_clusters", Integral, min_val=1)
+        check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         check_non_negative(self.tol, "tol")
         check_choice(self.metric, "metric", ("euclidean", "manhattan"))
         if check_non_negative(self.m, "m") <= 1:
@@ -227,7 +223,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         if isinstance(self.init, str):
             check_choice(self.init, "init, unless it is an array of centres,", ("k-means++", "random"))
         if self.n_init != "auto":
-            check_count(self.n_init, "n_init, unless it is 'auto',")
+            check_scalar(self.n_init, "n_init, unless it is 'auto',", Integral, min_val=1)
 
     def _read_rows(self, X: Any, reset: bool = False) -> NDArray[Any]:
         if not reset:
@@ -251,32 +247,6 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         scale = scale or unit_scale(self.cluster_centers_)
         with thread_map(min(count_threads(self.n_jobs), math.ceil(len(rows) / CHUNK))) as mapper:
             yield FuzzyTable(rows, weights, scale, self.metric == "manhattan", float(self.m), mapper)
-
-    def _start(self, table: FuzzyTable, random_state: np.random.RandomState) -> Doubles:
-        if few := distinct_rows(table.rows, table.weights, self.n_clusters - 1):
-            warnings.warn(
-                f"X has only {len(few[0])} distinct points, fewer than n_clusters={self.n_clusters}, "
-                "so some clusters coincide or are empty.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
-        if isinstance(self.init, str):
-            summary = summarise(table, self.n_clusters, random_state)
-            return best_start(summary, self.n_clusters, self.init, self.n_init, self.max_iter, random_state)
-        centres = check_array(self.init, dtype=np.float64, order="C", input_name="init")
-        if centres.shape != (self.n_clusters, self.n_features_in_):
-            raise ValueError(
-                f"init has shape {centres.shape}, but needs one row for each cluster and one column for each "
-                f"feature: {(self.n_clusters, self.n_features_in_)}."
-            )
-        return centres * table.scale
-
-    def _centres(self, table: FuzzyTable) -> Doubles:
-        return np.ascontiguousarray(self.cluster_centers_, dtype=np.float64) * table.scale
-
-    def _objective(self, table: FuzzyTable) -> float:
-        objective = table.objective(self._centres(table)) / table.scale
-        return objective if table.manhattan else objective / table.scale
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,46 +1,22 @@
 """Bayesian segmentation by iterated conditional modes."""
 
-import math
 from collections.abc import Sequence
 from functools import partial
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from sklearn.utils import check_scalar
 
-from ._clustering.fuzzy_table import Doubles, unit_scale
-from ._core.checks import check_count, check_non_negative
-from ._core.grid import neighbour_steps
+from ._clustering.label_fields import Pixels, fit_classes, segment
+from ._core.checks import check_non_negative
 from ._core.image import check_finite
+from ._core.threads import count_threads
 from ._estimation.base import ImageEstimator, map_images
-from ._estimation.images import ChannelImage
+from ._estimation.images import ImageBatch
 from ._estimation.label_maps import to_maps
-from ._estimation.labels import metadata_rows, pixel_rows
 from ._fuzzy_cmeans import FuzzyCMeans
-from ._kernels.clustering import icm
-from .metrics._accuracy import clustering_accuracy
-
-
-class LabelField:
-    """One image's labels, laid out for the sweep. They start as the nearest of the `means`."""
-
-    def __init__(self, image: ChannelImage, rows: Doubles, means: Doubles) -> None:
-        # An axis of one pixel has no neighbours along it, so it needs no border.
-        shape = [side for side in image.shape if side > 1] or [1]
-        labels = np.full(np.add(shape, 2), -1, dtype=np.int32)
-        inside = (slice(1, -1),) * len(shape)
-        labels[inside] = 0 if image.valid is None else np.where(image.valid, 0, -1).reshape(shape)
-        moves = neighbour_steps(len(shape), connectivity=len(shape))
-        self.steps = (moves @ labels.strides // labels.itemsize).astype(np.intp)
-        self.labels, self.rows = labels.ravel(), rows
-        self.sweep(means, 0.0)
-
-    def sweep(self, means: Doubles, penalty: float) -> Self:
-        """Visit each pixel once, in C order. Set `n_changed`, and the kernel's `totals`."""
-        self.totals = np.zeros((len(means), means.shape[1] + 2))
-        steps = self.steps if penalty else self.steps[:0]
-        self.n_changed = icm.sweep(self.labels, steps, self.rows, means, penalty, self.totals)
-        return self
+from .metrics import clustering_accuracy_scorer
 
 
 class ICMSegmenter(ImageEstimator):
@@ -97,8 +73,7 @@ class ICMSegmenter(ImageEstimator):
            [0, 0, 0, 1, 1]], dtype=int32)
     """
 
-    # The base class checks this. It is not a parameter: the prior's neighbourhood is fixed.
-    connectivity = 1
+    _grey_levels = "scale"
 
     def __init__(
         self,
@@ -137,24 +112,16 @@ class ICMSegmenter(ImageEstimator):
             The fitted estimator.
         """
         check_non_negative(self.beta, "beta")
-        check_count(self.max_iter, "max_iter")
-        images = self._read_images(X, y, reset=True).images
-        rows = np.concatenate([_pixel_values(image) for image in images])
+        check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
+        images = _pixels(self._read_images(X, y, reset=True))
+        rows = np.concatenate([image.rows for image in images]) if len(images) > 1 else images[0].rows
         if not len(rows):
             raise ValueError("Every pixel of X is masked: there is nothing to fit.")
-        scale = unit_scale(rows)
-        rows *= scale
-        start = FuzzyCMeans(self.n_clusters, random_state=self.random_state, n_jobs=self.n_jobs).fit(rows)
-        parts = np.split(rows, np.cumsum([image.n_pixels for image in images])[:-1])
-        fields = [LabelField(*pair, start.cluster_centers_) for pair in zip(images, parts, strict=True)]
-        means, variance = _estimate(fields, start.cluster_centers_)
-        self.n_iter_ = 0
-        while self.n_iter_ < self.max_iter and (not self.n_iter_ or any(f.n_changed for f in fields)):
-            sweep = partial(LabelField.sweep, means=means, penalty=2 * variance * self.beta)
-            fields = map_images(sweep, fields, self.n_jobs, verbose=False)
-            means, variance = _estimate(fields, means)
-            self.n_iter_ += 1
-        self.cluster_centers_, self.sigma_ = means / scale, math.sqrt(variance) / scale
+        # The sweeps move the means anyway, so the start need not be exact.
+        start = FuzzyCMeans(self.n_clusters, tol=1e-2, random_state=self.random_state, n_jobs=self.n_jobs)
+        self.cluster_centers_, self.sigma_, self.n_iter_ = fit_classes(
+            images, start.fit(rows).cluster_centers_, self.beta, self.max_iter, count_threads(self.n_jobs)
+        )
         return self
 
     def predict(self, X: Any) -> Any:
@@ -171,12 +138,17 @@ class ICMSegmenter(ImageEstimator):
             One for each image, arranged as X is. Masked pixels come back masked, with -1 beneath.
         """
         batch = self._read_images(X, reset=False)
-        labels = map_images(self._segment, batch.images, self.n_jobs, self.verbose)
-        return to_maps(batch, np.concatenate(labels), -1)
+        label = partial(
+            segment, means=self.cluster_centers_, sigma=self.sigma_, beta=self.beta, max_iter=self.max_iter
+        )
+        return to_maps(
+            batch, np.concatenate(map_images(label, _pixels(batch), self.n_jobs, self.verbose)), -1
+        )
 
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label maps that `predict` gives for the same images. `y` is not used."""
-        return self.fit(X, y).predict(X)
+        batch = self._read_images(X, y, reset=True)
+        return self.fit(batch).predict(batch)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Give the share of pixels that are right after matching clusters to classes.
@@ -186,7 +158,7 @@ class ICMSegmenter(ImageEstimator):
         X : images
             Of any sizes.
         y : label maps
-            One for each image. Masked pixels do not count.
+            One for each image. Pixels that are masked, or labelled -1, do not count.
         sample_weight : maps, or array-like of shape (n_images,), default=None
             A weight for each pixel, or for each image.
 
@@ -195,30 +167,14 @@ class ICMSegmenter(ImageEstimator):
         accuracy : float
             From 0 to 1, over the pixels of all images together.
         """
-        batch = self._read_images(X, reset=False)
-        true = pixel_rows(batch, y)
-        weights = None if sample_weight is None else metadata_rows(batch, sample_weight, "sample_weight")
-        return clustering_accuracy(true, pixel_rows(batch, self.predict(X)), sample_weight=weights)
-
-    def _segment(self, image: ChannelImage) -> NDArray[np.int32]:
-        scale = unit_scale(np.append(self.cluster_centers_, self.sigma_))
-        means = self.cluster_centers_ * scale
-        field = LabelField(image, _pixel_values(image) * scale, means)
-        for _ in range(self.max_iter):
-            if not field.sweep(means, 2 * (self.sigma_ * scale) ** 2 * self.beta).n_changed:
-                break
-        return field.labels[field.labels >= 0]
+        return clustering_accuracy_scorer(self, X, y, sample_weight)
 
 
-def _pixel_values(image: ChannelImage) -> Doubles:
-    for channel in image.channels:
-        check_finite(channel, "ICMSegmenter")
-    return np.ascontiguousarray(image.to_rows(np.moveaxis(image.data, 0, -1)), dtype=np.float64)
-
-
-def _estimate(fields: list[LabelField], means: Doubles) -> tuple[Doubles, float]:
-    """The means and variance under the labels of the last sweep. An empty class keeps its mean."""
-    totals = np.sum([field.totals for field in fields], axis=0)
-    gaps, squares, counts = totals[:, :-2], totals[:, -2], totals[:, -1:]
-    shifts = gaps / np.maximum(counts, 1)
-    return means + shifts, max(squares.sum() - (shifts * gaps).sum(), 0) / (counts.sum() * means.shape[1])
+def _pixels(batch: ImageBatch) -> list[Pixels]:
+    pixels = []
+    for image in batch.images:
+        for channel in image.channels:
+            check_finite(channel, "ICMSegmenter")
+        rows = image.to_rows(np.moveaxis(image.data, 0, -1))
+        pixels.append(Pixels(image.shape, image.valid, np.asarray(rows, dtype=np.float64)))
+    return pixels

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._kernels.clustering.distinct import merge_rows
+from .fuzzy_table import unit_scale
 
 WeightedRows = tuple[NDArray[Any], NDArray[np.float64]]
 
@@ -24,6 +25,12 @@ def sorted_distinct_rows(rows: NDArray[Any], weights: NDArray[np.float64]) -> We
     assert merged is not None
     order = np.lexsort(merged[0].T)
     return merged[0][order], merged[1][order]
+
+
+def drop_weightless(rows: NDArray[Any], weights: NDArray[np.float64]) -> tuple[WeightedRows, float]:
+    """The rows that count, since others must not set the scale; and a factor that their weights now have."""
+    factor = unit_scale(weights)
+    return (rows[weights > 0], weights[weights > 0] * factor), factor
 
 
 def merge_repeats(rows: NDArray[Any], weights: NDArray[np.float64]) -> WeightedRows:

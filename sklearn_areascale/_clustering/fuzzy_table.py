@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import gen_batches
 
 from .._core.threads import Mapper
 from .._kernels.clustering import fuzzy
@@ -15,6 +16,12 @@ from .._kernels.clustering import fuzzy
 Doubles = NDArray[np.float64]
 # Sums are taken chunk by chunk and added in order, so that they do not depend on the number of threads.
 CHUNK = 2**16
+
+
+@lru_cache(maxsize=16)
+def _chunks(n_rows: int, n_clusters: int, n_features: int) -> list[slice]:
+    """Shorter for wide tables and many clusters, so that Ctrl-C waits for none. A power costs 32 features."""
+    return list(gen_batches(n_rows, min(max(2**27 // (n_clusters * (n_features + 32)), 128), CHUNK)))
 
 
 def unit_scale(values: NDArray[Any]) -> float:
@@ -34,17 +41,37 @@ class FuzzyTable:
     m: float
     map: Mapper = map
 
+    def scaled(self, centres: NDArray[Any]) -> Doubles:
+        """Centres that are in the rows' own units, in the table's."""
+        return np.ascontiguousarray(centres, dtype=np.float64) * self.scale
+
+    def distances(self, centres: Doubles) -> Doubles:
+        """From each row to each centre, in the rows' own units."""
+        distances = self.costs(centres)
+        if not self.manhattan:
+            np.sqrt(distances, out=distances)
+        distances /= self.scale
+        return distances
+
+    def unscaled_objective(self, centres: Doubles) -> float:
+        """The objective in the rows' own units."""
+        objective = self.objective(centres) / self.scale
+        return objective if self.manhattan else objective / self.scale
+
     def costs(self, centres: Doubles) -> Doubles:
         """What the objective weighs, for each row and centre: the squared or the Manhattan distance."""
         out = np.empty((len(self.rows), len(centres)))
-        self._each_chunk(lambda at: fuzzy.costs(self.rows[at], centres, self.scale, self.manhattan, out[at]))
+        self._each_chunk(
+            centres, lambda at: fuzzy.costs(self.rows[at], centres, self.scale, self.manhattan, out[at])
+        )
         return out
 
     def memberships(self, centres: Doubles) -> Doubles:
         """Each row's membership of each cluster."""
         out = np.empty((len(self.rows), len(centres)))
         self._each_chunk(
-            lambda at: fuzzy.memberships(self.rows[at], centres, self.scale, self.manhattan, self.m, out[at])
+            centres,
+            lambda at: fuzzy.memberships(self.rows[at], centres, self.scale, self.manhattan, self.m, out[at]),
         )
         return out
 
@@ -52,7 +79,7 @@ class FuzzyTable:
         """Each row's nearest centre."""
         out = np.empty(len(self.rows), dtype=np.int32)
         self._each_chunk(
-            lambda at: fuzzy.nearest(self.rows[at], centres, self.scale, self.manhattan, out[at])
+            centres, lambda at: fuzzy.nearest(self.rows[at], centres, self.scale, self.manhattan, out[at])
         )
         return out
 
@@ -84,8 +111,8 @@ class FuzzyTable:
             n_iter += 1
         return centres, n_iter
 
-    def _each_chunk(self, function: Callable[[slice], Any]) -> list[Any]:
-        return list(self.map(function, [slice(at, at + CHUNK) for at in range(0, len(self.rows), CHUNK)]))
+    def _each_chunk(self, centres: Doubles, function: Callable[[slice], Any]) -> list[Any]:
+        return list(self.map(function, _chunks(len(self.rows), *centres.shape)))
 
     def _pulled_sums(self, centres: Doubles) -> tuple[Doubles, float]:
         def add_up(at: slice) -> tuple[Doubles, float]:
@@ -93,7 +120,7 @@ class FuzzyTable:
             rows, weights = self.rows[at], self.weights[at]
             return sums, fuzzy.pulled_sums(rows, weights, centres, self.scale, self.manhattan, self.m, sums)
 
-        sums, objectives = zip(*self._each_chunk(add_up), strict=True)
+        sums, objectives = zip(*self._each_chunk(centres, add_up), strict=True)
         return sum(sums[1:], sums[0]), sum(objectives)
 
     def _means(self, centres: Doubles) -> Doubles:
@@ -112,7 +139,7 @@ class FuzzyTable:
             return np.einsum("ij->j", pulls[at])
 
         # Just under half, so that an exact tie goes to the lower value however the sums round.
-        halves = np.sum(self._each_chunk(add_up), axis=0) * (0.5 - 1e-12)
+        halves = np.sum(self._each_chunk(centres, add_up), axis=0) * (0.5 - 1e-12)
         at = np.array(list(self.map(lambda order: fuzzy.median_rows(order, pulls, halves), self._orders)))
         medians = np.take_along_axis(self.rows, at.T, axis=0).astype(np.float64) * self.scale
         return np.ascontiguousarray(np.where(halves[:, np.newaxis] > 0, medians, centres))

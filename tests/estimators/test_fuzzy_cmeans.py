@@ -72,6 +72,15 @@ def test_recovers_25_blobs_in_8_dimensions(seed):
     assert clustering_accuracy(blobs, FuzzyCMeans(25, random_state=seed).fit_predict(table)) == 1
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_wide_table_is_tried_on_few_components_and_finished_on_all(seed):
+    table, blobs = make_blobs([200] * 11 + [50], 100, cluster_std=1, random_state=seed)
+    model = FuzzyCMeans(12, random_state=seed).fit(table)
+    assert clustering_accuracy(blobs, model.labels_) == 1
+    pulls = literal.pulls(table, np.ones(len(table)), model.cluster_centers_, 2, False)
+    assert_allclose(model.cluster_centers_, pulls.T @ table / pulls.sum(axis=0)[:, None], atol=0.01)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_finds_small_classes_beside_a_dominant_one(seed):
     table, classes = make_blobs([100_000, 1500, 4], centers=[[0, 0], [20, 0], [0, 900]], random_state=seed)
@@ -84,6 +93,15 @@ def test_a_dominant_class_is_not_halved(seed):
     auto, least = (FuzzyCMeans(3, n_init=n_init, random_state=seed).fit(table) for n_init in ("auto", 30))
     assert clustering_accuracy(classes, auto.labels_) == 1
     assert least.objective_ < auto.objective_
+
+
+@pytest.mark.parametrize("noise", [0.8, 1.2, 1.7])
+@pytest.mark.parametrize("level", [100, 100.3, 100.5])
+def test_gaps_between_grey_levels_do_not_part_a_class(level, noise):
+    classes = np.repeat([0, 1, 2], [100_000, *[int(70 * noise**2)] * 2])
+    levels = np.random.default_rng(0).normal(level, noise, (len(classes), 1)).round()
+    table = levels + np.array([[0, 0], [40, 0], [40, 40]])[classes]
+    assert clustering_accuracy(classes, FuzzyCMeans(3, random_state=0).fit_predict(table)) == 1
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -181,7 +199,7 @@ def test_any_layout_gives_the_same_result():
         ({"m": 0.8}, X, "m must be greater than 1"),
         ({"m": np.nan}, X, "m must be finite"),
         ({"n_clusters": 301}, X, "more clusters than samples"),
-        ({"n_clusters": 2.5}, X, "n_clusters must be a positive integer"),
+        ({"n_clusters": 2.5}, X, "n_clusters must be an instance of"),
         ({"n_init": 0}, X, "n_init"),
         ({"tol": -1}, X, "tol"),
         ({"metric": "cosine"}, X, "'euclidean' or 'manhattan'"),

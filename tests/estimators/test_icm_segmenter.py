@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from joblib import parallel_config
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV, cross_val_predict
@@ -19,7 +20,7 @@ def test_fit_and_predict_follow_the_definition(shape, n_channels):
     image = np.ma.masked_invalid(np.where(valid[..., None], values, np.nan))
     model = ICMSegmenter(3, beta, random_state=0, channel_axis=-1).fit([image])
 
-    means = FuzzyCMeans(3, random_state=0).fit(values[valid]).cluster_centers_
+    means = FuzzyCMeans(3, tol=1e-2, random_state=0).fit(values[valid]).cluster_centers_
     labels, before = icm_start(values, valid, means), None
     while not np.array_equal(labels, before):
         means = np.array([values[labels == k].mean(axis=0) if k in labels else means[k] for k in range(3)])
@@ -52,6 +53,23 @@ def test_forms_and_threads():
     one, two = (ICMSegmenter(random_state=0, n_jobs=n).fit(images) for n in (1, 2))
     assert_array_equal(one.cluster_centers_, two.cluster_centers_)
     assert_array_equal(one.predict(images)[2], two.predict(images)[2])
+
+
+def test_processes_with_read_only_buffers():
+    images = [IMAGE, np.ma.masked_greater(IMAGE.T, 2.3)]
+    expected = ICMSegmenter(random_state=0).fit_predict(images)
+    with parallel_config("loky", max_nbytes=0):
+        actual = ICMSegmenter(random_state=0, n_jobs=2).fit_predict(images)
+    for one, other in zip(actual, expected, strict=True):
+        assert_array_equal(one, other)
+
+
+def test_score_leaves_out_unlabelled_pixels():
+    model = ICMSegmenter(random_state=0).fit(IMAGE)
+    labels = model.predict(IMAGE)
+    labels[::2] = -1
+    labels[1, :9] = 2
+    assert model.score(IMAGE, labels) == pytest.approx(1 - 9 / (15 * 36))
 
 
 @pytest.mark.parametrize(("factor", "offset"), [(1e300, 0), (1e-300, 0), (1, 1e8)])

@@ -1,8 +1,15 @@
-"""The distinct rows of a table, by hashing."""
+"""The distinct rows of a table, by hashing.
+
+Invariant: a slot holds 0, or one more than the place in `out` of a row that hashes to it or to the taken
+slots just before it. If 5 and 7 both hash to slot 1, the rows 5, 7, 5 leave the slots 0, 1, 2, and in `out` 5
+with weight 2 and 7 with weight 1.
+"""
 
 from cython cimport floating
 from libc.stdint cimport int32_t, uint64_t
 from libc.string cimport memcpy
+
+from ..common cimport check_interrupt
 
 cdef enum:
     BATCH = 256
@@ -39,10 +46,15 @@ def merge_rows(const floating[:, :] rows, const double[:] weights, int32_t[::1] 
     Return their number, or -1 if `out` is too short. `slots` is zeros, longer than `out`, at most 2^31.
     """
     cdef Py_ssize_t n_features = rows.shape[1], n_distinct = 0, start = 0, size, i, row, feature, slot, found
+    cdef Py_ssize_t n_steps = 0
     cdef Py_ssize_t home[BATCH]
     cdef int32_t tenant[BATCH]
     with nogil:
         while start < rows.shape[0]:
+            n_steps += BATCH * n_features
+            if n_steps > 1 << 22:
+                n_steps = 0
+                check_interrupt()
             size = min(<Py_ssize_t>BATCH, rows.shape[0] - start)
             for i in range(size):
                 home[i] = <Py_ssize_t>(((hash_row(rows, start + i) >> 32) * <uint64_t>slots.shape[0]) >> 32)

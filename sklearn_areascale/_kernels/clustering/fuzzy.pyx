@@ -7,12 +7,18 @@ compiler may not reorder one floating-point sum.
 A "cost" is what the objective weighs: the squared Euclidean distance, or the Manhattan distance. A "pull" is
 a row's weight times its membership to the power m. Rows are multiplied by `scale`, a power of two that keeps
 costs from overflowing or vanishing; centres, costs and objectives are in those scaled units.
+
+Invariant: a row's memberships sum to 1. At m = 2 they go as the inverse costs: a row at 1, with centres at 0
+and 3, has costs 1 and 4 and memberships 0.8 and 0.2. At weight 1 it pulls them by 0.64 and 0.04, and adds
+0.64 * 1 + 0.04 * 4 to the objective. That is one over the sum of the inverse costs, so it comes for nothing.
 """
 
 cimport cython
 from cython cimport floating
 from libc.math cimport fabs, pow, sqrt
 from libc.stdint cimport int32_t
+
+from ..common cimport check_interrupt
 
 import numpy as np
 
@@ -274,6 +280,8 @@ def median_rows(const Py_ssize_t[::1] order, const double[:, ::1] pulls, const d
         while n_left and rank < order.shape[0]:
             row = order[rank]
             rank += 1
+            if not rank % (1 << 20):
+                check_interrupt()
             for cluster in range(n_clusters):
                 missing[cluster] -= pulls[row, cluster]
                 if missing[cluster] <= 0:

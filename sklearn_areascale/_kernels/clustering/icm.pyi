@@ -3,9 +3,10 @@ from numpy.typing import NDArray
 
 def sweep(
     labels: NDArray[np.int32],
-    steps: NDArray[np.intp],
+    offsets: NDArray[np.int64],
     rows: NDArray[np.float64],
     means: NDArray[np.float64],
+    halfway: NDArray[np.float64],
     penalty: float,
     totals: NDArray[np.float64],
 ) -> int: ...

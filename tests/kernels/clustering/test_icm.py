@@ -3,25 +3,32 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from sklearn_areascale._estimation.images import read_images
-from sklearn_areascale._icm_segmenter import LabelField
+from sklearn_areascale._clustering.label_fields import LabelField, Pixels
 from tests.fuzzy_definitions import icm_start, icm_sweep
 from tests.strategies import images
 
 
-@given(images(["i2"], extremes=False), st.integers(1, 3), st.integers(1, 4), st.sampled_from([0, 0.5, 3, 99]))
+@given(
+    images(["i2"], extremes=False),
+    st.sampled_from([1, 2, 3, 8, 19]),
+    st.integers(1, 4),
+    st.sampled_from([0, 0.5, 3, 99]),
+)
 def test_sweeps_follow_the_definition(case, n_channels, n_labels, penalty):
     # Whole numbers keep the energies exact, so that ties are real.
-    image = read_images([case[0]]).images[0]
-    rng = np.random.default_rng(image.n_pixels)
-    values = image.data[0][..., None] + rng.integers(0, 3, (*image.shape, n_channels)).astype(float)
+    image = np.ma.getdata(case[0])
+    rng = np.random.default_rng(image.size)
+    values = image[..., None] + rng.integers(0, 3, (*image.shape, n_channels)).astype(float)
     means = rng.integers(-4, 5, (n_labels, n_channels)).astype(float)
     valid = ~np.ma.getmaskarray(case[0])
-    field, labels = LabelField(image, values[valid], means), icm_start(values, valid, means)
+    field, labels = (
+        LabelField(Pixels(image.shape, valid, values[valid]), 1, means),
+        icm_start(values, valid, means),
+    )
     for _ in range(2):
         before = labels.copy()
         icm_sweep(labels, values, means, penalty)
-        assert field.sweep(means, penalty).n_changed == np.sum(labels != before)
+        assert field.sweep(means, penalty) == np.sum(labels != before)
         assert_array_equal(field.labels[field.labels >= 0], labels[valid])
     for label, totals in enumerate(field.totals):
         gaps = values[labels == label] - means[label]
