@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
+from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
 
 from .._core.threads import Mapper
 from .images import ChannelImage, row_numbers
-from .steps import leaves
+from .steps import active_steps, gives_pixel_rows
 from .windows import Block, Pixels, ReadRun, read_run, whole_box
 
 
@@ -46,11 +47,13 @@ class ForeignRows:
 
 def adapt_functions(transformer: Any) -> None:
     """Let each FunctionTransformer that may be handed images take a list, if its function takes one image."""
-    for step in leaves(transformer):
-        if getattr(step, "_row_per_pixel", False):
-            return
-        if isinstance(step, FunctionTransformer) and step.func is not None:
-            step.func = partial(call_on_images, step.func)
+    if isinstance(transformer, FunctionTransformer) and transformer.func is not None:
+        transformer.func = partial(call_on_images, transformer.func)
+    elif isinstance(transformer, Pipeline | FeatureUnion):
+        for _, part in active_steps(transformer):
+            adapt_functions(part)
+            if isinstance(transformer, Pipeline) and gives_pixel_rows(part):
+                break
 
 
 def call_on_images(function: Callable[..., Any], X: Any, **options: Any) -> Any:
@@ -58,10 +61,11 @@ def call_on_images(function: Callable[..., Any], X: Any, **options: Any) -> Any:
     if not isinstance(X, list) or _takes_lists(partial(function, **options), X[0]):
         return function(X, **options)
     results = [function(image, **options) for image in X]
-    are_images = all(
-        np.shape(result)[:1] == image.shape[:1] for result, image in zip(results, X, strict=True)
-    )
-    return results if are_images else results[0] if len(X) == 1 else np.concatenate(results)
+    shape = np.shape(results[0])
+    if len(shape) != 2 or (shape[0] in X[0].shape and shape[0] != X[0].size):
+        # These are images again, and not rows.
+        return results
+    return results[0] if len(X) == 1 else np.concatenate(results)
 
 
 def _takes_lists(function: Callable[[Any], Any], image: Any) -> bool:

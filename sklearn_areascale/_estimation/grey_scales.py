@@ -106,6 +106,9 @@ def _find_whites(
     peak, floats = _peak(values), values.dtype.kind == fitted.kind == "f"
     white, target = _white(values.dtype, peak), _white(fitted, brightest)
     as_given = (255.0, 255.0)
+    if white == target and not floats and LIKE**2 * peak < min(brightest, 255) and not _is_whole(values):
+        # Fractions of a few grey levels are no cast of a dark image: they have been scaled somehow.
+        return None if white > 1 else as_given
     if white == target or not peak or not brightest or math.inf in (white, target):
         return as_given
     if (dimmest if floats else brightest) / LIKE <= peak <= LIKE * brightest and _holds(fitted, values):

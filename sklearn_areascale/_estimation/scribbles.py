@@ -69,10 +69,13 @@ def _refuse_blank(
     for name, length in sorted(zip(names, lengths, strict=True), key=lambda pair: -pair[1])[:32]:
         own = labels == name
         thin = share > 0.9 or np.count_nonzero(values == name) < 8 * length
-        usual, chance = np.linalg.norm(beyond[own], axis=1).mean(), 1 / np.sqrt(length)
-        no_step = np.linalg.norm(across[own].mean(axis=0)) <= (0.25 + chance) * usual
-        no_edge = np.linalg.norm(across[own], axis=1).mean() <= (1.15 + chance) * usual
-        unseen += length * (thin and no_step and no_edge)
+        # Both average 0 by chance and 1 at a clear edge: whether the change across the border has its usual
+        # direction, and whether it is greater than the change beyond.
+        usual = np.sign(across[own] @ across[own].mean(axis=0))
+        greater = np.sign(np.linalg.norm(across[own], axis=1) - np.linalg.norm(beyond[own], axis=1))
+        # The emptier the map, the clearer an edge must be.
+        bar = min((0.35 if share > 0.98 else 0.25) + 1.5 / np.sqrt(length), 0.9)
+        unseen += length * (thin and max(usual.mean(), greater.mean()) < bar)
     if unseen and unseen >= len(labels) / (4 * len(classes)):
         raise ValueError(
             f"{share:.0%} of y is {blank}, and the other labels look like strokes on it, so {blank} is "

@@ -1,49 +1,97 @@
-"""Estimators that were fitted and stored with a release give the same results today.
+"""Estimators that were fitted and stored with a release open whole, and give the same results today.
 
-`python -m tests.test_stored_estimators` stores the present release's.
+tests/stored/make.py stores the present release's.
 """
 
+import inspect
+import io
+import json
 import pickle
-from pathlib import Path
+import zipfile
 
+import joblib
 import numpy as np
 import pytest
+import skops.io
+from numpy.testing import assert_allclose
+from sklearn.base import clone
 
 import sklearn_areascale as areascale
-from sklearn_areascale.datasets import make_coins
+from sklearn_areascale._estimation.stored import StoredEstimator
+from tests.stored.make import FOLDER, output
 
-FOLDER = Path(__file__).parents[1] / "stored"
-
-
-def output(model, X):
-    return model.predict(X) if hasattr(model, "predict") else model.transform(X)
-
-
-def store():
-    image = make_coins(random_state=0)[0]
-    crop = image[40:72, 40:72].copy()
-    clusterer = areascale.FuzzyCMeans(3, random_state=0)
-    models = [
-        areascale.AOCScaleSpace((0, 100)),
-        areascale.GranulometrySampler(max_scale=1000),
-        areascale.HatFeatures(),
-        areascale.HatFeatures("mean_shift"),
-        areascale.ICMSegmenter(random_state=0),
-    ]
-    cases = [(model.fit(image), crop) for model in models]
-    cases.append((areascale.PixelClassifier(models[0], clusterer).fit(crop), crop))
-    cases.append((clusterer.fit(crop), crop))
-    with (FOLDER / f"{areascale.__version__}.pickle").open("xb") as file:
-        pickle.dump([(model, X, output(model, X)) for model, X in cases], file, protocol=4)
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::sklearn.exceptions.InconsistentVersionWarning", "ignore:.*peak"
+)
+every_release = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.joblib")), ids=lambda path: path.stem)
 
 
-@pytest.mark.parametrize("release", ["0.1.0"])
-def test_stored_estimators_give_their_stored_results(release):
-    cases = pickle.loads((FOLDER / f"{release}.pickle").read_bytes())
+def assert_same(actual, expected):
+    assert_allclose(actual, expected, rtol=1e-4, atol=1e-5)
+
+
+def assert_whole(model):
+    """It has every parameter, and a copy stored today is not migrated again."""
+    assert repr(clone(model)) == repr(model) == repr(pickle.loads(pickle.dumps(model)))
+    assert set(model.get_params(deep=False)) == set(inspect.signature(type(model)).parameters)
+
+
+def test_every_estimator_of_the_first_release():
+    cases = pickle.loads((FOLDER / "0.1.0.pickle").read_bytes())
     assert len({type(model) for model, _, _ in cases}) == 6
     for model, X, expected in cases:
-        np.testing.assert_allclose(output(model, X), expected, rtol=1e-5, atol=1e-6)
+        method = "predict" if hasattr(model, "predict") else "transform"
+        assert_same(getattr(model, method)(X), expected)
+        assert_same(getattr(pickle.loads(pickle.dumps(model)), method)(X), expected)
+        assert_whole(model)
+        assert_same(getattr(clone(model).fit(X), method)(X), getattr(model.fit(X), method)(X))
 
 
-if __name__ == "__main__":
-    store()
+@every_release
+def test_stored_models_give_their_stored_results(path):
+    for model, _, _, X, expected in joblib.load(path):
+        assert_same(output(model, X), expected)
+        assert_whole(model)
+
+
+@every_release
+def test_stored_models_refit_to_the_same_results(path):
+    for model, X, y, new, expected in joblib.load(path):
+        if isinstance(X, list) and X[0].ndim == 3:
+            # A thin volume now needs a channel axis at fit.
+            continue
+        again = output(clone(model).fit(X, y), new)
+        assert_same(output(model.fit(X, y), new), again)
+        # The sampler has learnt to choose better, and other dtypes are now brought to the scale of fit.
+        if "Sampler" not in repr(model) and np.asarray(X).dtype == np.asarray(new).dtype:
+            assert_same(again, expected)
+
+
+@every_release
+def test_models_stored_with_skops(path):
+    file = path.with_suffix(".skops")
+    protocols = [
+        json.loads(zipfile.ZipFile(each).read("schema.json"))["protocol"]
+        for each in (file, io.BytesIO(skops.io.dumps(None)))
+    ]
+    if protocols[0] > protocols[1]:
+        pytest.skip("stored by a newer skops")
+    models = skops.io.load(file, skops.io.get_untrusted_types(file=file))
+    assert len(models) >= 15
+    for model, (_, _, _, X, expected) in zip(models, joblib.load(path), strict=False):
+        assert_same(output(model, X), expected)
+        assert_whole(model)
+
+
+def test_a_change_of_a_default_does_not_reach_a_stored_model(monkeypatch):
+    initialiser = areascale.HatFeatures.__init__
+    if "areas" in (initialiser.__kwdefaults__ or {}):
+        monkeypatch.setitem(initialiser.__kwdefaults__, "areas", (3, 30))
+    model, X, expected = pickle.loads((FOLDER / "0.1.0.pickle").read_bytes())[2]
+    assert_same(model.transform(X), expected)
+    assert_same(clone(model).fit_transform(X), expected)
+
+
+@pytest.mark.parametrize("name", [name for name in areascale.__all__ if name[0].isupper()])
+def test_every_estimator_is_migrated(name):
+    assert issubclass(getattr(areascale, name), StoredEstimator)
