@@ -6,7 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import distance_transform_edt
 from sklearn.utils import check_scalar
 
 from ._core.threads import count_threads
@@ -88,8 +87,7 @@ class PixelFeatures(PixelTransformer):
             check_scalar(self.margin, "margin", Integral, min_val=0)
         count_threads(self.n_jobs)
         image = self._read_images(X, y, reset=True).images[0]
-        grid = Grid(image.shape)
-        corner = tuple(slice(0, min(side, grid.side // 2)) for side in image.shape)
+        corner = (slice(0, Grid(image.shape).side // 2),) * len(image.shape)
         n_features = self._maps(image.crop(corner)).shape[-1]
         if self.feature_names is not None and len(self.feature_names) != n_features:
             raise ValueError(
@@ -111,15 +109,8 @@ class PixelFeatures(PixelTransformer):
         return maps.reshape(-1, maps.shape[-1]).__getitem__
 
     def _maps(self, image: ChannelImage) -> NDArray[np.floating[Any]]:
-        if image.valid is None or image.valid.all():
-            # A copy, as the function may write to it.
-            data = image.data.copy(order="K")
-        elif image.valid.any():
-            nearest = distance_transform_edt(~image.valid, return_distances=False, return_indices=True)
-            data = image.data[(slice(None), *nearest)]
-        else:
-            data = np.zeros_like(image.data)
-        array = ChannelImage(data, None).to_array(self.channel_axis)
+        # A copy, as the function may write to it.
+        array = ChannelImage(image.filled().copy(order="K"), None).to_array(self.channel_axis)
         maps = np.asarray(self.function(array))
         if image.shape not in (maps.shape, maps.shape[:-1]) or maps.dtype.kind not in "biuf":
             raise ValueError(

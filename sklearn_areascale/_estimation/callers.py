@@ -17,7 +17,7 @@ from .._core.image import shape_of
 from .shapes import listed
 from .steps import active_steps, gives_pixel_rows, image_layout, leaves
 
-SCORING_TOOLS = ("cross_validate", "learning_curve", "validation_curve", "permutation_test_score")
+SCORING_TOOLS = ("cross_val_score", "cross_validate", "learning_curve", "validation_curve", "permutation_test_score")
 
 
 def _callers() -> Iterator[tuple[str, dict[str, Any]]]:

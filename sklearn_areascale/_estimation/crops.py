@@ -1,9 +1,9 @@
 """From Dask or Zarr images with sparse labels to the crops round those labels, which fit in memory."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise, product
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from .composites import Place
 from .images import Box, Form, ImageBatch, list_label_maps, split_channels
 from .labels import is_labelled, one_for_each_image
 from .shapes import spatial_shape
-from .windows import Grid, Index, Pixels, box_shape, overlap, relative
+from .windows import Grid, Index, Pixels, box_shape, relative, runs
 
 # More labelled pixels than this are no scribbles, and their rows would not fit in memory.
 MAX_LABELLED = 2**26
@@ -45,14 +45,8 @@ class Crops(NamedTuple):
         for image, (labels, shape) in enumerate(zip(self._maps(y), self.shapes, strict=True)):
             grid = Grid(shape)
             for position, corner in sorted(_labelled_blocks(labels, grid, unlabeled).items()):
-                # A label in the fade also needs the window before.
-                first = [
-                    max(at - (start < edges[at] + grid.fade), 0)
-                    for at, start, edges in zip(position, corner, grid.edges, strict=True)
-                ]
-                ends = zip(grid.window(tuple(first), margin), grid.window(position, margin), strict=True)
                 self.crops.append(
-                    Crop(image, grid.box(position), tuple(slice(a.start, b.stop) for a, b in ends))
+                    Crop(image, grid.box(position), frame_round(grid, position, corner, margin))
                 )
         if not self.crops:
             raise ValueError(f"y labels no pixel: all are masked or equal unlabeled={unlabeled!r}.")
@@ -124,25 +118,46 @@ def _compute(items: list[Any]) -> list[Any]:
     return list(dask.compute(*items))
 
 
-def _labelled_blocks(labels: Any, grid: Grid, unlabeled: Any) -> dict[Index, NDArray[np.intp]]:
-    """For each block that holds a label, the least coordinate of one along each axis."""
-    scan: Callable[..., Any] = partial(_scan, grid=grid, unlabeled=unlabeled)
-    if is_lazy(labels):
-        import dask
+def frame_round(grid: Grid, position: Index, corner: Index, margin: int) -> Box:
+    """The windows that have a share in a block's labels: one in the fade also needs the window before."""
+    first = [
+        max(at - (start < edges[at] + grid.fade), 0)
+        for at, start, edges in zip(position, corner, grid.edges, strict=True)
+    ]
+    ends = zip(grid.window(tuple(first), margin), grid.window(position, margin), strict=True)
+    return tuple(slice(a.start, b.stop) for a, b in ends)
 
-        edges = [np.cumsum([0, *sides]).tolist() for sides in labels.chunks]
-        chunks, scan = labels.to_delayed().flat, dask.delayed(scan)
+
+def labelled_corners(known: NDArray[np.bool_], frame: Box, grid: Grid) -> dict[Index, Index]:
+    """For each block that holds a label within a frame, the least coordinate of one along each axis."""
+    axes = set(range(known.ndim))
+    return {
+        position: tuple(
+            int(side.start + part.any(axis=tuple(axes - {axis})).argmax()) for axis, side in enumerate(box)
+        )
+        for position, box, part in grid.blocks(frame, known)
+        if part is not None
+    }
+
+
+def _labelled_blocks(labels: Any, grid: Grid, unlabeled: Any) -> dict[Index, Index]:
+    """The `labelled_corners` of a whole map, which is read a part at a time."""
+    scan = partial(_scan, grid=grid, unlabeled=unlabeled)
+    if is_lazy(labels):
+        from .lazy_pixels import map_chunks_to_objects  # Dask is optional.
+
+        reports = map_chunks_to_objects(scan, labels).compute().flat
     else:
         step = grid.side * max(8 // len(grid.shape), 1)
-        edges = [[*range(0, side, step), side] for side in grid.shape]
-    frames = list(product(*([slice(*ends) for ends in pairwise(each)] for each in edges)))
-    parts = chunks if is_lazy(labels) else (labels[frame] for frame in frames)
-    corners: dict[Index, NDArray[np.intp]] = {}
+        reports = (
+            scan(labels[frame], frame) for frame in product(*(runs(side, step) for side in grid.shape))
+        )
+    corners: dict[Index, Index] = {}
     n_labelled = 0
-    for found, count in _compute([scan(*pair) for pair in zip(parts, frames, strict=True)]):
+    for found, count in reports:
         n_labelled += count
         for position, corner in found.items():
-            corners[position] = np.minimum(corners.get(position, corner), corner)
+            corners[position] = tuple(map(min, corners.get(position, corner), corner))
     if n_labelled > MAX_LABELLED:
         raise ValueError(
             f"y labels {n_labelled:,} of an image's {math.prod(grid.shape):,} pixels, more than the "
@@ -153,12 +168,5 @@ def _labelled_blocks(labels: Any, grid: Grid, unlabeled: Any) -> dict[Index, NDA
 
 
 def _scan(labels: NDArray[Any], frame: Box, grid: Grid, unlabeled: Any) -> tuple[dict[Index, Any], int]:
-    known, corners = is_labelled(labels, unlabeled), {}
-    for position in grid.positions(frame) if known.any() else ():
-        box = overlap(grid.box(position), frame)
-        if (part := known[relative(box, frame)]).any():
-            axes = set(range(part.ndim))
-            corners[position] = np.array(
-                [side.start + part.any(axis=tuple(axes - {axis})).argmax() for axis, side in enumerate(box)]
-            )
-    return corners, int(np.count_nonzero(known))
+    known = is_labelled(labels, unlabeled)
+    return labelled_corners(known, frame, grid) if known.size else {}, int(np.count_nonzero(known))

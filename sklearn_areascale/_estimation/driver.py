@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
+from tqdm.auto import tqdm
 
 from .composites import Source, combine, has_row_steps
 from .images import ChannelImage
 from .label_maps import hold_fill, to_map
-from .pixels import for_each_image, visit
+from .pixels import for_each_image, to_mask, visit
 from .windows import Box, Grid, Pixels, Region, relative
 
 # Steps such as StandardScaler are fitted on this many pixels at most.
@@ -31,10 +32,10 @@ class Driver(NamedTuple):
         tables = (source.take(pixels, self.n_threads, self.verbose) for source in self.sources)
         return combine(self.transformer, tables, fit)
 
-    def fit_row_steps(self, images: list[ChannelImage]) -> None:
-        """Fit the steps on rows, if there are any, to a sample of all the pixels."""
+    def fit_row_steps(self, sample: Callable[[int], list[Pixels]]) -> None:
+        """Fit the steps on rows, if there are any, to a sample of the pixels."""
         if has_row_steps(self.transformer):
-            self.rows(sample_pixels(images, SAMPLE_SIZE), fit=True)
+            self.rows(sample(SAMPLE_SIZE), fit=True)
 
 
 class Labeller(NamedTuple):
@@ -56,11 +57,12 @@ class Labeller(NamedTuple):
         """A map for each image."""
         n_together = self.run_length // max(image.data[0].size for image in images)
         if len(images) > 1 and n_together > 1:
-            return [
-                each
-                for group in gen_batches(len(images), n_together)
-                for each in self._small(driver, images, group)
-            ]
+            small: list[NDArray[Any]] = []
+            with tqdm(total=len(images), unit="image", disable=not driver.verbose) as bar:
+                for group in gen_batches(len(images), n_together):
+                    small += self._small(driver._replace(verbose=False), images, group)
+                    bar.update(len(small) - bar.n)
+            return small
         maps: list[Any] = [None] * len(images)
 
         def label(image: int, n_threads: int, progress: Any) -> None:
@@ -68,7 +70,7 @@ class Labeller(NamedTuple):
             region = Region.whole(images[image])
             maps[image] = self.label_box(readers, region, region.frame, n_threads, progress)
 
-        for_each_image(label, len(images), driver.n_threads, driver.verbose)
+        for_each_image(label, range(len(images)), driver.n_threads, driver.verbose)
         return maps
 
     def label_box(
@@ -108,6 +110,25 @@ class Labeller(NamedTuple):
 def unmasked_pixels(image: ChannelImage) -> Pixels:
     """Their flat indices."""
     return np.arange(image.data[0].size) if image.valid is None else np.flatnonzero(image.valid)
+
+
+def sample_near(regions: list[Region], labelled: list[Pixels], size: int) -> list[Pixels]:
+    """A sample of the blocks that hold labels, without their fades, so that it needs no other window.
+
+    It is the same whether the regions are whole images or crops round those blocks.
+    """
+    blocks = []
+    for index, (region, pixels) in enumerate(zip(regions, labelled, strict=True)):
+        grid = Grid(region.shape)
+        for block in grid.blocks(region.frame, to_mask(pixels, region.image.shape)):
+            sides = [slice(side.start + grid.fade * (side.start > 0), side.stop) for side in block.box]
+            blocks.append((index, relative(tuple(sides), region.frame)))
+    parts = [regions[index].image.crop(box) for index, box in blocks]
+    found: list[list[Pixels]] = [[np.empty(0, np.intp)] for _ in regions]
+    for (index, box), part, own in zip(blocks, parts, sample_pixels(parts, size), strict=True):
+        places = [at + side.start for at, side in zip(np.unravel_index(own, part.shape), box, strict=True)]
+        found[index].append(np.ravel_multi_index(places, regions[index].image.shape))
+    return [np.sort(np.concatenate(each)) for each in found]
 
 
 def sample_pixels(images: list[ChannelImage], size: int) -> list[Pixels]:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
+from scipy.ndimage import distance_transform_edt
 from sklearn.utils import check_array
 
 from .._core.image import (
@@ -56,6 +57,14 @@ class ChannelImage(NamedTuple):
         """The part of the image in a box. Its values are not copied."""
         valid = None if self.valid is None else np.ascontiguousarray(self.valid[box])
         return ChannelImage(self.data[(slice(None), *box)], valid)
+
+    def filled(self) -> NDArray[Any]:
+        """The values, with the nearest unmasked pixel's in each masked one. No copy if none is masked."""
+        if self.valid is None or self.valid.all():
+            return self.data
+        if not self.valid.any():
+            return np.zeros_like(self.data)
+        return self.data[:, *distance_transform_edt(~self.valid, return_distances=False, return_indices=True)]
 
     def to_array(self, channel_axis: int | None) -> NDArray[Any]:
         """The image as users hold it: masked if it was, with its channels where they were."""
@@ -133,7 +142,7 @@ class _Layer:
 
     def __init__(self, stack: Any, index: int) -> None:
         self.stack, self.index = stack, index
-        self.shape, self.dtype, self.chunks = stack.shape[1:], stack.dtype, None
+        self.shape, self.ndim, self.dtype, self.chunks = stack.shape[1:], stack.ndim - 1, stack.dtype, None
 
     def __getitem__(self, box: Box) -> NDArray[Any]:
         return self.stack[(self.index, *box)]
@@ -142,10 +151,15 @@ class _Layer:
         return np.asarray(self[()], dtype)
 
 
+def _unwrap(array: Any) -> Any:
+    """xarray keeps its Dask array in `data`."""
+    return array.data if is_lazy(array) and hasattr(array, "dims") else array
+
+
 def _layers(stack: Any) -> list[Any]:
     if is_on_disk(stack):
         return [_Layer(stack, index) for index in range(stack.shape[0])]
-    return list(stack if is_lazy(stack) else np.asanyarray(stack))
+    return [stack[index] for index in range(len(stack))] if is_lazy(stack) else list(np.asanyarray(stack))
 
 
 def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[Any]:
@@ -176,7 +190,7 @@ def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[A
                 f"Label map {index} has shape {found}, but its image has shape {shape}. y needs one label "
                 f"for each pixel{': give each colour a number' if coloured else ''}."
             )
-    return given
+    return list(map(_unwrap, given))
 
 
 def read_images(
@@ -263,8 +277,7 @@ def _read_array(item: Any, channel_axis: int | None) -> Any:
                 "The Dask array's chunk sizes are unknown. Call its compute_chunk_sizes() first."
             )
         check_layout(item.shape, item.dtype)
-        # xarray keeps its Dask array in `data`.
-        return item.data if hasattr(item, "dims") else item
+        return _unwrap(item)
     array = as_array(item)
     if isinstance(item, PIL.Image.Image):
         if array.ndim == 3 and channel_axis not in (-1, 2):

@@ -5,19 +5,19 @@ scale spaces, which reach across chunks. A task then labels some whole blocks fr
 with the code and the runs that label them in memory, so chunks change no bit.
 """
 
-from collections.abc import Sequence
+import uuid
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise, product
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
-from dask.graph_manipulation import bind
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
 from sklearn.pipeline import Pipeline
 
+from .._core.dask_graphs import read_after
 from .composites import entries, rows_mixer
 from .driver import Labeller
 from .grey_scales import find_conversion, may_differ, sample_values
@@ -53,10 +53,12 @@ def check_lazy(transformer: Any) -> None:
 
 def lazy_input(image: Any, channel_axis: int | None, before: Sequence[Any], step: Any) -> da.Array:
     """What a step describes, with the channels on the first axis, in one chunk."""
-    image = da.asanyarray(image) if isinstance(image, da.Array | np.ndarray) else da.from_array(image)
-    image = (
-        image[np.newaxis] if channel_axis is None else da.moveaxis(image, channel_axis, 0).rechunk({0: -1})
-    )
+    image = image if isinstance(image, da.Array) else da.from_array(image, asarray=False)
+    if channel_axis is None:
+        image = image[np.newaxis]
+    else:
+        axes = list(range(image.ndim))
+        image = image.transpose([axes.pop(channel_axis), *axes]).rechunk({0: -1})
     first = before[0] if before else step
     first._check_kind(image.ndim - 1, image.shape[0])
     image = _to_grey_scale(image, first)
@@ -71,7 +73,7 @@ def lazy_input(image: Any, channel_axis: int | None, before: Sequence[Any], step
         return image
     if np.ma.isMaskedArray(image._meta):
         image = _map_chunks(None, image, len(image), image.dtype)
-    return da.concatenate([step._scale_space(channel) for channel in image]).rechunk({0: -1})
+    return da.concatenate([step._scale_space(image[at]) for at in range(len(image))]).rechunk({0: -1})
 
 
 def lazy_source(step: Any, regions: list[Region]) -> OwnRows:
@@ -92,22 +94,20 @@ def label_lazily(image: Any, channel_axis: int | None, labeller: Labeller) -> da
     frames = [
         [slice(max(a.start - before, 0), min(a.stop + after, each[-1].stop)) for a in each] for each in cores
     ]
-    boxes = np.empty(tuple(map(len, cores)), dtype=object)
-    for index, *pair in zip(np.ndindex(boxes.shape), product(*cores), product(*frames), strict=True):
-        boxes[index] = _Task(*pair)
+    tasks = list(zip(product(*cores), product(*frames), strict=True))
 
     empty, masked = labeller.empty, np.ma.isMaskedArray(inputs[0]._meta)
     dtype = hold_fill(empty, labeller.fill)[0].dtype if masked else empty.dtype
-    # Axes: the image's are 1 to ndim, the classes' comes next, and each input has its own for the channels.
+    # Axes: the image's are 1 to ndim, the classes' comes next; the model and each input have one more.
     pixels = tuple(range(1, len(edges) + 1))
     classes = dict(enumerate(empty.shape[1:], len(edges) + 1))
     result = da.blockwise(
         _label_task,
         (*pixels, *classes),
         # One task holds the model, so that it travels once to each worker.
-        dask.delayed((labeller, grid.shape, dtype, get_config()), traverse=False),
-        None,
-        da.from_array(boxes, chunks=1, name=False),
+        _lazy_objects([(labeller, grid.shape, dtype, get_config())], (1,)),
+        (0,),
+        _lazy_objects(tasks, tuple(map(len, cores))),
         pixels,
         *[part for at, each in enumerate(inputs) for part in (_gather(each, frames), (-1 - at, *pixels))],
         new_axes=classes,
@@ -124,26 +124,47 @@ def label_lazily(image: Any, channel_axis: int | None, labeller: Labeller) -> da
     return result.rechunk((*chunks, *empty.shape[1:]))
 
 
-class _Task:
-    """The box that a task labels, and the frame that it is given."""
-
-    def __init__(self, box: Box, frame: Box) -> None:
-        self.box, self.frame = box, frame
+def _lazy_objects(items: list[Any], shape: tuple[int, ...]) -> da.Array:
+    """Objects as an array with one in each chunk, which is how tasks get them under query planning too."""
+    return da.from_array(_objects(items, shape), chunks=1, name=f"objects-{uuid.uuid4().hex}")
 
 
-def _label_task(model: tuple[Any, ...], tasks: NDArray[Any], *inputs: NDArray[Any]) -> NDArray[Any]:
-    (labeller, shape, dtype, config), task = model, tasks.item()
-    regions = [Region(split_channels(each, 0), task.frame, shape) for each in inputs]
+def _objects(items: list[Any], shape: tuple[int, ...]) -> NDArray[np.object_]:
+    return np.fromiter(items, dtype=object, count=len(items)).reshape(shape)
+
+
+def map_chunks_to_objects(function: Callable[[NDArray[Any], Box], Any], array: da.Array) -> da.Array:
+    """An array of what the function makes of each chunk and its box."""
+    edges = [np.cumsum([0, *sides]).tolist() for sides in array.chunks]
+    boxes = list(product(*([slice(*ends) for ends in pairwise(each)] for each in edges)))
+    axes, meta = tuple(range(array.ndim)), np.empty((0,) * array.ndim, dtype=object)
+    return da.blockwise(
+        partial(_to_object, function),
+        axes,
+        *(_lazy_objects(boxes, array.numblocks), axes, array, axes),
+        adjust_chunks=dict.fromkeys(axes, 1),
+        align_arrays=False,
+        meta=meta,
+    )
+
+
+def _to_object(function: Callable[..., Any], box: NDArray[Any], chunk: NDArray[Any]) -> NDArray[np.object_]:
+    return _objects([function(chunk, box.item())], box.shape)
+
+
+def _label_task(model: NDArray[Any], task: NDArray[Any], *inputs: NDArray[Any]) -> NDArray[Any]:
+    (labeller, shape, dtype, config), (box, frame) = model.item(), task.item()
+    regions = [Region(split_channels(each, 0), frame, shape) for each in inputs]
     pairs = zip(entries(labeller.transformer), regions, strict=True)
     readers = [partial(lazy_source(step, [region]).readers, 0) for (_, step), region in pairs]
     with config_context(**config):
-        return labeller.label_box(readers, regions[0], task.box, 1).astype(dtype, copy=False)
+        return labeller.label_box(readers, regions[0], box, 1).astype(dtype, copy=False)
 
 
 def _task_edges(image: da.Array, least: int) -> Edges:
     """Edges of the grid, about a chunk apart and at least that many blocks."""
     grid = Grid(image.shape[1:])
-    counts = [max(round(side / grid.side), least) for side in image.chunksize[1:]]
+    counts = [max(round(side / grid.side), least) for side in map(max, image.chunks[1:])]
     return [[*edges[:-1:count], edges[-1]] for edges, count in zip(grid.edges, counts, strict=True)]
 
 
@@ -169,8 +190,10 @@ def _to_grey_scale(image: da.Array, step: Any) -> da.Array:
         # This is the common case, which is not worth a pass over all the image.
         grid = Grid(image.shape[1:])
         sample = image[(slice(None), *grid.box(tuple((len(edges) - 1) // 2 for edges in grid.edges)))]
-    parts = [dask.delayed(_sample_chunk)(chunk) for chunk in sample.to_delayed().flat]
-    conversion = dask.delayed(find_conversion)(dask.delayed(np.concatenate)(parts), scale, need)
+    samples = map_chunks_to_objects(_sample_chunk, sample).rechunk(-1, method="tasks")
+    conversion = map_chunks_to_objects(partial(_find_conversion, scale, need), samples)[
+        (0,) * (image.ndim - 1)
+    ]
     # A dtype that holds whatever the conversion gives.
     fitted = np.dtype(scale[0])
     exact = need == "dtype" and fitted.kind in "iu" and fitted.itemsize <= 2
@@ -179,22 +202,38 @@ def _to_grey_scale(image: da.Array, step: Any) -> da.Array:
         fitted if exact or (fitted.kind == "f" and not floats) else image.dtype if floats else np.dtype(float)
     )
     # The copy of the image's graph waits for the conversion, so that no chunk is held meanwhile.
-    return _map_chunks(conversion, image if floats else bind(image, conversion), len(image), dtype)
+    return _map_chunks(conversion, image if floats else read_after(image, conversion), len(image), dtype)
 
 
-def _sample_chunk(chunk: NDArray[Any]) -> NDArray[Any]:
+def _sample_chunk(chunk: NDArray[Any], box: Box) -> NDArray[Any]:
     return sample_values(split_channels(chunk, 0), 101)
 
 
+def _find_conversion(scale: Any, need: Any, samples: NDArray[Any], box: Box) -> Any:
+    return find_conversion(np.concatenate(list(samples.flat)), scale, need)
+
+
 def _map_chunks(function: Any, image: da.Array, n_channels: int, dtype: np.dtype[Any]) -> da.Array:
-    """Apply a function of `ChannelImage`s, or None. A pixel masked in any channel is masked in all."""
+    """Apply a function of `ChannelImage`s, or None, which may be the one element of a lazy array.
+
+    A pixel that is masked in any channel is then masked in all.
+    """
     axes = tuple(range(image.ndim))
-    meta = (np.ma.empty if np.ma.isMaskedArray(image._meta) else np.empty)((0,) * image.ndim, dtype)
     return da.blockwise(
-        _apply, axes, function, None, image, axes, dtype, None, adjust_chunks={0: n_channels}, meta=meta
+        partial(_apply, dtype),
+        axes,
+        *(
+            function if isinstance(function, da.Array) else _lazy_objects([function], (1,)),
+            (-1,),
+            image,
+            axes,
+        ),
+        adjust_chunks={0: n_channels},
+        concatenate=True,
+        meta=(np.ma.empty if np.ma.isMaskedArray(image._meta) else np.empty)((0,) * image.ndim, dtype),
     )
 
 
-def _apply(function: Any, chunk: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-    image = split_channels(chunk, 0)
+def _apply(dtype: np.dtype[Any], functions: NDArray[Any], chunk: NDArray[Any]) -> NDArray[Any]:
+    image, function = split_channels(chunk, 0), functions.item()
     return (image if function is None else function(image)).to_array(0).astype(dtype, copy=False)

@@ -3,7 +3,7 @@
 import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,31 +14,22 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.metadata_routing import process_routing
 from sklearn.utils.validation import check_is_fitted
 
-from .._core.image import holds_lazy, is_on_disk
+from .._core.image import holds_lazy
 from .._core.threads import count_threads
 from .base import ImageEstimator
 from .callers import in_cross_val_predict, refuse_misuse
-from .composites import Opener, as_frame, entries
+from .composites import Opener, as_frame
 from .crops import Crops
 from .driver import Driver, Labeller
 from .grey_scales import GreyScale, learn_grey_scale, to_grey_scale
-from .images import ImageBatch, list_images, read_images, split_channels
+from .images import ImageBatch, list_images, read_images
 from .label_maps import MapList, to_maps
 from .labels import metadata_rows
 from .pixels import PixelTransformer
-from .scribbles import Scribbles, read_scribbles, thin_out
-from .shapes import listed
+from .scribbles import read_scribbles
 from .steps import leaves
 from .stored import StoredEstimator
-from .windows import Region
-
-
-class _Training(NamedTuple):
-    """What is in memory at fit: the images, or crops of them."""
-
-    batch: ImageBatch
-    scribbles: Scribbles | None
-    crops: Crops | None
+from .training import Training
 
 
 class PixelModel(StoredEstimator):
@@ -65,68 +56,50 @@ class PixelModel(StoredEstimator):
         """Fit the parts, and keep them only if that succeeds. With `label`, return X's label maps."""
         if get_config()["enable_metadata_routing"]:
             params = process_routing(self, "fit", **params)["estimator"]["fit"]
-        batch, scribbles, crops = self._read_training(transformer, estimator, X, y, layout, params)
+        axis, labels, training = layout["channel_axis"], None, None
+        if is_classifier(estimator):
+            training = Training.read(transformer, X, y, layout, self.unlabeled, params)
+        batch = read_images(X, **layout, y=y) if training is None else training.batch
+        if not any(image.n_pixels for image in batch.images):
+            raise ValueError("Every pixel of X is masked: there is nothing to fit.")
         grey_scale = None
         if not all(isinstance(step, ImageEstimator) for step in leaves(transformer, first_only=True)):
             # This library's steps see to their own grey scale.
             grey_scale, images = learn_grey_scale(batch.images, "dtype")
             batch = replace(batch, images=images)
-        opener = Opener(fit=True, places=crops and crops.places)
-        driver = self._driver(transformer, opener.sources(transformer, batch, layout["channel_axis"]))
 
-        labels = None
-        if scribbles is None:
+        if training is not None:
+            training = training._replace(batch=batch)
+            driver = self._driver(transformer, training.fit_images(transformer, axis))
+            rows = training.fit_rows(driver, estimator)
+        else:
+            driver = self._driver(transformer, Opener(fit=True).sources(transformer, batch, axis))
             rows = driver.rows([None] * len(batch.images), fit=True)
             params = {key: metadata_rows(batch, value, key) for key, value in params.items()}
-            if hasattr(estimator, "predict"):
-                estimator.fit(rows, **params)
-            else:
-                labels = estimator.fit_predict(rows, **params)
-                self._known_rows, first = np.unique(np.asarray(rows), axis=0, return_index=True)
-                self._known_labels = labels[first]
-        elif crops is None:
-            driver.fit_row_steps(batch.images)
-            rows = driver.rows(scribbles.pixels)
-            estimator.fit(rows, scribbles.labels, **scribbles.metadata)
-        else:
-            order = crops.order(scribbles.pixels)
-            rows = _safe_indexing(_exact_on_crops(driver, crops).rows(scribbles.pixels, fit=True), order)
-            params = {key: value[order] for key, value in scribbles.metadata.items()}
-            estimator.fit(rows, scribbles.labels[order], **params)
-
+            labels = self._fit_clusterer(estimator, rows, params)
         # It shows the dtype and width of results where there is no pixel to predict.
         self._first_row = _safe_indexing(rows, [0])
-        self._grey_scale, self._found_axis, self._hands_lists = grey_scale, layout["channel_axis"], True
+        self._grey_scale, self._found_axis, self._hands_lists = grey_scale, axis, True
         self.transformer_, self.estimator_ = transformer, estimator
+
         if not label:
             return None
-        if scribbles is None:
+        if training is None:
             labels = self._predict_rows("predict", rows) if labels is None else labels
             return to_maps(batch, labels, self._fill("predict"))
-        if crops is not None:
+        if training.crops is not None:
             return self._predict("predict", X)
         return batch.as_given(MapList(self._labeller("predict").label_images(driver, batch.images)))
 
-    def _read_training(
-        self, transformer: Any, estimator: Any, X: Any, y: Any, layout: dict[str, Any], params: dict[str, Any]
-    ) -> _Training:
-        supervised, crops, scribbles = is_classifier(estimator), None, None
-        if supervised and (margin := _crop_margin(transformer, X, layout)) is not None:
-            form, arrays = list_images(X, **layout, y=y, settled=False)
-            crops = Crops.round_labels(arrays, form, layout["channel_axis"], y, self.unlabeled, margin)
-            batch, y = crops.images(), crops.labels(y)
-            params = {key: crops.metadata(value) for key, value in params.items()}
-        else:
-            batch = read_images(X, **layout, y=y)
-        if not any(image.n_pixels for image in batch.images):
-            raise ValueError("Every pixel of X is masked: there is nothing to fit.")
-        if supervised:
-            scribbles = read_scribbles(batch, y, self.unlabeled, params)
-            if not len(scribbles.labels):
-                raise ValueError(f"y labels no pixel: all are masked or equal unlabeled={self.unlabeled!r}.")
-            # An estimator that gains nothing from millions of rows says so.
-            scribbles = thin_out(scribbles, getattr(estimator, "_max_rows", len(scribbles.labels)))
-        return _Training(batch, scribbles, crops)
+    def _fit_clusterer(self, clusterer: Any, rows: Any, params: dict[str, Any]) -> NDArray[Any] | None:
+        """Return the labels of one that cannot predict."""
+        if hasattr(clusterer, "predict"):
+            clusterer.fit(rows, **params)
+            return None
+        labels = clusterer.fit_predict(rows, **params)
+        self._known_rows, first = np.unique(np.asarray(rows), axis=0, return_index=True)
+        self._known_labels = labels[first]
+        return labels
 
     def _predict(self, method: str, X: Any) -> Any:
         check_is_fitted(self)
@@ -238,45 +211,3 @@ class PixelModel(StoredEstimator):
     def __sklearn_clone__(self) -> Self:
         refuse_misuse()
         return super().__sklearn_clone__()
-
-
-def _crop_margin(transformer: Any, X: Any, layout: dict[str, Any]) -> int | None:
-    """The margin that crops round the labels need; None if X is to be read whole."""
-    lazy = holds_lazy(X)
-    if layout["image_shape"] is not None or not (lazy or any(map(is_on_disk, listed(X) or [X]))):
-        return None
-    if lazy:
-        from .lazy_pixels import check_lazy
-
-        check_lazy(transformer)
-    margins = []
-    for before, step in entries(transformer):
-        pixelwise = all(hasattr(each, "_convert_image") for each in before)
-        margins.append(_margin_before_fit(step, X, layout) if pixelwise else None)
-    return max(margin or 0 for margin in margins) if lazy or None not in margins else None
-
-
-def _margin_before_fit(step: Any, X: Any, layout: dict[str, Any]) -> int | None:
-    if not isinstance(step, PixelTransformer):
-        return None
-    # A margin may depend on the number of dimensions, which is otherwise learnt at fit.
-    shape = list_images(X, **layout, y=None, settled=True)[1][0].shape
-    step.n_dims_in_ = len(shape) - (layout["channel_axis"] is not None)
-    return step._margin()
-
-
-def _exact_on_crops(driver: Driver, crops: Crops) -> Driver:
-    """Scale spaces reach beyond any crop, so theirs are cut from the lazy ones of the whole images."""
-    sources = list(driver.sources)
-    for at, (before, step) in enumerate(entries(driver.transformer)):
-        if step._margin() is None:
-            from .lazy_pixels import lazy_input, lazy_source
-
-            spaces = crops.load(
-                [lazy_input(each, crops.channel_axis, before, step) for each in crops.arrays], 0
-            )
-            pairs = zip(spaces, crops.places, strict=True)
-            sources[at] = lazy_source(
-                step, [Region(split_channels(space, 0), *place) for space, place in pairs]
-            )
-    return driver._replace(sources=sources)

@@ -8,19 +8,19 @@ import math
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
-from sklearn.utils import gen_batches
 from tqdm.auto import tqdm
 
 from .._core.threads import Mapper, count_threads, thread_map
 from .base import ImageTransformer
 from .images import ChannelImage, ImageBatch
-from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows
+from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows, runs
 
 Describe = Callable[[ChannelImage, int], ReadPixels]
 
@@ -79,7 +79,7 @@ class OwnRows:
 
         def fill(image: int, n_threads: int, progress: Any) -> None:
             region, chosen = pairs[image]
-            wanted = region.image.valid if chosen is None else _to_mask(chosen, region.image.shape)
+            wanted = region.image.valid if chosen is None else to_mask(chosen, region.image.shape)
             if chosen is None and wanted is not None:
                 chosen = np.flatnonzero(wanted)
 
@@ -90,7 +90,7 @@ class OwnRows:
             blocks = self._blocks(region, wanted)
             visit([partial(self._readers, image)], blocks, region, put, run_length, n_threads, progress)
 
-        for_each_image(fill, len(pairs), n_threads, verbose)
+        for_each_image(fill, np.flatnonzero(np.diff(starts)).tolist(), n_threads, verbose)
         return np.empty((0, n_columns)) if table.rows is None else table.rows
 
     def _blocks(self, region: Region, wanted: NDArray[np.bool_] | None) -> list[Block]:
@@ -99,13 +99,12 @@ class OwnRows:
         # Any cut gives the same rows here, and slabs are contiguous both in the image and in the table.
         first, *others = region.frame
         shape = region.image.shape
-        slabs = gen_batches(shape[0], max(2**18 // math.prod(shape[1:]), 1))
-        blocks = [
+        slabs = runs(shape[0], max(2**18 // math.prod(shape[1:]), 1))
+        return [
             Block((), (slice(first.start + slab.start, first.start + slab.stop), *others), part)
             for slab in slabs
             if (part := None if wanted is None else wanted[slab]) is None or part.any()
         ]
-        return blocks
 
     def _readers(self, image: int, blocks: list[Block], mapper: Mapper, n_threads: int) -> Iterator[ReadRun]:
         region = self.regions[image]
@@ -136,19 +135,17 @@ def visit(
 
     Runs depend on the blocks alone, so even a matrix product gives the same bits on any number of threads.
     """
-    # scikit-learn's settings, such as `transform_output`, belong to the thread that made them.
-    config = get_config()
 
+    @_with_config
     def work_on(readers: list[ReadRun], pixels: Pixels, run: slice) -> None:
-        with config_context(**config):
-            work(pixels[run], [read(run) for read in readers])
+        work(pixels[run], [read(run) for read in readers])
 
     with thread_map(n_threads) as mapper:
         streams = [source(blocks, mapper, n_threads) for source in sources]
         for block in blocks:
             pixels = block.pixels(region.frame)
             task = partial(work_on, [next(stream) for stream in streams], pixels)
-            list(mapper(task, gen_batches(len(pixels), run_length)))
+            list(mapper(task, runs(len(pixels), run_length)))
             # The block's window must go before the next is described.
             del task
             if progress is not None:
@@ -156,11 +153,11 @@ def visit(
 
 
 def for_each_image(
-    function: Callable[[int, int, Any], None], n_images: int, n_threads: int, verbose: bool
+    function: Callable[[int, int, Any], None], images: Sequence[int], n_threads: int, verbose: bool
 ) -> None:
     """Call `function(image, n_threads, progress)`. Threads go to whole images if there are enough."""
-    across = n_images >= 2 * n_threads
-    config = get_config()
+    n_images = len(images)
+    across = n_threads > 1 and n_images >= 2 * n_threads
     layout = "{percentage:3.0f}%|{bar}| {n:.4g}/{total} images [{elapsed}<{remaining}]"
     with tqdm(total=n_images, disable=not verbose, bar_format=layout) as bar:
 
@@ -168,13 +165,24 @@ def for_each_image(
             # Rounded shares must not add up to more than the whole.
             bar.update(min(share, n_images - bar.n))
 
+        @_with_config
         def run(image: int) -> None:
-            with config_context(**config):
-                function(image, 1 if across else n_threads, advance if verbose else None)
+            function(image, 1 if across else n_threads, advance if verbose else None)
 
         with thread_map(n_threads if across else 1) as mapper:
-            list(mapper(run, range(n_images)))
+            list(mapper(run, images))
         advance(n_images)
+
+
+def _with_config(function: Callable[..., None]) -> Callable[..., None]:
+    """Take scikit-learn's settings, such as `transform_output`, along to other threads."""
+    config, thread = get_config(), threading.get_ident()
+
+    def call(*arguments: Any) -> None:
+        with nullcontext() if threading.get_ident() == thread else config_context(**config):
+            function(*arguments)
+
+    return call
 
 
 class _Table:
@@ -204,7 +212,8 @@ def _places(chosen: Pixels, pixels: Pixels) -> Pixels:
     return first + np.searchsorted(chosen[first : last + 1], pixels)
 
 
-def _to_mask(pixels: Pixels, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+def to_mask(pixels: Pixels, shape: tuple[int, ...]) -> NDArray[np.bool_]:
+    """A map that is True at the pixels with these flat indices."""
     mask = np.zeros(shape, dtype=bool)
     mask.reshape(-1)[pixels] = True
     return mask

@@ -14,8 +14,8 @@ from .._core.image import Image
 from .._core.threads import count_threads, thread_map
 from ..morphology import area_scale_space
 from .images import ChannelImage, ImageBatch
-from .pixels import PixelTransformer, as_slice
-from .windows import Pixels, ReadPixels
+from .pixels import OwnRows, PixelTransformer, as_slice
+from .windows import Pixels, ReadPixels, Region
 
 
 class ScaleSpaceTransformer(PixelTransformer):
@@ -46,14 +46,24 @@ class ScaleSpaceTransformer(PixelTransformer):
         """One channel at each scale. A Dask array gives a lazy one."""
         return area_scale_space(channel, self._fitted_scales(), self.order, self.connectivity, n_jobs=n_jobs)
 
-    def _describe(self, image: ChannelImage, n_threads: int) -> ReadPixels:
+    def _scale_by_scale(self, channel: Image, n_jobs: int) -> list[NDArray[Any]]:
+        """The same in a third of the memory, as a long cascade is quicker on a graph of the flat zones."""
+        levels = {}
+        for scale in sorted(self._fitted_scales()):
+            space = area_scale_space(channel, [scale], self.order, self.connectivity, n_jobs=n_jobs)
+            levels[scale] = np.ma.getdata(space)[0]
+            channel = Image(levels[scale], channel.valid)
+        return [levels[scale] for scale in self._fitted_scales()]
+
+    def _describe(self, image: ChannelImage, n_threads: int, frugal: bool = True) -> ReadPixels:
         self._check_params()
         dtype = self._table_dtype(image)
+        filter_channel = self._scale_by_scale if frugal and image.data[0].size > 2**20 else self._scale_space
         # Threads go to whole channels if there are enough of those, and otherwise to the tiles of each.
         across = len(image.data) >= n_threads
         with thread_map(n_threads if across else 1) as mapper:
-            spaces = mapper(partial(self._scale_space, n_jobs=1 if across else n_threads), image.channels)
-            columns = [level.ravel() for space in spaces for level in np.ma.getdata(space)]
+            spaces = mapper(partial(filter_channel, n_jobs=1 if across else n_threads), image.channels)
+            columns = [np.ma.getdata(level).ravel() for space in spaces for level in space]
         return partial(self._read_columns, columns, dtype)
 
     def _describe_levels(self, levels: ChannelImage, n_threads: int) -> ReadPixels:
@@ -70,7 +80,9 @@ class ScaleSpaceTransformer(PixelTransformer):
         return rows
 
     def _transform_images(self, batch: ImageBatch) -> NDArray[Any]:
-        rows = super()._transform_images(batch)
+        # Beside a table of all the pixels, there is no memory worth saving.
+        source = OwnRows(self, list(map(Region.whole, batch.images)), partial(self._describe, frugal=False))
+        rows = source.table([None] * len(batch.images), count_threads(self.n_jobs), self.verbose)
         return rows if len(rows) else rows.astype(self._table_dtype(batch.images[0]))
 
     def _table_dtype(self, image: ChannelImage) -> np.dtype[Any]:

@@ -33,12 +33,14 @@ def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str
         known.append(is_labelled(hidden, unlabeled))
     pixels = list(map(np.flatnonzero, known))
     values = np.concatenate([np.ma.getdata(each)[own] for each, own in zip(maps, known, strict=True)])
-    if unlabeled == -1 and values.dtype.kind in "iuf" and not any(np.any(each == -1) for each in maps):
+    given = {name: metadata_maps(batch, each, name) for name, each in metadata.items()}
+    found = {
+        name: np.concatenate([each[own] for each, own in zip(given[name], known, strict=True)]) for name in given
+    }
+    # Whoever has left pixels out, by -1 or by a weight of zero, has not forgotten to.
+    all_count = unlabeled == -1 and values.dtype.kind in "iuf" and np.all(found.get("sample_weight", 1))
+    if all_count and not any(np.any(each == -1) for each in maps):
         _refuse_blank(batch.images, maps, known, values)
-    found = {}
-    for name, given in metadata.items():
-        pairs = zip(metadata_maps(batch, given, name), known, strict=True)
-        found[name] = np.concatenate([each[own] for each, own in pairs])
     # Classifiers refuse numbers held as objects, as they are beside None.
     return Scribbles(pixels, np.array(values.tolist()) if values.dtype == object else values, found)
 
@@ -76,7 +78,7 @@ def _refuse_blank(
         # The emptier the map, the clearer an edge must be.
         bar = min((0.35 if share > 0.98 else 0.25) + 1.5 / np.sqrt(length), 0.9)
         unseen += length * (thin and max(usual.mean(), greater.mean()) < bar)
-    if unseen and unseen >= len(labels) / (4 * len(classes)):
+    if unseen and unseen >= len(labels) / (4 * min(len(classes), 4)):
         raise ValueError(
             f"{share:.0%} of y is {blank}, and the other labels look like strokes on it, so {blank} is "
             f"probably no class. Set unlabeled={blank}, or pass numpy.ma.masked_equal(y, {blank}). If "

@@ -78,6 +78,7 @@ def refuse_ambiguous_array(shape: Shape, channel_axis: int | None, y: Any) -> No
             raise ValueError(
                 f"X has shape {shape}, so its last axis probably holds colour channels. Set channel_axis=-1 "
                 f"if it does. If it really is a stack of images {shape[-1]} pixels wide, pass list(X)."
+                + _unless_labels(y)
             )
     elif not is_nested(y) and shape_of(y) in (shape[:1], (shape[0], 1)) and shape[1] > 1:
         raise ValueError(
@@ -96,7 +97,14 @@ def refuse_ambiguous_image(shapes: list[Shape], channel_axis: int | None, y: Any
     """Refuse images whose channels are probably not where `channel_axis` says, unless label maps agree."""
     doubts = {_doubt(shape, channel_axis, stacked) for shape in set(shapes)}
     if None not in doubts and not _labels_agree(y, spatial_shape(shapes[0], channel_axis), channel_axis):
-        raise ValueError(_doubt(shapes[0], channel_axis, stacked))
+        raise ValueError(f"{_doubt(shapes[0], channel_axis, stacked)}{_unless_labels(y)}")
+
+
+def _unless_labels(y: Any) -> str:
+    """Label maps may have been meant to show where the channels are, and be at fault themselves."""
+    maps = listed(y)
+    shape = shape_of(maps[0] if maps else y)
+    return f" The labels, of shape {shape}, do not settle it." if len(shape) > 1 else ""
 
 
 def _doubt(shape: Shape, channel_axis: int | None, stacked: bool) -> str | None:

@@ -18,10 +18,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import gen_batches
 
 from .._core.threads import Mapper
 from .images import Box, ChannelImage
+
+BLOCK_PIXELS = 2**18
 
 Pixels = NDArray[np.intp]
 Index = tuple[int, ...]
@@ -52,8 +53,8 @@ class Grid:
 
     def __init__(self, shape: tuple[int, ...]) -> None:
         self.shape = shape
-        self.side = round(2 ** (18 / len(shape)))
-        self.fade = min(self.side // 8, 32)
+        self.side = round(BLOCK_PIXELS ** (1 / len(shape)))
+        self.fade = min(max(self.side // 8, 1), 32)
         self.edges = [[*range(0, max(length - self.side // 2 + 1, 1), self.side), length] for length in shape]
 
     def positions(self, frame: Box) -> Iterator[Index]:
@@ -135,6 +136,11 @@ def overlap(box: Box, other: Box) -> Box:
     return tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in zip(box, other, strict=True))
 
 
+def runs(length: int, size: int) -> list[slice]:
+    """As `gen_batches`, whose checks would take longer than a small image's filters."""
+    return [slice(start, min(start + size, length)) for start in range(0, length, size)]
+
+
 def read_run(read: ReadPixels, pixels: Pixels, run: slice) -> Any:
     return read(pixels[run])
 
@@ -181,7 +187,7 @@ def read_windows(
 
     shares: dict[Index, list[_Share]] = defaultdict(list)
     positions = sorted({*own, *owed})
-    for group in gen_batches(len(positions), n_threads) if positions else ():
+    for group in runs(len(positions), n_threads):
         for position, (read, given) in zip(
             positions[group], mapper(open_window, positions[group]), strict=True
         ):

@@ -5,7 +5,9 @@ import pandas as pd
 import PIL.Image
 import pytest
 from skimage import data
+from sklearn.decomposition import PCA
 
+import sklearn_areascale as areascale
 from sklearn_areascale import AOCScaleSpace, GranulometrySampler, HatFeatures
 from sklearn_areascale.morphology import area_scale_space
 
@@ -134,3 +136,58 @@ def test_only_sizes_may_change_after_fit(kind):
     for other in (COLOUR[..., :2], [COLOUR[0]]):
         with pytest.raises(ValueError, match="was fitted on 2 dimensions and 3 channels"):
             model.transform(other)
+
+
+PLANES = np.moveaxis(COLOUR, -1, 0)
+IMAGE_ESTIMATORS = [
+    name for name in areascale.__all__ if name[0].isupper() and name not in ("FuzzyCMeans", "ScribbleNetwork")
+]
+
+
+@pytest.mark.parametrize("name", IMAGE_ESTIMATORS)
+@pytest.mark.parametrize(
+    ("X", "axis", "message"),
+    [
+        ([COLOUR, COLOUR[:9]], None, "channel_axis=-1"),
+        ([COLOUR[..., :1]], None, "channel_axis=-1"),
+        ([PLANES, PLANES], None, "channel_axis=0"),
+        (np.stack([PLANES] * 2), None, "channel_axis=0"),
+        (np.stack([PLANES[:1]] * 2), None, "channel_axis=0"),
+        (PLANES, -1, "channel_axis=0"),
+        (COLOUR, 0, "channel_axis=-1"),
+        (list(STACK), -1, "probably grey"),
+        ([STACK[0].T], -1, "probably grey"),
+    ],
+)
+def test_every_estimator_refuses_channels_that_are_not_where_it_is_told(name, X, axis, message):
+    parts = {"ChannelTransformer": [PCA()], "PixelFeatures": [np.sqrt]}
+    if (name, axis) == ("ChannelTransformer", None):
+        message = "channel_axis must be"
+    with pytest.raises((TypeError, ValueError), match=message):
+        getattr(areascale, name)(*parts.get(name, []), channel_axis=axis).fit(X, [0, 1][: len(X)])
+
+
+@pytest.mark.parametrize(
+    ("X", "axis", "kind"),
+    [
+        (STACK, None, (2, 1)),
+        (np.zeros((12, 12, 200)), -1, (2, 200)),
+        (np.zeros((200, 12, 12)), 0, (2, 200)),
+        ([np.zeros((500, 64))], -1, (1, 64)),
+        ([np.zeros((64, 1, 64))], -1, (2, 64)),
+        ([np.zeros((5, 20, 20))], None, (3, 1)),
+        ([COLOUR[..., np.newaxis]], -1, (3, 1)),
+        ([PLANES[..., np.newaxis]], -1, (3, 1)),
+        ([COLOUR, np.zeros((9, 9, 9))], None, (3, 1)),
+    ],
+)
+def test_what_is_legitimate_is_not_refused(X, axis, kind):
+    model = AOCScaleSpace(channel_axis=axis).fit(X)
+    assert (model.n_dims_in_, model.n_channels_in_) == kind
+
+
+def test_label_maps_and_fit_settle_a_thin_volume():
+    model = AOCScaleSpace().fit([COLOUR], [COLOUR > 128])
+    assert model.n_dims_in_ == 3 and len(model.transform([PLANES])) == COLOUR.size
+    with pytest.raises(ValueError, match="channel_axis=-1"):
+        AOCScaleSpace().fit([COLOUR], [np.uint8(COLOUR > 128) * 255])

@@ -320,3 +320,57 @@ def test_stored_and_shared_models_predict_alike(model):
 def test_bad_input_is_named(model, arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         model.fit(*arguments)
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+@pytest.mark.parametrize("form", [lambda one: one, lambda one: [one, one], lambda one: np.stack([one, one])])
+def test_label_maps_show_where_the_channels_are(axis, form):
+    colour = np.stack([IMAGE * 0, IMAGE, 255 - IMAGE], axis=axis)
+    model = tree().fit(form(colour), form(LABELS))
+    assert model.channel_axis_ == axis and model.transformer.channel_axis is None
+    assert_array_equal(model.predict(colour), LABELS)
+    assert model.fit(IMAGE, LABELS).channel_axis_ is None
+
+
+@pytest.mark.parametrize("coloured", [False, True])
+def test_no_arguments_are_needed(coloured, capsys):
+    # The images differ in size, and the second lacks a class.
+    images = [np.dstack([image, image // 2, 255 - image]) if coloured else image for image in RAGGED[0][1:3]]
+    maps = [RAGGED[1][1].astype(int), np.where(RAGGED[1][2] == 1, -1, RAGGED[1][2].astype(int))]
+    quiet, loud = PixelClassifier().fit(images, maps), PixelClassifier(n_jobs=2, verbose=True)
+    expected = quiet.predict_proba(images[0])
+    assert capsys.readouterr() == ("", "")
+    assert_array_equal(loud.fit(images, maps).predict_proba(images[0]), expected)
+    assert "1/1" in capsys.readouterr().err
+    assert quiet.score(images, maps) > 0.9 and expected.shape == (*maps[0].shape, 3)
+    with pytest.raises(ValueError, match="Give a label map for each image"):
+        quiet.fit(IMAGE)
+
+
+def test_the_default_parts_can_be_searched():
+    names = [
+        name for name in PixelClassifier().get_params() if name.endswith(("connectivity", "__random_state"))
+    ]
+    grid = {name: [2] for name in names}
+    assert {name.split("__")[0] for name in grid} == {"transformer", "estimator"}
+    search = GridSearchCV(PixelClassifier(), grid, cv=[([0], [0])], refit=False, error_score="raise")
+    assert search.fit([np.dstack([IMAGE] * 3)], [LABELS]).best_score_ > 0.9
+    changed = PixelClassifier().set_params(**search.best_params_)
+    assert {changed.get_params()[name] for name in names} == {2}
+    assert 2 not in {PixelClassifier().get_params()[name] for name in names}
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "shapes"),
+    [
+        (IMAGE, LABELS[1:], r"\(23, 26\).*\(24, 26\)"),
+        (np.dstack([IMAGE] * 3), LABELS[1:], r"\(24, 26, 3\).*\(23, 26\)"),
+        ([np.dstack([IMAGE] * 3)], [LABELS.T], r"\(24, 26, 3\).*\(26, 24\)"),
+        ([IMAGE, IMAGE], [LABELS, LABELS.T], r"map 1.*\(26, 24\).*\(24, 26\)"),
+        ([IMAGE, IMAGE], [LABELS], r"\(24, 26\).*\(1, 24, 26\)"),
+        (IMAGE, np.dstack([LABELS] * 3), r"\(24, 26, 3\).*\(24, 26\).*each colour a number"),
+    ],
+)
+def test_label_maps_that_do_not_fit_are_named_with_both_shapes(X, y, shapes):
+    with pytest.raises(ValueError, match=shapes):
+        PixelClassifier().fit(X, y)

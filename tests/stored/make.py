@@ -85,7 +85,12 @@ def recipes():
         (areascale.PixelFeatures(np.sqrt, 0), image.astype(float), None, new[:8]),
         (areascale.HatProfiles(), image, None, new[:6, :7]),
         (areascale.SizeSegmenter(), pair, None, new),
-        (areascale.TextureClassifier(random_state=0), [*pair, image.T // 2, other.T // 2], [0, 0, 1, 1], [new]),
+        (
+            areascale.TextureClassifier(random_state=0),
+            [*pair, image.T // 2, other.T // 2],
+            [0, 0, 1, 1],
+            [new],
+        ),
     ]
 
 
@@ -100,7 +105,9 @@ if __name__ == "__main__":
     with open(f"{stem}.joblib", "xb") as file:
         # skops stores neither functions of this kind nor masks.
         _, image, scribbles, new = recipes()[8]
-        foreign = PixelClassifier(FunctionTransformer(operator.methodcaller("reshape", -1, 1)), GaussianNB(), 0)
+        foreign = PixelClassifier(
+            FunctionTransformer(operator.methodcaller("reshape", -1, 1)), GaussianNB(), 0
+        )
         masked = PixelClassifier(AOCScaleSpace((0, 8)), GaussianNB(), 0)
         more = [(foreign, image, scribbles, new), (masked, image, scribbles, np.ma.masked_greater(new, 200))]
         joblib.dump(stored + fitted(more), file, compress=9, protocol=4)
