@@ -16,7 +16,7 @@ from ._estimation.images import ChannelImage
 from ._estimation.windows import Grid, whole_box
 
 
-class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, auto_wrap_output_keys=None):
+class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Change each pixel's channels with a transformer of tables, and give images back.
 
     In a Pipeline it puts PCA, a scaler or a colour conversion before a spatial step, fitted on the training
@@ -69,7 +69,9 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
         if not n_pixels:
             raise ValueError("Every pixel of X is masked: there is nothing to fit.")
         pairs = zip(images, sample_pixels(images, self.max_samples or n_pixels), strict=True)
-        rows = np.vstack([image.data[:, *np.unravel_index(own, image.shape)].T for image, own in pairs])
+        rows = np.vstack(
+            [np.moveaxis(image.data, 0, -1)[np.unravel_index(own, image.shape)] for image, own in pairs]
+        )
         self.transformer_ = clone(self.transformer).fit(rows)
         first = self._transform_rows(rows[:1])
         self.n_channels_out_, self._dtype = first.shape[1], first.dtype.name

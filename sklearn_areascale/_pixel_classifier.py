@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_is_fitted
 from ._core.threads import count_threads
 from ._estimation.defaults import DefaultPartsMixin
 from ._estimation.foreign import adapt_functions
+from ._estimation.image_rows import merged_layout
 from ._estimation.parameters import check_weights
 from ._estimation.pixel_model import PixelModel
 from ._estimation.shapes import channel_axis_from_labels
-from ._estimation.steps import image_layout, set_channel_axis
+from ._estimation.steps import set_channel_axis
 from ._pixel_defaults import default_estimator, default_transformer
 from .metrics import clustering_accuracy
 
@@ -229,14 +230,8 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
         return self._layout(transformer, getattr(self, "_found_axis", None))
 
     def _layout(self, transformer: Any, found_axis: int | None) -> dict[str, Any]:
-        layout = {"channel_axis": None, "image_shape": None} | image_layout(transformer)
-        given = {layout["channel_axis"], self.channel_axis} - {None}
-        if len(given) > 1:
-            raise ValueError(
-                f"channel_axis={self.channel_axis}, but the transformer has channel_axis="
-                f"{layout['channel_axis']}. Set it on one of them."
-            )
-        return layout | {"channel_axis": given.pop() if given else found_axis}
+        layout = merged_layout(transformer, channel_axis=self.channel_axis, image_shape=None)
+        return layout | {"channel_axis": found_axis} if layout["channel_axis"] is None else layout
 
     def _fit(self, X: Any, y: Any, params: dict[str, Any], label: bool) -> Any:
         """Check the parameters, make the parts, and fit them. With `label`, return X's label maps."""

@@ -17,7 +17,13 @@ from .._core.image import shape_of
 from .shapes import listed
 from .steps import active_steps, gives_pixel_rows, image_layout, leaves
 
-SCORING_TOOLS = ("cross_val_score", "cross_validate", "learning_curve", "validation_curve", "permutation_test_score")
+SCORING_TOOLS = (
+    "cross_val_score",
+    "cross_validate",
+    "learning_curve",
+    "validation_curve",
+    "permutation_test_score",
+)
 
 
 def _callers() -> Iterator[tuple[str, dict[str, Any]]]:
@@ -37,7 +43,8 @@ def in_cross_val_predict() -> bool:
 def refuse_misuse() -> None:
     """Refuse a call of one of scikit-learn's tools that would give a wrong result in silence."""
     for name, given in _callers():
-        caller, X, y = given.get("self"), given.get("X"), given.get("y")
+        caller: Any = given.get("self")
+        X, y = given.get("X"), given.get("y")
         if isinstance(caller, Pipeline) and name == "_fit":
             _refuse_cached_masks(caller, X)
         elif name == "cross_val_predict":

@@ -80,7 +80,7 @@ class Crops(NamedTuple):
 
     def labels(self, y: Any) -> list[NDArray[Any]]:
         """Their label maps, masked outside the block, so that each label is in one crop."""
-        maps = []
+        maps: list[NDArray[Any]] = []
         for crop, labels in zip(self.crops, self.load(self._maps(y)), strict=True):
             outside = np.ones(labels.shape, dtype=bool)
             outside[relative(crop.block, crop.frame)] = False

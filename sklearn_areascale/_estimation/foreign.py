@@ -10,6 +10,7 @@ from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
 
+from .._core.image import shape_of
 from .._core.threads import Mapper
 from .images import ChannelImage, row_numbers
 from .steps import active_steps, gives_pixel_rows
@@ -21,8 +22,8 @@ class ForeignRows:
 
     def __init__(self, rows: Any, images: list[ChannelImage]) -> None:
         self.starts = np.cumsum([0, *(image.n_pixels for image in images)])
-        shape = getattr(rows, "shape", (len(rows),) if isinstance(rows, list) else ())
-        if len(shape) != 2 or shape[0] != self.starts[-1]:
+        shape = shape_of(rows)
+        if isinstance(rows, list) or len(shape) != 2 or shape[0] != self.starts[-1]:
             raise ValueError(
                 f"The transformer gave shape {shape} for {self.starts[-1]} unmasked pixels. PixelClassifier "
                 "needs one row for each pixel. For a function from an image to feature maps, use "

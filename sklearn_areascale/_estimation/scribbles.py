@@ -35,7 +35,8 @@ def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str
     values = np.concatenate([np.ma.getdata(each)[own] for each, own in zip(maps, known, strict=True)])
     given = {name: metadata_maps(batch, each, name) for name, each in metadata.items()}
     found = {
-        name: np.concatenate([each[own] for each, own in zip(given[name], known, strict=True)]) for name in given
+        name: np.concatenate([each[own] for each, own in zip(given[name], known, strict=True)])
+        for name in given
     }
     # Whoever has left pixels out, by -1 or by a weight of zero, has not forgotten to.
     all_count = unlabeled == -1 and values.dtype.kind in "iuf" and np.all(found.get("sample_weight", 1))

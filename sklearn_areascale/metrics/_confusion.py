@@ -14,7 +14,7 @@ MAX_PAIRS = 2**27
 
 def confusion(
     y_true: Any, y_pred: Any, sample_weight: Any, unlabeled: Any
-) -> tuple[NDArray[np.float64], list[Any], list[Any]]:
+) -> tuple[NDArray[Any], list[Any], list[Any]]:
     """The weight of the pixels that count, by true and by predicted label; and the labels of both axes."""
     true, predicted, weights = _counted_pixels(y_true, y_pred, sample_weight, unlabeled)
     (rows, classes), (columns, clusters) = _number(true), _number(predicted)
