@@ -1,17 +1,18 @@
 """What `PixelClassifier()` uses where it is given no transformer or no estimator."""
 
-from typing import Any
+from sklearn.pipeline import FeatureUnion
 
-from sklearn.ensemble import ExtraTreesClassifier
+from ._gaussian_features import GaussianFeatures
+from ._hat_profiles import HatProfiles
+from ._scribble_network import ScribbleNetwork
 
-from ._aoc_scale_space import AOCScaleSpace
 
-
-def default_transformer(channel_axis: int | None) -> Any:
+def default_transformer(channel_axis: int | None) -> FeatureUnion:
     """An unfitted pixel transformer."""
-    return AOCScaleSpace(channel_axis=channel_axis)
+    hats, gaussians = HatProfiles(channel_axis=channel_axis), GaussianFeatures(channel_axis=channel_axis)
+    return FeatureUnion([("hats", hats), ("gaussians", gaussians)])
 
 
-def default_estimator() -> Any:
+def default_estimator() -> ScribbleNetwork:
     """An unfitted classifier that gives the same result on every run."""
-    return ExtraTreesClassifier(random_state=0)
+    return ScribbleNetwork()

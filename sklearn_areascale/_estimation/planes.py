@@ -1,0 +1,96 @@
+"""The base of the pixel transformers that describe each of an image's principal channels alike."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.checks import check_count, check_spacing
+from .._core.image import check_finite
+from .._core.threads import count_threads, thread_map
+from .._features.channel_axes import ChannelAxes, learn_axes
+from .._features.feature_maps import FeatureMap, Floats, Reals, read_rows
+from .images import ChannelImage
+from .pixels import PixelTransformer
+from .windows import ReadPixels
+
+
+class PlaneTransformer(PixelTransformer):
+    """Learns the planes at `fit`. A subclass says what is measured on one plane, and names that."""
+
+    n_components: int | None
+    spacing: Any
+    _grey_levels = "scale"
+
+    @abstractmethod
+    def _plane_maps(self, plane: Floats, valid: NDArray[np.bool_] | None) -> list[FeatureMap]:
+        """The features of one plane, whose masked pixels have been filled."""
+
+    @abstractmethod
+    def _plane_names(self) -> list[str]:
+        """The names of their columns. This checks the parameters."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the principal axes of the channels, and the grain of each.
+
+        Parameters
+        ----------
+        X : images
+            One image, a list or a stack.
+        y : label maps, default=None
+            Not learnt from.
+
+        Returns
+        -------
+        self : object
+            The fitted transformer.
+        """
+        count_threads(self.n_jobs)
+        n_components = None if self.n_components is None else check_count(self.n_components, "n_components")
+        images = self._read_images(X, y, reset=True).images
+        self._plane_names()
+        for image in images:
+            self._check_finite(image)
+        self._span, self._centre, components = learn_axes(images, n_components)
+        self._components, self.n_components_ = components, len(components)
+        return self
+
+    @property
+    def components_(self) -> Reals:
+        """The weights of the channels in each plane, over its grain."""
+        return self._components / self._span
+
+    def _describe(self, image: ChannelImage, n_threads: int) -> ReadPixels:
+        self._check_finite(image)
+        planes = ChannelAxes(self._span, self._centre, self._components).planes(image.filled())
+        with thread_map(min(n_threads, len(planes))) as mapper:
+            maps = list(mapper(partial(self._plane_maps, valid=image.valid), planes))
+        return partial(read_rows, [each for own in maps for each in own])
+
+    def _feature_names(self) -> Sequence[str]:
+        names = self._plane_names()
+        if self.n_channels_in_ == 1:
+            return names
+        kind = "channel" if self.n_components is None else "pc"
+        return [f"{kind}{plane}_{name}" for plane in range(self.n_components_) for name in names]
+
+    def _sides(self) -> Reals:
+        return check_spacing(self.spacing, self.n_dims_in_)
+
+    def _check_finite(self, image: ChannelImage) -> None:
+        for channel in image.channels:
+            check_finite(channel, type(self).__name__)
+
+
+def check_ascending(values: Any, name: str, at_least: int) -> Reals:
+    """Check a parameter that lists sizes."""
+    sizes = np.asarray(values)
+    if sizes.dtype.kind not in "iuf" or sizes.ndim != 1:
+        raise TypeError(f"{name} must be a sequence of numbers, not {values!r}.")
+    sizes = sizes.astype(np.float64)
+    if len(sizes) < at_least or not (np.isfinite(sizes).all() and (np.diff(sizes, prepend=0) > 0).all()):
+        raise ValueError(f"{name} must be {at_least} or more positive numbers that ascend, not {values!r}.")
+    return sizes

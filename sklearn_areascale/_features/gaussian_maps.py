@@ -1,0 +1,149 @@
+"""Gaussian derivatives of one channel at several scales, and their statistics round each pixel."""
+
+from collections.abc import Iterator
+from itertools import combinations, groupby
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
+
+from .feature_maps import (
+    TRUNCATE,
+    CellMap,
+    FeatureMap,
+    Floats,
+    Integers,
+    PlaneMap,
+    Reals,
+    aligned_margin,
+    cell_means,
+    shifts_for,
+)
+
+# Added below a ratio of derivatives, in grains, so that it is zero on flat ground whatever the rounding.
+DOUBT = np.float32(1e-2)
+
+
+class GaussianScales(NamedTuple):
+    """What is measured. Lengths are in units of a pixel's shortest side, and ascend."""
+
+    sigmas: Reals
+    contexts: Reals
+    sides: Reals
+
+    @property
+    def margin(self) -> int:
+        """Two of the widest sigma, which hold 98 % of its weight on that side."""
+        widest = max([*self.sigmas, *self.contexts])
+        return aligned_margin(max(2 * widest, 4), widest)
+
+
+def gaussian_names(sigmas: Reals, contexts: Reals, ndim: int) -> list[str]:
+    """The columns of `gaussian_maps`, for lengths in the user's units."""
+    entries = [f"{a}{b}" for a, b in _entries(ndim)]
+    local = ["mean", "detail", "gradient", "curvature_high"]
+    pooled = ["gradient", "laplacian"]
+    if ndim > 1:
+        local += ["curvature_low", *(f"hessian{entry}" for entry in entries)]
+        pooled += ["ridgeness", "coherence", *(f"direction{entry}" for entry in entries)]
+    names = ["level", *(f"{name}_sigma{sigma:g}" for sigma in sigmas for name in local)]
+    for context in contexts:
+        within = [sigma for sigma in sigmas if _is_pooled(sigma, context)]
+        names += [f"around_{name}_sigma{sigma:g}_over{context:g}" for sigma in within for name in pooled]
+    return names
+
+
+def gaussian_maps(plane: Floats, scales: GaussianScales) -> list[FeatureMap]:
+    """The maps of one channel, whose masked pixels have been filled."""
+    shape, sides = plane.shape, scales.sides
+    shifts = np.zeros(plane.ndim, np.intp)
+    local, products = [(shifts, [plane])], []
+    finer = plane
+    for sigma in scales.sigmas:
+        coarser = shifts_for(sigma / sides)
+        plane, finer = cell_means(plane, coarser - shifts), cell_means(finer, coarser - shifts)
+        shifts = coarser
+        in_cells = sigma / sides / 2.0**shifts
+        smooth = gaussian_filter(plane, in_cells, truncate=TRUNCATE)
+        contexts = [context for context in scales.contexts if _is_pooled(sigma, context)]
+        derivatives, moments = _derivatives(smooth, in_cells, bool(contexts))
+        local.append((shifts, [smooth, finer - smooth, *derivatives]))
+        finer = smooth
+        if contexts:
+            grid = shifts_for(contexts[0] / sides)
+            cells = np.stack([cell_means(moment, grid - shifts) for moment in moments], axis=-1)
+            products.append((sigma, CellMap(cells, grid, shape)))
+
+    maps: list[FeatureMap] = []
+    for _, group in groupby(local, key=lambda scale: tuple(scale[0])):
+        grids, parts = zip(*group, strict=True)
+        maps.append(_as_map([part for scale in parts for part in scale], grids[0], shape))
+    for context in scales.contexts:
+        means = [each.blurred(context / sides) for sigma, each in products if _is_pooled(sigma, context)]
+        if means:
+            columns = [column for each in means for column in _statistics(each.cells)]
+            maps.append(_as_map(columns, means[0].shifts, shape))
+    return maps
+
+
+def _is_pooled(sigma: float, context: float) -> bool:
+    return 2 * sigma <= context * (1 + 1e-9)
+
+
+def _entries(ndim: int) -> list[tuple[int, int]]:
+    """The entries that settle a symmetric matrix whose trace is known."""
+    return [*((axis, axis) for axis in range(ndim - 1)), *combinations(range(ndim), 2)]
+
+
+def _as_map(planes: list[Floats], shifts: Integers, shape: tuple[int, ...]) -> FeatureMap:
+    stack = np.stack(planes)
+    return CellMap(np.moveaxis(stack, 0, -1).copy(), shifts, shape) if shifts.any() else PlaneMap(stack)
+
+
+def _derivatives(smooth: Floats, sigmas: Reals, pooled: bool) -> tuple[list[Floats], list[Floats]]:
+    """Central differences, with sigma as the unit of length; and if they are `pooled`, what is averaged."""
+    ndim = smooth.ndim
+    padded, unit = np.pad(smooth, 1, "edge"), sigmas.astype(np.float32)
+
+    def moved(*steps: tuple[int, int]) -> Floats:
+        by = dict(steps)
+        return padded[tuple(slice(1 + by.get(a, 0), 1 + by.get(a, 0) + n) for a, n in enumerate(smooth.shape))]
+
+    slopes = [(moved((a, 1)) - moved((a, -1))) * (unit[a] / 2) for a in range(ndim)]
+    twice = smooth + smooth
+    bends = [(moved((a, 1)) + moved((a, -1)) - twice) * unit[a] ** 2 for a in range(ndim)]
+    squares = [slope * slope for slope in slopes]
+    energy, curvature = sum(squares[1:], squares[0]), sum(bends[1:], bends[0]) / ndim
+    if ndim == 1:
+        return [np.sqrt(energy), curvature], [energy, np.abs(curvature)]
+    hessian = [bend - curvature for bend in bends[:-1]]
+    for a, b in combinations(range(ndim), 2):
+        twist = moved((a, 1), (b, 1)) + moved((a, -1), (b, -1)) - moved((a, 1), (b, -1)) - moved((a, -1), (b, 1))
+        hessian.append(twist * (unit[a] * unit[b] / 4))
+    spread = _spread(hessian, ndim)
+    local = [np.sqrt(energy), curvature + spread, curvature - spread, *hessian]
+    if not pooled:
+        return local, []
+    tensor = [squares[a] if a == b else slopes[a] * slopes[b] for a, b in _entries(ndim)]
+    return local, [energy, np.abs(curvature), spread, *tensor]
+
+
+def _spread(entries: list[Floats], ndim: int) -> Floats:
+    """The root of half the sum of squares of a matrix with no trace: in 2-D, its larger eigenvalue."""
+    if ndim == 2:
+        return np.sqrt(entries[0] ** 2 + entries[1] ** 2)
+    diagonal, others = entries[: ndim - 1], entries[ndim - 1 :]
+    return np.sqrt((sum(diagonal) ** 2 + sum(d * d for d in diagonal)) / 2 + sum(o * o for o in others))
+
+
+def _statistics(means: Floats) -> Iterator[Floats]:
+    ndim = means.ndim - 1
+    energy, laplacian, *others = np.moveaxis(means, -1, 0).copy()
+    yield from (np.sqrt(energy), laplacian)
+    if others:
+        spread, *tensor = others
+        direction = [
+            (entry - energy / ndim if a == b else entry) / (energy + DOUBT**2)
+            for entry, (a, b) in zip(tensor, _entries(ndim), strict=True)
+        ]
+        yield from (spread / (spread + laplacian + DOUBT), 2 * _spread(direction, ndim), *direction)

@@ -1,0 +1,156 @@
+"""The hats that each pixel of one channel lies in, and those around it. Levels are in grains."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.ndimage import gaussian_filter
+
+from .._core.checks import POLARITIES
+from .._core.image import Image
+from .._kernels.profiles.paths import drop_slices, sum_rows, trace_paths
+from ..morphology import ComponentTree, component_tree
+from .feature_maps import (
+    TRUNCATE,
+    CellMap,
+    FeatureMap,
+    Floats,
+    NodeMap,
+    Reals,
+    aligned_margin,
+    cell_indices,
+    grid_shape,
+    shifts_for,
+)
+
+# Trees are built on levels rounded to this step. Finer ones give three times the nodes, and the same labels.
+LEVEL_STEP = 1 / 8
+# The weight at zero with which means start, so that they vanish with the hats that they describe.
+DOUBT = 1e-2
+# The sigmas of the near, middle and far surroundings, as multiples of the context.
+REACHES = (0.4, 1.0, 2.5)
+SHAPES = ("roundness", "sharpness", "peak", "compactness")
+OBJECT = ("roundness", "sharpness", "size", "depth")
+DROPPED = ("density", "roundness", "sharpness")
+
+
+class ProfileScales(NamedTuple):
+    """What is measured. Areas are numbers of pixels; lengths are in units of a pixel's shortest side."""
+
+    areas: Reals
+    smoothing: float
+    context: float
+    sides: Reals
+    connectivity: int
+
+    @property
+    def n_small(self) -> int:
+        """How many of the areas count as texture: the smaller half."""
+        return (len(self.areas) + 1) // 2
+
+    @property
+    def margin(self) -> int:
+        """Half the side of the largest area, and most of the widest blur."""
+        far = REACHES[-1] * self.context
+        side = self.areas[-1] ** (1 / len(self.sides))
+        return aligned_margin(max(side / 2, 2 * far) + TRUNCATE * self.smoothing, far)
+
+
+def profile_names(areas: Reals, context: float) -> list[str]:
+    """The columns of `hat_profiles`, for areas and a context in the user's units."""
+    each = [f"{area:g}" for area in areas]
+    small = each[: (len(each) + 1) // 2]
+    ranges = [f"{each[at]}-{each[at + 1]}" for at in range(len(each) % 2, len(each), 2)]
+    near, middle, far = (f"sigma{reach * context:g}" for reach in REACHES)
+    through = [f"through_height_{area}" for area in each]
+    through += [f"through_{name}_{pair}" for pair in ranges for name in SHAPES]
+    through += [f"object_{name}_{pair}" for pair in ranges for name in OBJECT]
+    dropped = [f"{name}_{area}" for name in DROPPED for area in small]
+    groups = [
+        through,
+        [f"around_height_{area}_{near}" for area in small],
+        [f"around_height_{area}_{middle}" for area in each],
+        [f"around_{name}_{middle}" for name in dropped],
+        [f"around_{name}_{far}" for name in dropped],
+    ]
+    return [f"{polarity}_{name}" for group in groups for polarity in POLARITIES for name in group]
+
+
+def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: ProfileScales) -> list[FeatureMap]:
+    """The maps of one channel, whose masked pixels have been filled."""
+    shape, n_areas, n_small = plane.shape, len(scales.areas), scales.n_small
+    near, middle, far = (reach * scales.context / scales.sides for reach in REACHES)
+    fine, coarse = shifts_for(near), shifts_for(middle)
+    image = Image(_levels(gaussian_filter(plane, scales.smoothing / scales.sides, truncate=TRUNCATE)), valid)
+    cell = cell_indices(np.indices(shape, np.int32, sparse=True), shape, fine)
+
+    # A last column counts the pixels, so that sums can become means beside a mask or a border.
+    cover = np.zeros((*grid_shape(shape, fine), 2 * n_areas + 1), np.float32)
+    cover_rows = cover.reshape(-1, cover.shape[-1])
+    cover_rows[:, -1] = np.bincount(cell if valid is None else cell[valid.ravel()], minlength=len(cover_rows))
+    dropped = np.zeros((2, math.prod(grid_shape(shape, coarse)), len(DROPPED) * n_small), np.float32)
+    through: list[FeatureMap] = []
+    for side, polarity in enumerate(POLARITIES):
+        tree = component_tree(image, polarity, scales.connectivity, spacing=scales.sides)
+        n_pixels = (tree.area / scales.sides.prod()).astype(np.float32)
+        thickness, place, shapes = _thickness(tree), _places(n_pixels, scales.areas), _shapes(tree)
+        table = trace_paths(tree.parent, thickness, place, shapes, n_areas, DOUBT)
+        through.append(NodeMap(table, tree.node_map))
+        sum_rows(cell, tree.node_map.reshape(-1), table, cover_rows[:, side * n_areas :][:, :n_areas])
+        # The quarter keeps a centroid that lies between two pixels from falling either way by rounding.
+        centres = (tree.centroid.T / scales.sides[:, np.newaxis] + 0.2501).astype(np.int32)
+        mass = thickness * np.sqrt(n_pixels)
+        drop_slices(cell_indices(list(centres), shape, coarse), mass, place, shapes, dropped[side])
+
+    small = [*range(n_small), *range(n_areas, n_areas + n_small), -1]
+    near_cover = CellMap(cover.take(small, axis=-1), fine, shape).blurred(near)
+    middle_cover = CellMap(cover, fine, shape).blurred(middle)
+    counts = middle_cover.cells[..., -1:] * np.float32(2.0 ** (coarse - fine).sum())
+    slices = CellMap(np.hstack(list(dropped)).reshape(*counts.shape[:-1], -1), coarse, shape).blurred(middle)
+    slices = slices._replace(cells=np.concatenate([slices.cells, counts], axis=-1))
+    # Gaussians in turn add their variances.
+    far_slices = slices.blurred(np.sqrt(far**2 - middle**2))
+    both = np.concatenate([_per_pixel(middle_cover).cells, _slice_means(slices).cells], axis=-1)
+    return [*through, _per_pixel(near_cover), slices._replace(cells=both), _slice_means(far_slices)]
+
+
+def _levels(plane: Floats) -> NDArray[np.unsignedinteger]:
+    """Whole numbers of steps, in the narrowest dtype, since that has the quickest tree."""
+    levels = np.rint(plane / np.float32(LEVEL_STEP)).astype(np.int32)
+    levels -= levels.min()
+    return levels.astype(np.min_scalar_type(levels.max()))
+
+
+def _thickness(tree: ComponentTree) -> Floats:
+    level = tree.level.astype(np.int32)
+    return (np.abs(level - level[tree.parent]) * (tree.parent >= 0)).astype(np.float32) * np.float32(LEVEL_STEP)
+
+
+def _places(n_pixels: Floats, areas: Reals) -> Floats:
+    """Each area's fractional index among `areas`, by logarithms. The scale runs on for one more step."""
+    knots = np.log([*areas, areas[-1] ** 2 / areas[-2]])
+    return np.interp(np.log(n_pixels), knots, np.arange(len(knots))).astype(np.float32)
+
+
+def _shapes(tree: ComponentTree) -> Floats:
+    ndim = tree.node_map.ndim
+    ball = math.pi ** (ndim / 2) / math.gamma(ndim / 2 + 1)
+    shapes = np.empty((len(tree), len(SHAPES)), np.float32)
+    shapes[:, 0] = ndim / (ndim + 2) / ball ** (2 / ndim) / tree.inertia
+    shapes[:, 1] = tree.sharpness * LEVEL_STEP
+    shapes[:, 2] = tree.height * LEVEL_STEP
+    shapes[:, 3] = 2 * ndim * tree.area ** (1 - 1 / ndim) / tree.perimeter
+    return shapes
+
+
+def _per_pixel(sums: CellMap) -> CellMap:
+    return sums._replace(cells=sums.cells[..., :-1] / np.maximum(sums.cells[..., -1:], np.float32(1e-6)))
+
+
+def _slice_means(sums: CellMap) -> CellMap:
+    """For each polarity and area: the mass for each pixel, and the mean roundness and sharpness."""
+    means = _per_pixel(sums)
+    cells = means.cells.reshape(-1, len(DROPPED), means.width // (2 * len(DROPPED)))
+    cells[:, 1:] /= cells[:, :1] + np.float32(DOUBT / 100)
+    return means

@@ -1,0 +1,103 @@
+"""Describe each pixel by Gaussian derivatives, the filter bank that goes with HatProfiles."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._estimation.planes import PlaneTransformer, check_ascending
+from ._features.feature_maps import FeatureMap, Floats
+from ._features.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
+
+
+class GaussianFeatures(PlaneTransformer):
+    """Describe each pixel by Gaussian derivatives at several scales, and by their statistics around it.
+
+    This is the usual filter bank, which knows what :class:`HatProfiles` does not: grey level, colour and
+    direction. SciPy blurs the image. Wide blurs are taken on coarse grids, so each scale costs less than the
+    one before. Rows are float32, in the same grains as HatProfiles'. :doc:`/scribbles` defines every column.
+
+    Parameters
+    ----------
+    sigmas : sequence of float, optional
+        The scales, ascending. By default 0.7, 1.5, 3, 6, 12, 24 and 48 pixels (their shortest side); in a
+        volume, those up to 6.
+    contexts : sequence of float, optional
+        The sigmas over which each scale of half that or less is averaged, ascending. By default 6 and 16
+        pixels; in a volume, 6.
+    n_components : int or None, default=8
+        How many principal axes of the channels are described, at most. None describes each channel itself.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. Sizes that are given are then physical, and blurs are round in space.
+    channel_axis : int, optional
+        The axis of each image that holds its channels.
+    image_shape : tuple of int, optional
+        Read X as a table with one flattened image of this shape in each row.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar.
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_components_, n_channels_in_)
+        The weights of the channels in each plane that is described, over that plane's grain.
+    n_components_ : int
+        The number of planes. Axes along which the training images do not vary are left out.
+    n_dims_in_ : int
+        The number of dimensions of the images seen at `fit`, channels aside.
+    n_channels_in_ : int
+        Their number of channels.
+
+    Examples
+    --------
+    >>> from skimage.data import coins
+    >>> from sklearn_areascale import GaussianFeatures
+    >>> bank = GaussianFeatures(sigmas=(2,), contexts=()).fit(coins())
+    >>> bank.get_feature_names_out()[:4]
+    array(['level', 'mean_sigma2', 'detail_sigma2', 'gradient_sigma2'], dtype=object)
+    """
+
+    def __init__(
+        self,
+        sigmas: Sequence[float] | None = None,
+        *,
+        contexts: Sequence[float] | None = None,
+        n_components: int | None = 8,
+        spacing: Any = None,
+        channel_axis: int | None = None,
+        image_shape: Sequence[int] | None = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.sigmas = sigmas
+        self.contexts = contexts
+        self.n_components = n_components
+        self.spacing = spacing
+        self.channel_axis = channel_axis
+        self.image_shape = image_shape
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def _scales(self) -> GaussianScales:
+        sides = self._sides()
+        pixel = sides.min()
+        sigmas, contexts = np.array([0.7, 1.5, 3, 6, 12, 24, 48]), np.array([6.0, 16])
+        if len(sides) > 2:
+            sigmas, contexts = sigmas[:4], contexts[:1]
+        if self.sigmas is not None:
+            sigmas = check_ascending(self.sigmas, "sigmas", 1) / pixel
+        if self.contexts is not None:
+            contexts = check_ascending(self.contexts, "contexts", 0) / pixel
+        return GaussianScales(sigmas, contexts, sides / pixel)
+
+    def _margin(self) -> int:
+        return self._scales().margin
+
+    def _plane_maps(self, plane: Floats, valid: NDArray[np.bool_] | None) -> list[FeatureMap]:
+        return gaussian_maps(plane, self._scales())
+
+    def _plane_names(self) -> list[str]:
+        scales, pixel = self._scales(), self._sides().min()
+        return gaussian_names(scales.sigmas * pixel, scales.contexts * pixel, self.n_dims_in_)

@@ -1,0 +1,1 @@
+"""Kernels that describe each pixel by its hats and its surroundings."""

@@ -1,0 +1,190 @@
+"""The classifier of PixelClassifier's defaults: a small network, taught by the labels and by a forest."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.utils import assert_all_finite, check_random_state, gen_batches
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ._core.checks import check_count, check_non_negative
+from ._estimation.network import Floats, Layers, train
+from ._estimation.parameters import check_weights
+from ._kernels.profiles.squash import squash
+
+# A column is squashed to half its bound at this many mean deviations from its median.
+_REACH = 4
+# Classes are drawn in proportion to this power of their weights, so that a rare one is met often enough.
+_BALANCE = 0.75
+_N_TREES, _MAX_FOREST_ROWS = 40, 10_000
+_TAUGHT = 1.0
+
+
+class ScribbleNetwork(ClassifierMixin, BaseEstimator):
+    """A small neural network for pixels' rows, which learns from strokes and predicts quickly.
+
+    Strokes show little of an image, and say nothing of how common each class is. So
+    :class:`PixelClassifier` also hands this classifier a sample of the training images' pixels. A forest,
+    which strays less than a network where there are no labels, labels them; the network learns from both;
+    and its odds are then moved towards the classes' shares of the sample. Only the network is kept.
+
+    Columns may be in any units. :doc:`/scribbles` has the method.
+
+    Parameters
+    ----------
+    n_hidden : int, default=48
+        The number of hidden units. The time to predict grows with it.
+    n_steps : int, default=800
+        The number of training steps, each on 128 rows. The time to fit depends on this, and hardly on the
+        number of labels. Dense label maps gain from more.
+    prevalence : float, default=0.3
+        How far the odds move from the classes' shares of the labels (0) to their shares of the images (1).
+        Raise it if thin or rare classes come out too thick.
+    random_state : int, RandomState instance or None, default=0
+        Fixed by default, so that the same strokes give the same map.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, in the order of the columns of `predict_proba`.
+    coefs_, intercepts_ : list of ndarray
+        The two layers' weights, the first on squashed columns.
+    n_features_in_ : int
+        The number of columns seen at `fit`.
+    feature_names_in_ : ndarray
+        Their names, if they had any.
+
+    Examples
+    --------
+    >>> from sklearn_areascale import ScribbleNetwork
+    >>> ScribbleNetwork().fit([[0], [1], [8], [9]], ["pore", "pore", "grain", "grain"]).predict([[2], [7]])
+    array(['pore', 'grain'], dtype='<U5')
+    """
+
+    # What PixelClassifier gathers: labelled rows at most, and rows of the images at large.
+    _max_rows = 100_000
+    _n_sample_rows = 6000
+
+    def __init__(
+        self, n_hidden: int = 48, *, n_steps: int = 800, prevalence: float = 0.3, random_state: Any = 0
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.n_steps = n_steps
+        self.prevalence = prevalence
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, image_rows: Any = None) -> Self:
+        """Train the network.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            The labelled pixels' rows.
+        y : array-like of shape (n_rows,)
+            Their classes.
+        sample_weight : array-like of shape (n_rows,), default=None
+            How often each row is drawn. A row of weight 0 is left out.
+        image_rows : array-like of shape (n_sample, n_features), default=None
+            The rows of an even sample of pixels, labelled or not. Without it, only the labels are learnt.
+
+        Returns
+        -------
+        self : ScribbleNetwork
+            The fitted classifier.
+        """
+        n_hidden, n_steps = check_count(self.n_hidden, "n_hidden"), check_count(self.n_steps, "n_steps")
+        prevalence = check_non_negative(self.prevalence, "prevalence")
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        X, y = validate_data(self, X, y, dtype=np.float32, order="C")
+        check_classification_targets(y)
+        weights = check_weights(sample_weight, len(y))
+        weights = np.ones(len(y)) if weights is None else weights
+        if not weights.all():
+            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        weights = weights * np.bincount(labels, weights)[labels] ** (_BALANCE - 1)
+        weights /= weights.sum()
+        shares = np.bincount(labels, weights)
+
+        typical = X[:: len(X) // _MAX_FOREST_ROWS + 1]
+        self._centre = np.median(typical, axis=0)
+        reach = _REACH * np.abs(X - self._centre).mean(axis=0, dtype=np.float64)
+        self._reach = np.where(reach > 0, reach, 1).clip(1e-37, 1e37).astype(np.float32)
+        rows, targets = self._squashed(X), np.eye(len(shares), dtype=np.float32)[labels]
+        if image_rows is None:
+            layers = train(rows, targets, weights, n_hidden, n_steps, rng)
+        else:
+            sample = self._squashed(validate_data(self, image_rows, reset=False, dtype=np.float32, order="C"))
+            taught = _forest_opinion(rows, labels, weights, sample, rng)
+            weights = np.r_[weights, np.full(len(sample), _TAUGHT / len(sample))]
+            layers = train(np.r_[rows, sample], np.r_[targets, taught], weights, n_hidden, n_steps, rng)
+            found = np.bincount(layers.scores(sample).argmax(axis=1), minlength=len(shares)) + 1
+            layers.outer_bias[:] += prevalence * np.log(found / found.sum() / shares)
+        self.coefs_, self.intercepts_ = [layers.inner, layers.outer], [layers.inner_bias, layers.outer_bias]
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Give each row's most probable class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            Rows like those at `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows,)
+            Values of `classes_`.
+        """
+        best = self._scores(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Give each row's probability of each class.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_rows, n_features)
+            Rows like those at `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            Training hedges its targets, so even a clear case is given about 0.9.
+        """
+        return softmax(self._scores(X), axis=1)
+
+    def _squashed(self, X: Floats) -> Floats:
+        rows = np.empty_like(X)
+        squash(X, self._centre, self._reach, rows)
+        return rows
+
+    def _scores(self, X: Any) -> Floats:
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False, dtype=np.float32, order="C", ensure_all_finite=False)
+        layers = Layers(self.coefs_[0], self.intercepts_[0], self.coefs_[1], self.intercepts_[1])
+        scores = np.empty((len(X), len(self.classes_)), np.float32)
+        # In runs that stay in the cache.
+        for run in gen_batches(len(X), max(2**17 // X.shape[1], 128)):
+            scores[run] = layers.scores(self._squashed(X[run]))
+        # What is not finite reaches the scores, which are far fewer to look through.
+        if not np.isfinite(scores).all():
+            assert_all_finite(X, input_name="X")
+        return scores
+
+
+def _forest_opinion(
+    rows: Floats, labels: NDArray[np.intp], weights: NDArray[np.float64], sample: Floats, rng: np.random.Generator
+) -> Floats:
+    """The probabilities that extremely randomised trees give to the sample."""
+    opinion = np.zeros((len(sample), labels.max() + 1), np.float32)
+    if len(rows) > _MAX_FOREST_ROWS:
+        drawn, weights = np.unique(rng.choice(len(rows), _MAX_FOREST_ROWS, p=weights), return_counts=True)
+        rows, labels = rows[drawn], labels[drawn]
+    forest = ExtraTreesClassifier(_N_TREES, random_state=rng.integers(2**31)).fit(rows, labels, weights)
+    opinion[:, forest.classes_] = forest.predict_proba(sample)
+    return opinion
