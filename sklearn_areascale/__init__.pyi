@@ -2,12 +2,14 @@ from . import datasets, metrics, morphology, plot
 from ._aoc_scale_space import AOCScaleSpace
 from ._channel_transformer import ChannelTransformer
 from ._fuzzy_cmeans import FuzzyCMeans
+from ._gaussian_features import GaussianFeatures
 from ._granulometry_sampler import GranulometrySampler
 from ._hat_features import HatFeatures
 from ._hat_profiles import HatProfiles
 from ._icm_segmenter import ICMSegmenter
 from ._pixel_classifier import PixelClassifier
 from ._pixel_features import PixelFeatures
+from ._scribble_network import ScribbleNetwork
 from ._size_segmenter import SizeSegmenter
 from ._texture_classifier import TextureClassifier
 
@@ -16,12 +18,14 @@ __all__ = [
     "AOCScaleSpace",
     "ChannelTransformer",
     "FuzzyCMeans",
+    "GaussianFeatures",
     "GranulometrySampler",
     "HatFeatures",
     "HatProfiles",
     "ICMSegmenter",
     "PixelClassifier",
     "PixelFeatures",
+    "ScribbleNetwork",
     "SizeSegmenter",
     "TextureClassifier",
     "datasets",

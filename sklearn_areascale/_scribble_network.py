@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.utils import assert_all_finite, check_random_state, gen_batches
+from sklearn.utils import assert_all_finite, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._core.checks import check_count, check_non_negative
 from ._estimation.network import Floats, Layers, train
-from ._estimation.parameters import check_weights
+from ._estimation.parameters import check_weights, own_random_state
 from ._kernels.profiles.squash import squash
 
 # A column is squashed to half its bound at this many mean deviations from its median.
@@ -98,11 +98,10 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
         """
         n_hidden, n_steps = check_count(self.n_hidden, "n_hidden"), check_count(self.n_steps, "n_steps")
         prevalence = check_non_negative(self.prevalence, "prevalence")
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        rng = np.random.default_rng(own_random_state(self.random_state).randint(2**31 - 1))
         X, y = validate_data(self, X, y, dtype=np.float32, order="C")
         check_classification_targets(y)
         weights = check_weights(sample_weight, len(y))
-        weights = np.ones(len(y)) if weights is None else weights
         if not weights.all():
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
         self.classes_, labels = np.unique(y, return_inverse=True)
