@@ -20,6 +20,7 @@ from .feature_maps import (
     Reals,
     aligned_margin,
     cell_indices,
+    cell_means,
     grid_shape,
     shifts_for,
 )
@@ -71,7 +72,6 @@ def profile_names(areas: Reals, context: float) -> list[str]:
         through,
         [f"around_height_{area}_{near}" for area in small],
         [f"around_height_{area}_{middle}" for area in each],
-        [f"around_{name}_{middle}" for name in dropped],
         [f"around_{name}_{far}" for name in dropped],
     ]
     return [f"{polarity}_{name}" for group in groups for polarity in POLARITIES for name in group]
@@ -106,13 +106,10 @@ def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: Profile
     small = [*range(n_small), *range(n_areas, n_areas + n_small), -1]
     near_cover = CellMap(cover.take(small, axis=-1), fine, shape).blurred(near)
     middle_cover = CellMap(cover, fine, shape).blurred(middle)
-    counts = middle_cover.cells[..., -1:] * np.float32(2.0 ** (coarse - fine).sum())
-    slices = CellMap(np.hstack(list(dropped)).reshape(*counts.shape[:-1], -1), coarse, shape).blurred(middle)
-    slices = slices._replace(cells=np.concatenate([slices.cells, counts], axis=-1))
-    # Gaussians in turn add their variances.
-    far_slices = slices.blurred(np.sqrt(far**2 - middle**2))
-    both = np.concatenate([_per_pixel(middle_cover).cells, _slice_means(slices).cells], axis=-1)
-    return [*through, _per_pixel(near_cover), slices._replace(cells=both), _slice_means(far_slices)]
+    counts = cell_means(cover[..., -1], coarse - fine)[..., np.newaxis] * np.float32(2.0 ** (coarse - fine).sum())
+    sums = np.concatenate([*dropped.reshape(2, *counts.shape[:-1], -1), counts], axis=-1)
+    slices = CellMap(sums, coarse, shape).blurred(far)
+    return [*through, _per_pixel(near_cover), _per_pixel(middle_cover), _slice_means(slices)]
 
 
 def _levels(plane: Floats) -> NDArray[np.unsignedinteger]:
