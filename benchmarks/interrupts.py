@@ -26,7 +26,10 @@ def longest_wait(run: Callable[[Any], Any], image: Any) -> float:
 def main() -> None:
     kinds = ["camera, uint8", "white noise, float64"]
     images = [IMAGES[kind](4096) for kind in kinds]
-    rows = [[work, *(f"{longest_wait(make(image), image):.2f}" for image in images)] for work, make in WORK.items()]
+    rows = [
+        [work, *(f"{longest_wait(make(image), image):.2f}" for image in images)]
+        for work, make in WORK.items()
+    ]
     write_table("interrupts.csv", [["longest wait in seconds", *kinds], *rows])
 
 

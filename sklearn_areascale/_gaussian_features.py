@@ -24,8 +24,8 @@ class GaussianFeatures(PlaneTransformer):
         The scales, ascending. By default 0.7, 1.5, 3, 6, 12, 24 and 48 pixels (their shortest side); in a
         volume, those up to 6.
     contexts : sequence of float, optional
-        The sigmas over which each scale of half that or less is averaged, ascending. By default 6 and 16
-        pixels; in a volume, 6.
+        The sigmas over which each scale of half that or less is averaged, ascending. By default 3, 6 and
+        16 pixels; in a volume, 6.
     n_components : int or None, default=8
         How many principal axes of the channels are described, at most. None describes each channel itself.
     spacing : float or sequence of float, optional
@@ -83,9 +83,9 @@ class GaussianFeatures(PlaneTransformer):
     def _scales(self) -> GaussianScales:
         sides = self._sides()
         pixel = sides.min()
-        sigmas, contexts = np.array([0.7, 1.5, 3, 6, 12, 24, 48]), np.array([6.0, 16])
+        sigmas, contexts = np.array([0.7, 1.5, 3, 6, 12, 24, 48]), np.array([3.0, 6, 16])
         if len(sides) > 2:
-            sigmas, contexts = sigmas[:4], contexts[:1]
+            sigmas, contexts = sigmas[:4], contexts[1:2]
         if self.sigmas is not None:
             sigmas = check_ascending(self.sigmas, "sigmas", 1) / pixel
         if self.contexts is not None:

@@ -31,9 +31,9 @@ class HatProfiles(PlaneTransformer):
     ----------
     areas : sequence of float, optional
         Two or more, ascending. A component counts towards the two on either side of its own area. By default
-        4, 16, ..., 16384 pixels.
+        4, 16, ..., 65536 pixels.
     smoothing : float, optional
-        The sigma of a Gaussian blur before the trees are built. By default one pixel (its shortest side).
+        The sigma of a Gaussian blur before the trees are built. By default 0.7 of a pixel (its shortest side).
     context : float, optional
         The surroundings are Gaussians of 0.4, 1 and 2.5 times this sigma. By default 8 pixels; 3 in a volume.
     n_components : int or None, default=4
@@ -104,7 +104,7 @@ class HatProfiles(PlaneTransformer):
     def _scales(self) -> ProfileScales:
         sides = self._sides()
         pixel = sides.min()
-        areas, smoothing, context = 4.0 ** np.arange(1, 8), 1.0, 8.0 if len(sides) < 3 else 3.0
+        areas, smoothing, context = 4.0 ** np.arange(1, 9), 0.7, 8.0 if len(sides) < 3 else 3.0
         if self.areas is not None:
             areas = check_ascending(self.areas, "areas", 2) / sides.prod()
         if self.smoothing is not None:

@@ -177,7 +177,11 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
 
 
 def _forest_opinion(
-    rows: Floats, labels: NDArray[np.intp], weights: NDArray[np.float64], sample: Floats, rng: np.random.Generator
+    rows: Floats,
+    labels: NDArray[np.intp],
+    weights: NDArray[np.float64],
+    sample: Floats,
+    rng: np.random.Generator,
 ) -> Floats:
     """The probabilities that extremely randomised trees give to the sample."""
     opinion = np.zeros((len(sample), labels.max() + 1), np.float32)

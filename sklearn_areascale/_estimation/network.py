@@ -61,7 +61,9 @@ def train(
     targets = (1 - HEDGE) * targets + HEDGE / n_classes
 
     def start(n_in: int, n_out: int) -> tuple[Floats, Floats]:
-        return rng.standard_normal((n_in, n_out), np.float32) * (0.5 / n_in) ** 0.5, np.zeros(n_out, np.float32)
+        return rng.standard_normal((n_in, n_out), np.float32) * (0.5 / n_in) ** 0.5, np.zeros(
+            n_out, np.float32
+        )
 
     layers = Layers(*start(n_columns, n_hidden), *start(n_hidden, n_classes))
     momenta, energies = ([np.zeros_like(part) for part in layers] for _ in range(2))

@@ -49,7 +49,11 @@ def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelA
     count, sums, products = 0, np.zeros(n_channels), np.zeros((n_channels, n_channels))
     for part in _pixels(images):
         centred = _scaled(part, span) - centre[:, np.newaxis]
-        count, sums, products = count + part.shape[1], sums + centred.sum(axis=1), products + centred @ centred.T
+        count, sums, products = (
+            count + part.shape[1],
+            sums + centred.sum(axis=1),
+            products + centred @ centred.T,
+        )
     covariance = products / max(count, 1) - np.outer(sums, sums) / max(count, 1) ** 2
 
     axes = np.eye(n_channels)
@@ -57,7 +61,9 @@ def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelA
         variances, vectors = np.linalg.eigh(covariance)
         rank = max(np.count_nonzero(variances > 1e-13 * variances[-1]), 1)
         axes = vectors.T[::-1][: min(rank, n_components)]
-        axes = axes * np.sign(np.take_along_axis(axes, np.abs(axes).round(6).argmax(axis=1, keepdims=True), 1))
+        axes = axes * np.sign(
+            np.take_along_axis(axes, np.abs(axes).round(6).argmax(axis=1, keepdims=True), 1)
+        )
     deviations = np.sqrt(np.einsum("ij,jk,ik->i", axes, covariance, axes).clip(0))
     grains = [
         np.median(moves) if len(moves := step[step > 0]) else deviation or 1.0

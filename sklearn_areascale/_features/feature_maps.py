@@ -73,7 +73,21 @@ class CellMap(NamedTuple):
         return CellMap(cells, shifts, self.shape)
 
 
-FeatureMap = NodeMap | PlaneMap | CellMap
+class Differences(NamedTuple):
+    """One earlier column minus each of some others. Their places count back from this map's first column."""
+
+    first: int
+    others: list[int]
+
+    @property
+    def width(self) -> int:
+        return len(self.others)
+
+    def read(self, pixels: Integers, rows: Floats, column: int) -> None:
+        kernels.subtract_columns(rows, column + self.first, column + np.array(self.others, np.intp), column)
+
+
+FeatureMap = NodeMap | PlaneMap | CellMap | Differences
 
 
 def read_rows(maps: Sequence[FeatureMap], pixels: Integers) -> Floats:
@@ -101,7 +115,9 @@ def grid_shape(shape: tuple[int, ...], shifts: Integers) -> tuple[int, ...]:
     return tuple(int((side - 1) >> shift) + 1 for side, shift in zip(shape, shifts, strict=True))
 
 
-def cell_indices(at: Sequence[NDArray[np.int32]], shape: tuple[int, ...], shifts: Integers) -> NDArray[np.int32]:
+def cell_indices(
+    at: Sequence[NDArray[np.int32]], shape: tuple[int, ...], shifts: Integers
+) -> NDArray[np.int32]:
     """The flat index of the cell at each position, given as one array of pixel indices for each axis."""
     cell = np.zeros((), np.int32)
     for index, n_cells, shift in zip(at, grid_shape(shape, shifts), shifts, strict=True):

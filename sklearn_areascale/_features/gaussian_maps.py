@@ -10,6 +10,7 @@ from scipy.ndimage import gaussian_filter
 from .feature_maps import (
     TRUNCATE,
     CellMap,
+    Differences,
     FeatureMap,
     Floats,
     Integers,
@@ -47,6 +48,7 @@ def gaussian_names(sigmas: Reals, contexts: Reals, ndim: int) -> list[str]:
         local += ["curvature_low", *(f"hessian{entry}" for entry in entries)]
         pooled += ["ridgeness", "coherence", *(f"direction{entry}" for entry in entries)]
     names = ["level", *(f"{name}_sigma{sigma:g}" for sigma in sigmas for name in local)]
+    names += [f"contrast_sigma{sigma:g}" for sigma in sigmas[1:]]
     for context in contexts:
         within = [sigma for sigma in sigmas if _is_pooled(sigma, context)]
         names += [f"around_{name}_sigma{sigma:g}_over{context:g}" for sigma in within for name in pooled]
@@ -78,6 +80,9 @@ def gaussian_maps(plane: Floats, scales: GaussianScales) -> list[FeatureMap]:
     for _, group in groupby(local, key=lambda scale: tuple(scale[0])):
         grids, parts = zip(*group, strict=True)
         maps.append(_as_map([part for scale in parts for part in scale], grids[0], shape))
+    n_local = len(local[-1][1])
+    first, *others = range(-n_local * len(scales.sigmas), 0, n_local)
+    maps.append(Differences(first, others))
     for context in scales.contexts:
         means = [each.blurred(context / sides) for sigma, each in products if _is_pooled(sigma, context)]
         if means:
@@ -107,7 +112,9 @@ def _derivatives(smooth: Floats, sigmas: Reals, pooled: bool) -> tuple[list[Floa
 
     def moved(*steps: tuple[int, int]) -> Floats:
         by = dict(steps)
-        return padded[tuple(slice(1 + by.get(a, 0), 1 + by.get(a, 0) + n) for a, n in enumerate(smooth.shape))]
+        return padded[
+            tuple(slice(1 + by.get(a, 0), 1 + by.get(a, 0) + n) for a, n in enumerate(smooth.shape))
+        ]
 
     slopes = [(moved((a, 1)) - moved((a, -1))) * (unit[a] / 2) for a in range(ndim)]
     twice = smooth + smooth
@@ -118,7 +125,9 @@ def _derivatives(smooth: Floats, sigmas: Reals, pooled: bool) -> tuple[list[Floa
         return [np.sqrt(energy), curvature], [energy, np.abs(curvature)]
     hessian = [bend - curvature for bend in bends[:-1]]
     for a, b in combinations(range(ndim), 2):
-        twist = moved((a, 1), (b, 1)) + moved((a, -1), (b, -1)) - moved((a, 1), (b, -1)) - moved((a, -1), (b, 1))
+        twist = (
+            moved((a, 1), (b, 1)) + moved((a, -1), (b, -1)) - moved((a, 1), (b, -1)) - moved((a, -1), (b, 1))
+        )
         hessian.append(twist * (unit[a] * unit[b] / 4))
     spread = _spread(hessian, ndim)
     local = [np.sqrt(energy), curvature + spread, curvature - spread, *hessian]

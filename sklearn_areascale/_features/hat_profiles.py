@@ -106,7 +106,9 @@ def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: Profile
     small = [*range(n_small), *range(n_areas, n_areas + n_small), -1]
     near_cover = CellMap(cover.take(small, axis=-1), fine, shape).blurred(near)
     middle_cover = CellMap(cover, fine, shape).blurred(middle)
-    counts = cell_means(cover[..., -1], coarse - fine)[..., np.newaxis] * np.float32(2.0 ** (coarse - fine).sum())
+    counts = cell_means(cover[..., -1], coarse - fine)[..., np.newaxis] * np.float32(
+        2.0 ** (coarse - fine).sum()
+    )
     sums = np.concatenate([*dropped.reshape(2, *counts.shape[:-1], -1), counts], axis=-1)
     slices = CellMap(sums, coarse, shape).blurred(far)
     return [*through, _per_pixel(near_cover), _per_pixel(middle_cover), _slice_means(slices)]
@@ -121,7 +123,9 @@ def _levels(plane: Floats) -> NDArray[np.unsignedinteger]:
 
 def _thickness(tree: ComponentTree) -> Floats:
     level = tree.level.astype(np.int32)
-    return (np.abs(level - level[tree.parent]) * (tree.parent >= 0)).astype(np.float32) * np.float32(LEVEL_STEP)
+    return (np.abs(level - level[tree.parent]) * (tree.parent >= 0)).astype(np.float32) * np.float32(
+        LEVEL_STEP
+    )
 
 
 def _places(n_pixels: Floats, areas: Reals) -> Floats:

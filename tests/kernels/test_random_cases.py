@@ -110,8 +110,12 @@ def a_trees_attributes_agree_with_the_pixels_of_a_node(rng):
 
 def flips_leave_the_features(rng):
     image, connectivity = random_image(rng, extremes=False)
-    model = HatFeatures(str(rng.choice(["spectrum", "mean_shift"])), connectivity=connectivity, channel_axis=0)
-    np.testing.assert_allclose(*model.fit_transform([image[None], np.flip(image)[None]]), rtol=1e-6, atol=1e-6)
+    model = HatFeatures(
+        str(rng.choice(["spectrum", "mean_shift"])), connectivity=connectivity, channel_axis=0
+    )
+    np.testing.assert_allclose(
+        *model.fit_transform([image[None], np.flip(image)[None]]), rtol=1e-6, atol=1e-6
+    )
 
 
 def memberships_sum_to_one(rng):

@@ -7,36 +7,36 @@ from libc.string cimport memcpy
 from ..common cimport index_t, prefetch
 
 
+cdef inline void combine(const float* lines, Py_ssize_t width, const float* weights, Py_ssize_t n_taps,
+                         float* out, const Py_ssize_t lanes) noexcept nogil:
+    # `lanes` sums stay in registers. The last of them overlap those before, and come out the same.
+    cdef float sums[8]
+    cdef Py_ssize_t start = 0, t, k
+    while start < width:
+        start = min(start, width - lanes)
+        for k in range(lanes):
+            sums[k] = 0
+        for t in range(n_taps):
+            for k in range(lanes):
+                sums[k] += weights[t] * lines[t * width + start + k]
+        memcpy(out + start, sums, lanes * sizeof(float))
+        start += lanes
+
+
 def combine_lines(const float[:, :, ::1] source, const Py_ssize_t[::1] first, const float[:, ::1] weights):
     """Return `result[a, j, b]`, the sum over t of `weights[j, t] * source[a, first[j] + t, b]`."""
-    cdef Py_ssize_t n_taps = weights.shape[1], width = source.shape[2], a, j, t, b, k
+    cdef Py_ssize_t n_taps = weights.shape[1], width = source.shape[2], a, j
     combined = np.empty((source.shape[0], first.shape[0], width), np.float32)
     cdef float[:, :, ::1] result = combined
-    cdef const float* line
-    cdef const float* weight
-    cdef float* out
-    # Sums stay in registers, and each is taken in the order of the taps wherever it lies.
-    cdef float sums[8]
-    cdef float total
     with nogil:
         for a in range(source.shape[0]):
             for j in range(first.shape[0]):
-                line, weight, out = &source[a, first[j], 0], &weights[j, 0], &result[a, j, 0]
-                if width < 8:
-                    for b in range(width):
-                        total = 0
-                        for t in range(n_taps):
-                            total += weight[t] * line[t * width + b]
-                        out[b] = total
-                    continue
-                for b in range(0, width, 8):
-                    b = min(b, width - 8)
-                    for k in range(8):
-                        sums[k] = 0
-                    for t in range(n_taps):
-                        for k in range(8):
-                            sums[k] += weight[t] * line[t * width + b + k]
-                    memcpy(out + b, sums, sizeof(sums))
+                if width >= 8:
+                    combine(&source[a, first[j], 0], width, &weights[j, 0], n_taps, &result[a, j, 0], 8)
+                elif width >= 4:
+                    combine(&source[a, first[j], 0], width, &weights[j, 0], n_taps, &result[a, j, 0], 4)
+                else:
+                    combine(&source[a, first[j], 0], width, &weights[j, 0], n_taps, &result[a, j, 0], 1)
     return combined
 
 
@@ -60,6 +60,15 @@ def read_planes(const float[:, ::1] planes, const Py_ssize_t[::1] pixels, float[
         for i in range(pixels.shape[0]):
             for k in range(planes.shape[0]):
                 rows[i, column + k] = planes[k, pixels[i]]
+
+
+def subtract_columns(float[:, ::1] rows, Py_ssize_t first, const Py_ssize_t[::1] others, Py_ssize_t column):
+    """Write column `first` minus each of the `others` into `rows`, from `column` on."""
+    cdef Py_ssize_t i, k
+    with nogil:
+        for i in range(rows.shape[0]):
+            for k in range(others.shape[0]):
+                rows[i, column + k] = rows[i, first] - rows[i, others[k]]
 
 
 cdef inline Py_ssize_t locate(Py_ssize_t at, Py_ssize_t shift, Py_ssize_t n_cells,
