@@ -55,8 +55,8 @@ class GaussianFeatures(PlaneTransformer):
     >>> from skimage.data import coins
     >>> from sklearn_areascale import GaussianFeatures
     >>> bank = GaussianFeatures(sigmas=(2,), contexts=()).fit(coins())
-    >>> bank.get_feature_names_out()[:4]
-    array(['level', 'mean_sigma2', 'detail_sigma2', 'gradient_sigma2'], dtype=object)
+    >>> bank.get_feature_names_out()[:4].tolist()
+    ['level', 'mean_sigma2', 'detail_sigma2', 'gradient_sigma2']
     """
 
     def __init__(

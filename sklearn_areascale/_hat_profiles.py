@@ -33,7 +33,7 @@ class HatProfiles(PlaneTransformer):
         Two or more, ascending. A component counts towards the two on either side of its own area. By default
         4, 16, ..., 65536 pixels.
     smoothing : float, optional
-        The sigma of a Gaussian blur before the trees are built. By default 0.7 of a pixel (its shortest side).
+        The sigma of a Gaussian blur before the trees are built. By default 0.7 of a pixel's shortest side.
     context : float, optional
         The surroundings are Gaussians of 0.4, 1 and 2.5 times this sigma. By default 8 pixels; 3 in a volume.
     n_components : int or None, default=4

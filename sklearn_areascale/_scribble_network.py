@@ -18,10 +18,11 @@ from ._kernels.profiles.squash import squash
 
 # A column is squashed to half its bound at this many mean deviations from its median.
 _REACH = 4
-# Classes are drawn in proportion to this power of their weights, so that a rare one is met often enough.
-_BALANCE = 0.75
+# However rare, a class is drawn at least this often, as a share of what it would be among equals.
+_LEAST_SHARE = 0.15
 _N_TREES, _MAX_FOREST_ROWS = 40, 10_000
-_TAUGHT = 1.0
+# The weight of all that the forest says, against 1 for the labels.
+_TAUGHT = 0.5
 
 
 class ScribbleNetwork(ClassifierMixin, BaseEstimator):
@@ -41,7 +42,7 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
     n_steps : int, default=800
         The number of training steps, each on 128 rows. The time to fit depends on this, and hardly on the
         number of labels. Dense label maps gain from more.
-    prevalence : float, default=0.3
+    prevalence : float, default=0.25
         How far the odds move from the classes' shares of the labels (0) to their shares of the images (1).
         Raise it if thin or rare classes come out too thick.
     random_state : int, RandomState instance or None, default=0
@@ -70,7 +71,7 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
     _n_sample_rows = 6000
 
     def __init__(
-        self, n_hidden: int = 48, *, n_steps: int = 800, prevalence: float = 0.3, random_state: Any = 0
+        self, n_hidden: int = 48, *, n_steps: int = 800, prevalence: float = 0.25, random_state: Any = 0
     ) -> None:
         self.n_hidden = n_hidden
         self.n_steps = n_steps
@@ -105,9 +106,10 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
         if not weights.all():
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
         self.classes_, labels = np.unique(y, return_inverse=True)
-        weights = weights * np.bincount(labels, weights)[labels] ** (_BALANCE - 1)
-        weights /= weights.sum()
-        shares = np.bincount(labels, weights)
+        totals = np.bincount(labels, weights)
+        shares = np.maximum(totals / totals.sum(), _LEAST_SHARE / len(totals))
+        shares /= shares.sum()
+        weights = weights * (shares / totals)[labels]
 
         typical = X[:: len(X) // _MAX_FOREST_ROWS + 1]
         self._centre = np.median(typical, axis=0)

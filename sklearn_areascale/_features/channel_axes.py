@@ -40,7 +40,7 @@ class ChannelAxes(NamedTuple):
 
 
 def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelAxes:
-    """The leading principal axes along which the pixels vary at all, or with None the channels as they are."""
+    """The leading principal axes along which the pixels vary at all; with None, the channels themselves."""
     n_channels = len(images[0][0])
     span = max((np.abs(_scaled(part, 1.0)).max() for part in _pixels(images)), default=0.0) or 1.0
     ends, steps = _neighbours(images, span)
