@@ -3,8 +3,8 @@ Grid search over scales
 =======================
 
 With a few labelled images, ``GridSearchCV`` can choose the scales. Each image is one sample, so no image
-is split between training and test. The scorer compares clusters with the label maps. A clusterer's own
-``score`` would not do: it measures distances, which change with the scales.
+is split between training and test. The scorer compares clusters with the label maps. Without it the search
+is refused, as a clusterer's own ``score`` measures distances, which change with the scales.
 """
 
 import matplotlib.pyplot as plt
