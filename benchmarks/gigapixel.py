@@ -24,6 +24,8 @@ from sklearn_areascale.morphology import area_opening
 from sklearn_areascale.morphology._area.seams import inner_sides
 from sklearn_areascale.morphology._area.tiles import AreaFilter, TiledFilter
 
+from .tables import write_table
+
 SIDE, CHUNK, THRESHOLD = 32768, 4096, 200
 
 
@@ -58,20 +60,20 @@ def check_corners(image: Any, opened: Any) -> None:
             )
 
 
-def print_seam_sizes() -> None:
+def write_seam_sizes() -> None:
     """The bytes that an inner chunk reports."""
     chunk = make_chunk((0, 0))
-    for image in (chunk, (chunk + np.random.default_rng(0).random(chunk.shape)).astype(np.float32)):
-        for threshold in (200, 20_000, 20_000_000):
-            step = AreaFilter(threshold, closing=False, connectivity=1)
-            report = TiledFilter(Image(image, None), step, inner_sides((1, 1), (3, 3))).summary
-            print(
-                f"report of a {image.dtype} chunk at {threshold:,}: {len(pickle.dumps(report)) / 1e6:.2f} MB"
-            )
+    images = chunk, (chunk + np.random.default_rng(0).random(chunk.shape)).astype(np.float32)
+    rows = [["threshold", "uint8", "float32"]]
+    for threshold in (200, 20_000, 20_000_000):
+        step, sides = AreaFilter(threshold, closing=False, connectivity=1), inner_sides((1, 1), (3, 3))
+        reports = [TiledFilter(Image(image, None), step, sides).summary for image in images]
+        rows.append([f"{threshold:,}", *(f"{len(pickle.dumps(each)) / 1e6:.2f} MB" for each in reports)])
+    write_table("seams.csv", rows)
 
 
 def main() -> None:
-    print_seam_sizes()
+    write_seam_sizes()
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(
