@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.utils import assert_all_finite, gen_batches
+from sklearn.utils import assert_all_finite, check_consistent_length, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -21,8 +21,8 @@ _REACH = 4
 # However rare, a class is drawn at least this often, as a share of what it would be among equals.
 _LEAST_SHARE = 0.15
 _N_TREES, _MAX_FOREST_ROWS = 40, 10_000
-# The weight of all that the forest says, against 1 for the labels.
-_TAUGHT = 0.5
+# The weights of what the forest says of the images and of their noisy copies, against 1 for the labels.
+_TAUGHT, _TAUGHT_NOISY = 0.5, 0.1
 
 
 class ScribbleNetwork(ClassifierMixin, BaseEstimator):
@@ -78,7 +78,9 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
         self.prevalence = prevalence
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, image_rows: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, image_rows: Any = None, noisy_rows: Any = None
+    ) -> Self:
         """Train the network.
 
         Parameters
@@ -91,6 +93,9 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
             How often each row is drawn. A row of weight 0 is left out.
         image_rows : array-like of shape (n_sample, n_features), default=None
             The rows of an even sample of pixels, labelled or not. Without it, only the labels are learnt.
+        noisy_rows : array-like of shape (n_sample, n_features), default=None
+            The same pixels' rows after noise was added to the images. They are taught the same classes, so
+            that noise is not taken for the texture of a class.
 
         Returns
         -------
@@ -119,10 +124,15 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
         if image_rows is None:
             layers = train(rows, targets, weights, n_hidden, n_steps, rng)
         else:
-            sample = self._squashed(validate_data(self, image_rows, reset=False, dtype=np.float32, order="C"))
+            sample = self._read_sample(image_rows)
             taught = _forest_opinion(rows, labels, weights, sample, rng)
-            weights = np.r_[weights, np.full(len(sample), _TAUGHT / len(sample))]
-            layers = train(np.r_[rows, sample], np.r_[targets, taught], weights, n_hidden, n_steps, rng)
+            evenly = np.full(len(sample), 1 / len(sample))
+            lessons = [(rows, targets, weights), (sample, taught, _TAUGHT * evenly)]
+            if noisy_rows is not None:
+                check_consistent_length(image_rows, noisy_rows)
+                lessons.append((self._read_sample(noisy_rows), taught, _TAUGHT_NOISY * evenly))
+            rows, targets, weights = map(np.concatenate, zip(*lessons, strict=True))
+            layers = train(rows, targets, weights, n_hidden, n_steps, rng)
             found = np.bincount(layers.scores(sample).argmax(axis=1), minlength=len(shares)) + 1
             layers.outer_bias[:] += prevalence * np.log(found / found.sum() / shares)
         self.coefs_, self.intercepts_ = [layers.inner, layers.outer], [layers.inner_bias, layers.outer_bias]
@@ -158,6 +168,9 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
             Training hedges its targets, so even a clear case is given about 0.9.
         """
         return softmax(self._scores(X), axis=1)
+
+    def _read_sample(self, rows: Any) -> Floats:
+        return self._squashed(validate_data(self, rows, reset=False, dtype=np.float32, order="C"))
 
     def _squashed(self, X: Floats) -> Floats:
         rows = np.empty_like(X)
