@@ -129,7 +129,7 @@ def _find(
     levels: Levels, polarity: str, connectivity: int, limits: _Limits
 ) -> tuple[NDArray[np.int32], str] | None:
     polarities = POLARITIES if polarity == "auto" else (polarity,)
-    is_binary = levels.step == 1 and not levels.is_white
+    is_binary = levels.step == 1 and not levels.white_noise
     if is_binary:
         selections = [select_level(levels, each, connectivity) for each in polarities]
     elif edges := find_edges(levels):

@@ -1,1 +1,1 @@
-"""The steps of `label_objects`, in order: `levels`, `edges`, `lightness`, `selection`, `outlines`."""
+"""The steps of `label_objects`: `levels`, `noise`, `edges`, `lightness`, `selection` and `outlines`."""

@@ -4,136 +4,78 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import ndimage, special
 from skimage.filters import threshold_otsu
 
-from .levels import Floats, Levels
+from .levels import Floats, Levels, steepness
+from .noise import Slopes, is_crowded, measure_slopes
 
-# The blurs to try, in pixels. Each halves the variance of white noise, in 2-D.
-SIGMAS = 1.4 * math.sqrt(2) ** np.arange(7)
-# Edges this many times as steep as noise gets need no more blur.
-CLEAR = 2.0
-# The share of the slopes taken for edges that may be noise, and the allowance for an error in its spread.
-FALSE_SHARE, ALLOWANCE = 0.1, 1.2
-# The threshold slope is this share of Otsu's, and no less than these of a typical edge and of noise.
+# The blurs to try, in pixels. Each averages twice as many pixels as the last, in 2-D.
+SIGMAS = tuple(1.4 * math.sqrt(2) ** step for step in range(7))
+# How many times as steep as noise a typical edge is when it is there at all, when it is beyond doubt, and
+# when it needs no more blur.
+FAINT, SURE, CLEAR = 1.2, 1.6, 2.0
+# The threshold slope is this share of Otsu's, and no less than these shares of a typical edge and of noise.
 OF_OTSU, OF_EDGE, OF_NOISE = 0.7, 0.25, 0.45
+# A tile, this many blurs wide, is an outlier if it is this many times as steep as three quarters of the rest.
+TILE, OUTLIER = 16, 4
 
 
 class Edges(NamedTuple):
     """What `find_edges` learns. Slopes are per pixel, in the image under the blur `sigma`."""
 
     sigma: float
-    # The lesser blur that leaves outlines smooth.
+    # The lesser blur that is enough to leave outlines smooth.
     fine_sigma: float
-    # The slope that is as likely an edge as not.
+    # The least slope of an edge.
     threshold: float
-
-
-class Slopes(NamedTuple):
-    """The slopes along the axes under one blur."""
-
-    sigma: float
-    # The slope of a typical edge, or 0 if noise explains them all.
-    edge: float
-    # The steepest that noise explains.
-    noise: float
-
-    @property
-    def clarity(self) -> float:
-        return self.edge / self.noise
+    # The slope of the image's steepest edges, outliers aside.
+    ceiling: float
+    # The slope at each pixel.
+    steepness: Floats
 
 
 def find_edges(levels: Levels) -> Edges | None:
     """None if the image is blank or noise."""
-    best = _measure_slopes(levels, SIGMAS[0])
-    is_crowded = best.clarity < CLEAR and _is_crowded(levels)
-    for sigma in SIGMAS[1:][SIGMAS[1:] * 24 <= max(levels.values.shape)]:
-        if best.clarity >= CLEAR:
-            break
-        slopes = _measure_slopes(levels, sigma)
-        if slopes.clarity > best.clarity and (best.edge or not is_crowded):
-            best = slopes
-        elif is_crowded or best.clarity > 1.5:
-            break
-    # White noise need not be Gaussian, so edges in it must be clear.
-    if not is_crowded and best.clarity < (3 if levels.is_white else 1.2):
+    slopes = measure_slopes(levels, SIGMAS[0])
+    crowded = slopes.clarity < CLEAR and is_crowded(levels, SIGMAS[0])
+    slopes = _clearest(levels, slopes, crowded)
+    # White noise has long tails of many kinds, so edges in it must be beyond doubt.
+    if not crowded and slopes.clarity < (SURE if levels.white_noise else FAINT):
         return None
-    # The square root keeps a few very steep edges from making a class of their own.
-    threshold = OF_OTSU * threshold_otsu(np.sqrt(levels.unmasked(steepness(levels.blurred(best.sigma))))) ** 2
+    steep = steepness(levels.blurred(slopes.sigma))
+    usual, ceiling = _without_outliers(steep, levels, slopes)
+    # The square root keeps the steepest edges from making a class of their own.
+    otsu = threshold_otsu(np.sqrt(usual)) ** 2
     # Where edges are rare, Otsu's rule splits the noise instead.
-    threshold = max(threshold, OF_EDGE * best.edge, 0 if is_crowded else OF_NOISE * best.noise)
-    fine_sigma = max(0.5, best.sigma / max(best.clarity, 1.7))
-    return Edges(best.sigma, fine_sigma, float(threshold))
+    floor = max(OF_EDGE * min(slopes.edge, ceiling), 0 if crowded else OF_NOISE * slopes.noise)
+    fine_sigma = max(0.5, slopes.sigma / max(slopes.clarity, SURE))
+    return Edges(slopes.sigma, fine_sigma, float(max(OF_OTSU * otsu, floor)), ceiling, steep)
 
 
-def steepness(values: Floats) -> Floats:
-    """The magnitude of the gradient."""
-    squares = np.zeros_like(values)
-    for axis in range(values.ndim):
-        squares += np.square(np.gradient(values, axis=axis))
-    return np.sqrt(squares, out=squares)
+def _clearest(levels: Levels, best: Slopes, crowded: bool) -> Slopes:
+    """Blur more until edges are clear, or more blur stops helping."""
+    for sigma in SIGMAS[1:]:
+        if best.clarity >= CLEAR or 24 * sigma > max(levels.values.shape) or (crowded and not best.edge):
+            break
+        slopes = measure_slopes(levels, sigma)
+        if slopes.clarity > best.clarity:
+            best = slopes
+        elif crowded or best.clarity > SURE:
+            break
+    return best
 
 
-def _inner(levels: Levels, pixel_map: Floats, sigma: float) -> Floats:
-    """A map's values away from the border and the mask, where a blur averages fewer pixels' noise."""
-    margins = np.minimum(np.ceil(sigma * levels.aspect).astype(int), np.array(pixel_map.shape) // 4)
-    box = tuple(slice(margin, side - margin) for margin, side in zip(margins, pixel_map.shape, strict=True))
-    if levels.valid is None:
-        return pixel_map[box].ravel()
-    inner = ndimage.minimum_filter(levels.valid, 2 * margins + 1, mode="constant")
-    return pixel_map[inner if 4 * inner.sum() > levels.valid.sum() else levels.valid]
+def _without_outliers(steep: Floats, levels: Levels, slopes: Slopes) -> tuple[Floats, float]:
+    """The slopes outside the few tiles that are far steeper than others with edges, and their ceiling.
 
-
-def _rounding_slope(levels: Levels, sigma: float) -> float:
-    """Half the slope of a step of one grey level. An image of very few levels was drawn, not rounded."""
-    return min(max(levels.step, 1e-4), 1 / 8) / (2 * math.sqrt(2 * math.pi) * sigma)
-
-
-def _measure_slopes(levels: Levels, sigma: float) -> Slopes:
-    """Tell edges from noise by Benjamini and Hochberg's test.
-
-    Blurred noise has Gaussian slopes along any one axis, however it is correlated. Their spread is read from
-    the gentlest quarter, where there are no edges.
+    A scale bar, a caption or a grain of dirt would otherwise set a threshold that no object reaches.
     """
-    blurred, rounding = levels.blurred(sigma), _rounding_slope(levels, sigma)
-    edges, noise = [np.empty(0, np.float32)], rounding
-    for axis in range(blurred.ndim):
-        slopes = _inner(levels, np.gradient(blurred, axis=axis), sigma)
-        # Saturated and padded areas say nothing of the noise.
-        slopes = slopes[slopes != 0]
-        if not len(slopes):
-            continue
-        slopes = np.sort(np.abs(slopes - np.median(slopes)))[::-1]
-        spread = ALLOWANCE * max(slopes[len(slopes) * 3 // 4] / special.ndtri(5 / 8), rounding)
-        steep = slopes[: np.count_nonzero(slopes > spread)]
-        by_chance = len(slopes) * special.erfc(steep / (math.sqrt(2) * spread))
-        n_edges = np.flatnonzero(by_chance < FALSE_SHARE * np.arange(1, len(steep) + 1)).max(initial=-1) + 1
-        edges.append(steep[:n_edges].copy())
-        noise = max(noise, -spread * special.ndtri(FALSE_SHARE * max(n_edges, 1) / len(slopes) / 2))
-    pooled = np.sort(np.concatenate(edges))
-    rise = np.cumsum(pooled, dtype=np.float64)
-    return Slopes(sigma, float(pooled[np.searchsorted(rise, rise[-1] / 2)]) if len(rise) else 0.0, noise)
-
-
-def _is_crowded(levels: Levels) -> bool:
-    """Whether objects lie so close that even the gentlest slopes are theirs, and not noise.
-
-    Most of the image's detail is then coarser than a pixel, and yet lopsided or two-sided where a Gaussian's
-    would be neither.
-    """
-    sigma = SIGMAS[0]
-    blurred = levels.blurred(sigma)
-    detail = _inner(levels, blurred - levels.blurred(2 * sigma), 4 * sigma)
-    detail -= np.median(detail)
-    spread = np.median(np.abs(detail)) / special.ndtri(3 / 4)
-    finest = _inner(levels, levels.values - ndimage.uniform_filter(levels.values, 3), 1)
-    if levels.is_white or spread < max(_rounding_slope(levels, sigma), 0.3 * finest.std()):
-        return False
-    detail = np.clip(detail / spread, -3, 3)
-    detail = (detail - detail.mean()) / detail.std()
-    squares = np.square(detail)
-    skewness, kurtosis = np.mean(squares * detail), np.mean(squares * squares) - 3
-    # About one independent value for each patch as wide as the detail is.
-    width = 2 * spread / _inner(levels, steepness(blurred - levels.blurred(2 * sigma)), 4 * sigma).mean()
-    error = math.sqrt(6 * width**blurred.ndim / len(detail))
-    return bool(abs(skewness) > 0.1 + 4 * error or kurtosis < -0.3 - 8 * error)
+    side = round(TILE * slopes.sigma)
+    peaks = steep if levels.valid is None else steep * levels.valid
+    for axis, length in enumerate(steep.shape):
+        peaks = np.maximum.reduceat(peaks, np.arange(0, length, side), axis)
+    with_edges = peaks[peaks >= min(SURE * slopes.noise, peaks.max())]
+    limit = OUTLIER * np.quantile(with_edges, 0.75)
+    is_usual = (peaks <= limit)[np.ix_(*(np.arange(length) // side for length in steep.shape))]
+    usual = steep[is_usual if levels.valid is None else is_usual & levels.valid]
+    return usual, float(np.quantile(with_edges[with_edges <= limit], 0.9))

@@ -24,8 +24,8 @@ class Levels(NamedTuple):
     aspect: NDArray[np.float64]
     # The least difference between two values, which is 1 in a binary image.
     step: float
-    # Whether neighbours are no more alike than any two pixels.
-    is_white: bool
+    # The standard deviation if neighbours are no more alike than any two pixels, and otherwise 0.
+    white_noise: float
 
     def blurred(self, sigma: float) -> Floats:
         """The values under a Gaussian that is round in physical units."""
@@ -44,13 +44,14 @@ def read_levels(image: Image, sides: NDArray[np.float64], least_area: int) -> Le
         for remove in (area_opening, area_closing)
     )
     cleaned = _filled(np.where(opened < image.data, opened, closed), image.valid)
-    if cleaned.min() == cleaned.max():
+    low, high = cleaned.min(), cleaned.max()
+    if low == high:
         return None
     values = _shares(cleaned)
     step = float(np.diff(np.unique(values)).min())
-    # Removing specks makes neighbours alike, so this looks at the image as it came.
-    is_white = _is_white(_shares(_filled(image.data, image.valid)), image.valid)
-    return Levels(values, image.valid, sides.min() / sides, step, is_white)
+    # Removing specks makes neighbours alike, so they stay for this, though hot pixels are clipped.
+    specked = _shares(np.where(True if image.valid is None else image.valid, image.data, low).clip(low, high))
+    return Levels(values, image.valid, sides.min() / sides, step, _white_noise(specked, image.valid))
 
 
 def _filled(data: NDArray[Any], valid: NDArray[np.bool_] | None) -> NDArray[Any]:
@@ -64,11 +65,21 @@ def _shares(data: NDArray[Any]) -> Floats:
     return (shares / shares.max()).astype(np.float32).reshape(data.shape)
 
 
-def _is_white(values: Floats, valid: NDArray[np.bool_] | None) -> bool:
-    """Whether the correlation of neighbours is within 4 standard errors of 0, along every axis."""
+def _white_noise(values: Floats, valid: NDArray[np.bool_] | None) -> float:
+    """The standard deviation, or 0 if neighbours along some axis are correlated by 4 standard errors."""
     counts = np.ones(values.shape, bool) if valid is None else valid
     centred = (values - values.mean(where=counts)) * counts
+    n_pixels, scatter = np.count_nonzero(counts), np.square(centred).sum()
     # The cap is for images too small for any correlation to be significant.
-    chance = min(4 / math.sqrt(np.count_nonzero(counts)), 0.25) * np.square(centred).sum()
+    chance = min(4 / math.sqrt(n_pixels), 0.25) * scatter
     lines = (np.moveaxis(centred, axis, 0) for axis in range(values.ndim))
-    return all((line[1:] * line[:-1]).sum() < chance for line in lines)
+    is_white = all((line[1:] * line[:-1]).sum() < chance for line in lines)
+    return math.sqrt(scatter / n_pixels) if is_white else 0.0
+
+
+def steepness(values: Floats) -> Floats:
+    """The magnitude of the gradient."""
+    squares = np.zeros_like(values)
+    for axis in range(values.ndim):
+        squares += np.square(np.gradient(values, axis=axis))
+    return np.sqrt(squares, out=squares)

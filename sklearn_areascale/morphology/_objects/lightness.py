@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from .edges import Edges, steepness
+from .edges import Edges
 from .levels import Floats, Levels
 
 
 def edges_only(levels: Levels, edges: Edges) -> Floats:
     """The image whose differences best match the given one's, each damped unless it is on an edge."""
-    weights = np.square(steepness(levels.blurred(edges.sigma)))
+    weights = np.square(edges.steepness)
     weights /= weights + np.float32(edges.threshold**2)
     return _integrate(outflow(levels.blurred(edges.fine_sigma), weights))
 

@@ -8,7 +8,7 @@ from ..._kernels.tree.objects import find_moves, make_moves
 from .levels import Floats
 
 # The most pixels that an outline moves, and how far to each side levels are compared.
-N_MOVES, REACH = 8, 2
+N_MOVES, REACH = 12, 2
 # An outline lies this far up from the background's level to the object's.
 SHARE = 0.45
 # Pixels in one call of the kernel, so that Ctrl-C is heard.

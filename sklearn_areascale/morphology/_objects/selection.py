@@ -16,7 +16,9 @@ from .lightness import outflow
 
 # Each object pays for this much more outline than it has, in blurs, since short ones are steep by chance.
 OVERHEAD = 3.0
-KNEE = 1e9
+# Nested components compete by their gain times their thickness to this power, so that a textured object beats
+# the long outlines of its own relief.
+THICKNESS = 0.2
 
 
 class Selection(NamedTuple):
@@ -34,17 +36,21 @@ def select_components(
     """The components, none inside another, whose outlines drop the most beyond the threshold slope."""
     values = flat if polarity == "top" else -flat
     # Finer levels would move no edge by a pixel, and multiply the nodes.
-    unit = max(edges.threshold / 2, np.ptp(values) / 65535)
+    unit = np.float32(max(edges.threshold / 2, np.ptp(values) / 65000))
     keys = np.rint((values - values.min()) / unit).astype(np.uint16)
     tree = component_tree(Image(keys, levels.valid), "top", connectivity)
     # A ragged outline through noise drops at every step, but not in a more blurred image.
     values = ndimage.gaussian_filter(values, math.sqrt(edges.sigma**2 - edges.fine_sigma**2) * levels.aspect)
     drops = tree.accumulate_pixels(outflow(values, levels.valid))
+    # A root has no outline, and so no gain.
+    outline = tree.perimeter - tree.border
     overhead = OVERHEAD * edges.sigma ** (flat.ndim - 1) if flat.ndim > 1 else 0
-    gains = np.where(tree.parent < 0, 0, drops - edges.threshold * (tree.perimeter - tree.border + overhead))
-    base = np.quantile(levels.unmasked(keys), 0.2)
-    h = np.maximum(tree.level - base, 0) * unit / (edges.threshold * edges.sigma)
-    best = best_nodes(tree.parent, gains / (1 + h / KNEE))
+    gains = drops - edges.threshold * (outline + overhead)
+    # With a ceiling, a very bright object does not beat the component that also holds its dim neighbours.
+    gains = np.minimum(gains, (max(edges.ceiling, 2 * edges.threshold) - edges.threshold) * outline)
+    # What holds most of the image's border is background, though it has every object's outline.
+    inland = (1 - tree.border / tree.border.max()) ** 2
+    best = best_nodes(tree.parent, gains * inland * (tree.area / tree.perimeter) ** THICKNESS)
     best &= tree.propagate(best, "sum") == 1
     return Selection(polarity, np.asarray(tree.labels(best)), gains[best])
 
