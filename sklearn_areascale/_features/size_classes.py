@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
+
+from .._core.border import border_pixels
 
 Reals = NDArray[np.float64]
 # The error in measuring a log area. No class is taken to be narrower.
@@ -69,10 +70,7 @@ def _best_partitions(costs: Reals, most: int) -> list[tuple[float, list[int]]]:
 
 def is_cut(labels: NDArray[np.int32], valid: NDArray[np.bool_] | None) -> NDArray[np.bool_]:
     """Whether each object, from label 1 on, touches the image's border or its mask."""
-    labels = labels.squeeze()
-    counts = np.ones(labels.shape, bool) if valid is None else valid.squeeze()
-    rim = ~ndimage.binary_erosion(counts) if labels.ndim else counts
-    return np.bincount(labels[rim], minlength=labels.max() + 1)[1:] > 0
+    return np.bincount(labels[border_pixels(labels.shape, valid)], minlength=labels.max() + 1)[1:] > 0
 
 
 def telling_areas(areas: Reals, cut: NDArray[np.bool_]) -> Reals:

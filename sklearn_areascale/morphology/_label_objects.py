@@ -129,8 +129,7 @@ def _find(
     levels: Levels, polarity: str, connectivity: int, limits: _Limits
 ) -> tuple[NDArray[np.int32], str] | None:
     polarities = POLARITIES if polarity == "auto" else (polarity,)
-    is_binary = levels.step == 1 and not levels.white_noise
-    if is_binary:
+    if levels.is_binary:
         selections = [select_level(levels, each, connectivity) for each in polarities]
     elif edges := find_edges(levels):
         flat = edges_only(levels, edges)
@@ -141,7 +140,7 @@ def _find(
         selections, key=lambda each: evidence(each, limits.allow(each.labels), levels.valid)
     )
     del selections
-    if not is_binary:
+    if not levels.is_binary:
         inside = refine_outlines(labels, flat if polarity == "top" else -flat, levels.valid, connectivity)
         labels = label_pixels(inside, connectivity)
     allowed = np.append(False, limits.allow(labels))

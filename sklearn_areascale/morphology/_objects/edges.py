@@ -1,6 +1,5 @@
 """Whether an image has edges at all, the blur at which they stand out, and the slope that makes one."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +8,8 @@ from skimage.filters import threshold_otsu
 from .levels import Floats, Levels, steepness
 from .noise import Slopes, is_crowded, measure_slopes
 
-# The blurs to try, in pixels. Each averages twice as many pixels as the last, in 2-D.
-SIGMAS = tuple(1.4 * math.sqrt(2) ** step for step in range(7))
+# The usual blur in pixels, and the others to try. Each step doubles the pixels averaged, in 2-D.
+SIGMA, FINER, COARSER = 1.4, (1.0, 0.7), (2.0, 2.8, 4.0, 5.6, 8.0, 11.0)
 # How many times as steep as noise a typical edge is when it is there at all, when it is beyond doubt, and
 # when it needs no more blur.
 FAINT, SURE, CLEAR = 1.2, 1.6, 2.0
@@ -36,11 +35,11 @@ class Edges(NamedTuple):
 
 def find_edges(levels: Levels) -> Edges | None:
     """None if the image is blank or noise."""
-    slopes = measure_slopes(levels, SIGMAS[0])
-    crowded = slopes.clarity < CLEAR and is_crowded(levels, SIGMAS[0])
-    slopes = _clearest(levels, slopes, crowded)
-    # White noise has long tails of many kinds, so edges in it must be beyond doubt.
-    if not crowded and slopes.clarity < (SURE if levels.white_noise else FAINT):
+    slopes = _less_blurred(levels, measure_slopes(levels, SIGMA))
+    crowded = slopes.clarity < CLEAR and is_crowded(levels, SIGMA)
+    if slopes.sigma == SIGMA and (_are_real(slopes, levels) or not crowded):
+        slopes = _more_blurred(levels, slopes)
+    if not (crowded or _are_real(slopes, levels)):
         return None
     steep = steepness(levels.blurred(slopes.sigma))
     usual, ceiling = _without_outliers(steep, levels, slopes)
@@ -52,15 +51,35 @@ def find_edges(levels: Levels) -> Edges | None:
     return Edges(slopes.sigma, fine_sigma, float(max(OF_OTSU * otsu, floor)), ceiling, steep)
 
 
-def _clearest(levels: Levels, best: Slopes, crowded: bool) -> Slopes:
-    """Blur more until edges are clear, or more blur stops helping."""
-    for sigma in SIGMAS[1:]:
-        if best.clarity >= CLEAR or 24 * sigma > max(levels.values.shape) or (crowded and not best.edge):
+def _are_real(slopes: Slopes, levels: Levels) -> bool:
+    """Whether the edges are too steep to be a fluke, or too many."""
+    if levels.white_noise:
+        # It has long tails of many kinds.
+        return slopes.clarity >= SURE
+    return slopes.clarity >= FAINT or (slopes.share >= 0.003 and slopes.count >= 4)
+
+
+def _less_blurred(levels: Levels, best: Slopes) -> Slopes:
+    """For fine objects, whose edges the blur harms more than it does noise."""
+    for sigma in FINER:
+        slopes = measure_slopes(levels, sigma)
+        is_clearer = slopes.clarity >= max(1.1 * best.clarity, FAINT) and slopes.share >= 0.8 * best.share
+        # Clear edges need no help, unless they are those of thin lines, which steepen fast.
+        if not is_clearer or (best.clarity >= CLEAR and slopes.edge < 1.25 * best.edge):
+            break
+        best = slopes
+    return best
+
+
+def _more_blurred(levels: Levels, best: Slopes) -> Slopes:
+    """For noisy images, while each step brings many more edges out of the noise."""
+    for sigma in COARSER:
+        if best.clarity >= CLEAR or best.share >= 0.1 or 24 * sigma > max(levels.values.shape):
             break
         slopes = measure_slopes(levels, sigma)
-        if slopes.clarity > best.clarity:
+        if slopes.share > 1.25 * best.share:
             best = slopes
-        elif crowded or best.clarity > SURE:
+        elif _are_real(best, levels):
             break
     return best
 

@@ -22,8 +22,10 @@ class Levels(NamedTuple):
     valid: NDArray[np.bool_] | None
     # The least pixel side over each axis's own: a blur of 1 is this many pixels along each axis.
     aspect: NDArray[np.float64]
-    # The least difference between two values, which is 1 in a binary image.
+    # The step that the values were rounded to, as far as it matters.
     step: float
+    # Whether the image was drawn in two levels.
+    is_binary: bool
     # The standard deviation if neighbours are no more alike than any two pixels, and otherwise 0.
     white_noise: float
 
@@ -49,9 +51,14 @@ def read_levels(image: Image, sides: NDArray[np.float64], least_area: int) -> Le
         return None
     values = _shares(cleaned)
     step = float(np.diff(np.unique(values)).min())
+    # Few levels are a drawing, unless they are neighbouring counts. Label maps count from 0 or 1.
+    is_drawn = step >= 1 / 4 and not (cleaned.dtype.kind in "iu" and low > 1 and high - low <= 4)
     # Removing specks makes neighbours alike, so they stay for this, though hot pixels are clipped.
     specked = _shares(np.where(True if image.valid is None else image.valid, image.data, low).clip(low, high))
-    return Levels(values, image.valid, sides.min() / sides, step, _white_noise(specked, image.valid))
+    white_noise = _white_noise(specked, image.valid)
+    is_binary = is_drawn and step == 1 and not white_noise
+    step = 1 / 16 if is_drawn else max(step, 1e-4)
+    return Levels(values, image.valid, sides.min() / sides, step, is_binary, white_noise)
 
 
 def _filled(data: NDArray[Any], valid: NDArray[np.bool_] | None) -> NDArray[Any]:

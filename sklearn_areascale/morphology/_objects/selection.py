@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from ..._core.border import border_pixels
 from ..._core.image import Image
 from ..._kernels.tree.objects import best_nodes
 from .._component_tree import component_tree
@@ -49,7 +50,7 @@ def select_components(
     # With a ceiling, a very bright object does not beat the component that also holds its dim neighbours.
     gains = np.minimum(gains, (max(edges.ceiling, 2 * edges.threshold) - edges.threshold) * outline)
     # What holds most of the image's border is background, though it has every object's outline.
-    inland = (1 - tree.border / tree.border.max()) ** 2
+    inland = (1 - tree.border / tree.propagate(tree.border, "max")) ** 2
     best = best_nodes(tree.parent, gains * inland * (tree.area / tree.perimeter) ** THICKNESS)
     best &= tree.propagate(best, "sum") == 1
     return Selection(polarity, np.asarray(tree.labels(best)), gains[best])
@@ -70,12 +71,24 @@ def label_pixels(inside: NDArray[np.bool_], connectivity: int) -> NDArray[np.int
 
 
 def evidence(selection: Selection, counts: NDArray[np.bool_], valid: NDArray[np.bool_] | None) -> float:
-    """The total gain of the objects that count, each less the share of the image that its box takes.
+    """The total gain of the objects that count, as far as they look like objects.
 
-    The background has the same outlines as the objects, and as great a gain, but it reaches right across.
+    The background has the same outlines, and as great a gain, but it reaches across the image and holds its
+    border. The relief within objects is of both polarities, so larger components weigh a little more.
     """
-    whole = selection.labels.size if valid is None else _box_sizes(valid.view(np.uint8))[0]
-    return float((selection.gains * (1 - _box_sizes(selection.labels) / whole))[counts].sum())
+    labels, border = selection.labels, border_pixels(selection.labels.shape, valid)
+    on_border = np.bincount(labels[border], minlength=len(counts) + 1)[1:]
+    if valid is None:
+        whole_box, whole_border = labels.size, np.count_nonzero(border)
+    else:
+        # Each region that a mask leaves is an image of its own.
+        regions, home = label_pixels(valid, labels.ndim), np.zeros(len(counts) + 1, np.int32)
+        home[labels] = regions
+        whole_box, whole_border = _box_sizes(regions)[home[1:] - 1], np.bincount(regions[border])[home[1:]]
+    weights = (1 - _box_sizes(labels) / whole_box) * (1 - on_border / whole_border) ** 2
+    # A signal's background is in pieces too, and only its greater length gives it away.
+    weights *= np.bincount(labels.ravel())[1:] ** (THICKNESS if labels.ndim > 1 else -THICKNESS)
+    return float((selection.gains * weights)[counts].sum())
 
 
 def _box_sizes(labels: NDArray[np.integer]) -> NDArray[np.int64]:
