@@ -2,34 +2,41 @@
 Coins by size
 =============
 
-Large and small coins are equally bright, so no grey level tells them apart. In an area scale space a coin
-vanishes once the scale passes its area. Clustering each pixel's values at two scales then sorts them by
-size.
+The photograph is used exactly as it comes. Its light is uneven, so no threshold finds all the coins and
+none of the table; and large and small coins are equally bright, so no grey level tells them apart.
 """
 
+import warnings
+
 import matplotlib.pyplot as plt
-import numpy as np
 from skimage.data import coins
-from sklearn.pipeline import make_pipeline
+from skimage.filters import threshold_otsu
+from skimage.measure import label
+from sklearn.exceptions import ConvergenceWarning
 
-from sklearn_areascale import AOCScaleSpace, FuzzyCMeans
-from sklearn_areascale.morphology import area_opening
-from sklearn_areascale.plot import LabelMapDisplay, ScaleSpaceDisplay
+from sklearn_areascale import SizeSegmenter
+from sklearn_areascale.morphology import label_objects
+from sklearn_areascale.plot import OutlineDisplay, SizeDistributionDisplay
 
-# %%
-# The light is uneven, which clustering would mistake for a class. An opening above the largest coin's area
-# keeps only the table, so subtract it. The square root then lifts the dull coins.
 photo = coins()
-image = np.sqrt(photo - area_opening(photo, 5000), dtype=float)
-ScaleSpaceDisplay.from_image(image, scales=(0, 500, 1700))
+found = {"Otsu's threshold": label(photo > threshold_otsu(photo)), "label_objects": label_objects(photo)}
+
+_, axes = plt.subplots(1, 2, figsize=(9, 3.9), layout="constrained")
+for ax, (name, labels) in zip(axes, found.items(), strict=True):
+    OutlineDisplay.from_predictions(photo, labels, ax=ax)
+    ax.set_title(f"{name}: {labels.max()} objects")
 
 # %%
-# At scale 500 the coins have lost their relief, and at 1,700 the small ones are gone.
+# Asked for two sizes, :class:`~sklearn_areascale.SizeSegmenter` gives the two tightest classes. These coins
+# come in many sizes with no clear gap, as the histogram shows, and it says so.
+
+with warnings.catch_warnings(record=True, action="always", category=ConvergenceWarning) as doubts:
+    segmenter = SizeSegmenter(n_sizes=2).fit(photo)
+for doubt in doubts:
+    print(doubt.message)
 
 # sphinx_gallery_thumbnail_number = 2
-_, axes = plt.subplots(1, 2, figsize=(9, 4.2), layout="constrained")
-for ax, (title, scales) in zip(axes, {"Grey level": (0,), "Two scales": (500, 1700)}.items(), strict=True):
-    labels = make_pipeline(AOCScaleSpace(scales), FuzzyCMeans(3, random_state=0)).fit_predict(image)
-    LabelMapDisplay.from_predictions(photo, labels, ax=ax)
-    ax.set_title(title)
+_, axes = plt.subplots(1, 2, figsize=(9, 3.9), layout="constrained")
+OutlineDisplay.from_estimator(segmenter, photo, ax=axes[0])
+SizeDistributionDisplay.from_estimator(segmenter, ax=axes[1])
 plt.show()

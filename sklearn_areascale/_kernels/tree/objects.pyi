@@ -5,10 +5,9 @@ def best_nodes(parent: NDArray[np.int32], gain: NDArray[np.float64]) -> NDArray[
 def find_moves(
     labels: NDArray[np.int32],
     levels: NDArray[np.float32],
+    pixels: NDArray[np.intp],
     neighbours: NDArray[np.intp],
     window: NDArray[np.intp],
     share: float,
-    start: int,
-    stop: int,
 ) -> NDArray[np.intp]: ...
 def make_moves(labels: NDArray[np.int32], moves: NDArray[np.intp], neighbours: NDArray[np.intp]) -> None: ...

@@ -26,21 +26,22 @@ def best_nodes(const index_t[::1] parent, const double[::1] gain):
     return marks
 
 
-def find_moves(const index_t[::1] labels, const float[::1] levels, const Py_ssize_t[::1] neighbours,
-               const Py_ssize_t[::1] window, double share, Py_ssize_t start, Py_ssize_t stop):
-    """The pixels from `start` to `stop` that lie beside an outline, on the wrong side of it for their level.
+def find_moves(const index_t[::1] labels, const float[::1] levels, const Py_ssize_t[::1] pixels,
+               const Py_ssize_t[::1] neighbours, const Py_ssize_t[::1] window, double share):
+    """Those of the `pixels` that lie beside an outline, on the wrong side of it for their level.
 
     A pixel belongs inside if it is more than `share` of the way from the mean of the background in its
     `window` to the mean of the objects there. Labels are 0 on the background, and -1 on masked pixels and on
     a border as wide as the window reaches.
     """
-    found = np.empty(stop - start, np.intp)
+    found = np.empty(pixels.shape[0], np.intp)
     cdef Py_ssize_t[::1] moves = found
-    cdef Py_ssize_t pixel, other, i, n_moves = 0
+    cdef Py_ssize_t at, pixel, other, i, n_moves = 0
     cdef double[2] total, count
     cdef bint is_inside, on_outline
     with nogil:
-        for pixel in range(start, stop):
+        for at in range(pixels.shape[0]):
+            pixel = pixels[at]
             if labels[pixel] < 0:
                 continue
             is_inside, on_outline = labels[pixel] > 0, False

@@ -9,7 +9,8 @@ from .levels import Floats
 
 # The most pixels that an outline moves, and how far to each side levels are compared.
 N_MOVES, REACH = 12, 2
-# An outline lies this far up from the background's level to the object's.
+# An outline lies this far up from the background's level to the object's: just under half, since objects vary
+# more than their background.
 SHARE = 0.45
 # Pixels in one call of the kernel, so that Ctrl-C is heard.
 _BLOCK = 2**20
@@ -27,10 +28,18 @@ def refine_outlines(
         stride * np.arange(-reach, reach + 1) for stride, reach in zip(grid.strides, reaches, strict=True)
     ]
     window, neighbours = np.ravel(sum(np.ix_(*offsets))).astype(np.intp), grid.neighbours.astype(np.intp)
+    unsettled = padded >= 0
     for _ in range(N_MOVES):
-        moves = [
-            find_moves(padded, levels, neighbours, window, SHARE, start, min(start + _BLOCK, len(padded)))
+        blocks = (
+            start + np.flatnonzero(unsettled[start : start + _BLOCK])
             for start in range(0, len(padded), _BLOCK)
-        ]
-        make_moves(padded, np.concatenate(moves), neighbours)
+        )
+        moves = np.concatenate(
+            [find_moves(padded, levels, block, neighbours, window, SHARE) for block in blocks]
+        )
+        make_moves(padded, moves, neighbours)
+        # Only a pixel whose window has changed can change its side.
+        unsettled[:] = False
+        for offset in window:
+            unsettled[moves + offset] = True
     return grid.inside(padded) > 0
