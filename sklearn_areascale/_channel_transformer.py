@@ -11,6 +11,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from ._estimation.base import ImageEstimator
+from ._estimation.callers import refuse_misuse
 from ._estimation.driver import sample_pixels
 from ._estimation.images import ChannelImage
 from ._estimation.windows import Grid, whole_box
@@ -20,7 +21,7 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
     """Change each pixel's channels with a transformer of tables, and give images back.
 
     In a Pipeline it puts PCA, a scaler or a colour conversion before a spatial step, fitted on the training
-    images alone. The next step needs the same `channel_axis`.
+    images alone. The next step needs the same `channel_axis`, which PixelClassifier sets by itself.
 
     Parameters
     ----------
@@ -61,6 +62,7 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
         """Fit the transformer on the images' pixels. `y` is not used."""
         if not hasattr(self.transformer, "transform"):
             raise TypeError(f"transformer must have a transform method, but is {self.transformer!r}.")
+        refuse_misuse()
         check_scalar(self.channel_axis, "channel_axis", Integral)
         if self.max_samples is not None:
             check_scalar(self.max_samples, "max_samples", Integral, min_val=1)

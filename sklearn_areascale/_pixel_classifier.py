@@ -47,8 +47,8 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
         a new pixel gets the cluster of the nearest row seen at `fit`. None is a classifier that gives the
         same map on every run, and has ``estimator__*`` parameters likewise.
     unlabeled : label, default=-1
-        Marks the pixels of y that have no label, as a mask on y does. Under the default, strokes on a blank
-        of 0 or 255 are refused. None says that every value is a class.
+        Marks the pixels of y that have no label, as a mask on y does. If y has no such pixel, and looks like
+        strokes on a blank of 0 or 255, it is refused. None says that every value is a class.
     channel_axis : int, default=None
         The axis of each image that holds its channels. By default the transformer's, or else the axis that
         the label maps lack.

@@ -7,15 +7,17 @@ looks at the stack; tests/estimation/test_callers.py fails if scikit-learn renam
 
 import inspect
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from .._core.image import shape_of
 from .shapes import listed
-from .steps import active_steps, gives_pixel_rows, image_layout, leaves
+from .steps import active_steps, gives_pixel_rows, image_layout, leaves, searched
 
 SCORING_TOOLS = (
     "cross_val_score",
@@ -47,14 +49,17 @@ def refuse_misuse() -> None:
         X, y = given.get("X"), given.get("y")
         if isinstance(caller, Pipeline) and name == "_fit":
             _refuse_cached_masks(caller, X)
+            _refuse_lost_channels(caller, y)
         elif name == "cross_val_predict":
             _refuse_strips(given["estimator"], X, y)
             _refuse_rows_as_images(given["estimator"])
         elif name in SCORING_TOOLS:
             _refuse_strips(given["estimator"], X, y)
+            _refuse_failing_scores(given["estimator"], given["scoring"], y)
             _refuse_distances(given["estimator"], given["scoring"], y, [given.get("param_name")])
         elif name == "fit" and hasattr(caller, "scoring") and hasattr(caller, "estimator"):
             _refuse_strips(caller.estimator, X, y)
+            _refuse_failing_scores(caller.estimator, caller.scoring, y)
             grids = getattr(caller, "param_grid", getattr(caller, "param_distributions", []))
             varied = [key for grid in ([grids] if isinstance(grids, dict) else grids) for key in grid]
             _refuse_distances(caller.estimator, caller.scoring, y, varied)
@@ -66,6 +71,34 @@ def _refuse_cached_masks(pipeline: Pipeline, X: Any) -> None:
         raise ValueError(
             "A Pipeline with memory cannot take masked images: joblib's cache does not see masks, and would "
             "return another mask's result. Set memory=None."
+        )
+
+
+def _refuse_lost_channels(pipeline: Pipeline, y: Any) -> None:
+    for (_, step), (name, following) in pairwise(active_steps(pipeline)):
+        if hasattr(step, "_convert_image") and image_layout(following).get("channel_axis", 0) is None:
+            # PixelClassifier finds them from the label maps.
+            if y is not None and hasattr(following, "_image_layout"):
+                continue
+            raise ValueError(
+                f"{type(step).__name__} gives images with channels, but the next step, {name}, would take "
+                f"them for stacks or volumes. Set its channel_axis={step.channel_axis}."
+            )
+
+
+def _refuse_failing_scores(estimator: Any, scoring: Any, y: Any) -> None:
+    """A score that fails becomes NaN with a mere warning, and a search then picks its first candidate."""
+    last = list(leaves(searched(estimator)))[-1]
+    gives_maps = bool(image_layout(last)) and hasattr(last, "predict") and not is_classifier(last)
+    ours = getattr(scoring, "__module__", "").startswith("sklearn_areascale.")
+    if y is None and (ours or (gives_maps and scoring is None)):
+        raise ValueError("Scores compare labels with the true ones, but y is None. Pass the label maps as y.")
+    names = [*scoring.values()] if isinstance(scoring, dict) else listed(scoring) or [scoring]
+    has_maps = len(shape_of(listed(y) or y)) > 2 and (gives_maps or gives_pixel_rows(estimator))
+    if has_maps and any(isinstance(name, str) for name in names):
+        raise ValueError(
+            f"scoring={scoring!r} cannot read label maps. Use mean_iou_scorer or clustering_accuracy_scorer, "
+            "from sklearn_areascale.metrics."
         )
 
 

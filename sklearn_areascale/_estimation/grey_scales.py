@@ -56,10 +56,20 @@ def learn_grey_scale(images: list[ChannelImage], need: Need) -> tuple[GreyScale,
     """The scale of the images of the widest dtype, and all the images on it."""
     dtypes = {_native(image.data.dtype) for image in images}
     dtype = max(dtypes, key=lambda dtype: (dtype.kind == "f", dtype.itemsize, dtype.kind))
-    own = [_native(image.data.dtype) == dtype or image.data.dtype.kind == "f" for image in images]
-    peaks = [_image_peak(image) for image, is_own in zip(images, own, strict=True) if is_own]
-    scale = (dtype.name, min(filter(None, peaks), default=0.0), max(peaks))
-    return scale, images if all(own) else to_grey_scale(images, scale, need)
+    peaks = {
+        index: _image_peak(image)
+        for index, image in enumerate(images)
+        if _native(image.data.dtype) == dtype or image.data.dtype.kind == "f"
+    }
+    brightest = max(peaks.values())
+    for index, peak in list(peaks.items()) if dtype.kind == "f" else ():
+        if 0 < peak < brightest / LIKE**2 < math.inf:
+            # Beside floats up to 255, a very dim one may show that it was divided by that.
+            whites = _find_whites(sample_values(images[index]), dtype, brightest, brightest)
+            if whites and whites[0] != whites[1]:
+                del peaks[index]
+    scale = (dtype.name, min(filter(None, peaks.values()), default=0.0), brightest)
+    return scale, images if len(peaks) == len(images) else to_grey_scale(images, scale, need)
 
 
 def to_grey_scale(images: list[ChannelImage], scale: GreyScale | None, need: Need) -> list[ChannelImage]:
@@ -111,7 +121,7 @@ def _find_whites(
         return None if white > 1 else as_given
     if white == target or not peak or not brightest or math.inf in (white, target):
         return as_given
-    if (dimmest if floats else brightest) / LIKE <= peak <= LIKE * brightest and _holds(fitted, values):
+    if brightest / LIKE <= peak <= LIKE * brightest and _holds(fitted, values):
         return as_given
     if (white, target) == (65535, 255) and not np.any(values.astype(np.float64) % 256):
         # Eight bits shifted up, rather than stretched.
@@ -126,7 +136,9 @@ def _find_whites(
     if floats:
         if exact and (alike or white == 1) and scaled <= LIKE * brightest:
             return white, target
-        return None if alike and values.min() >= -peak / LIKE else as_given
+        # A dim image is no surprise if it is as signed as noise, or if there was such a one at fit.
+        usual = values.min() < -peak / LIKE or dimmest / LIKE <= peak <= brightest
+        return None if alike and not usual else as_given
     plain = values.dtype.itemsize == 1 or white == 1 or (exact and target == 255) or peak > white / 8 > 255
     wide_integers = fitted.kind in "iu" and target == 255
     plain_at_fit = fitted.itemsize == 1 or (brightest > target / LIKE and not wide_integers)

@@ -236,7 +236,14 @@ def list_images(
         form, arrays = "list", _read_collection(items, channel_axis)
     else:
         array = _read_array(X, channel_axis)
-        refuse_ambiguous_array(array.shape, channel_axis, y)
+        try:
+            refuse_ambiguous_array(array.shape, channel_axis, y)
+        except ValueError as error:
+            if settled:
+                error.add_note(
+                    "After fit, convert it to the channels seen then, as with rgb2gray or gray2rgb."
+                )
+            raise
         single = len(array.shape) == 2 + (channel_axis is not None)
         form, arrays = ("single", [array]) if single else ("stack", _layers(array))
 

@@ -40,6 +40,11 @@ def flatten(maps: list[NDArray[Any]]) -> NDArray[Any]:
 
 def is_labelled(labels: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
     """Where a label is neither masked nor `unlabeled`. A marker outside the dtype matches nothing."""
+    if np.ndim(unlabeled):
+        raise TypeError(
+            f"unlabeled must be one label, not {unlabeled!r}. To leave out several, mask them: "
+            "numpy.ma.masked_where(numpy.isin(y, values), y)."
+        )
     values = np.ma.getdata(labels)
     known = ~np.ma.getmaskarray(labels)
     is_nan = values != values

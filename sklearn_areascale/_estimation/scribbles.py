@@ -27,10 +27,11 @@ class Scribbles(NamedTuple):
 def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str, Any]) -> Scribbles:
     """Find the pixels that have a label, and refuse a blank that would be taken for a class."""
     refuse_lazy(y)
-    maps, known = batch.read_label_maps(y), []
+    maps, known, n_unmasked = batch.read_label_maps(y), [], 0
     for image, labels in zip(batch.images, maps, strict=True):
         hidden = labels if image.valid is None else np.ma.MaskedArray(labels, ~image.valid)
         known.append(is_labelled(hidden, unlabeled))
+        n_unmasked += int(np.ma.count(hidden)) if np.ma.isMaskedArray(hidden) else hidden.size
     pixels = list(map(np.flatnonzero, known))
     values = np.concatenate([np.ma.getdata(each)[own] for each, own in zip(maps, known, strict=True)])
     given = {name: metadata_maps(batch, each, name) for name, each in metadata.items()}
@@ -38,9 +39,9 @@ def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str
         name: np.concatenate([each[own] for each, own in zip(given[name], known, strict=True)])
         for name in given
     }
-    # Whoever has left pixels out, by -1 or by a weight of zero, has not forgotten to.
-    all_count = unlabeled == -1 and values.dtype.kind in "iuf" and np.all(found.get("sample_weight", 1))
-    if all_count and not any(np.any(each == -1) for each in maps):
+    # Whoever has left pixels out, by the marker or by a weight of zero, has not forgotten to.
+    all_count = values.dtype.kind in "iuf" and np.all(found.get("sample_weight", 1))
+    if unlabeled is not None and all_count and len(values) == n_unmasked:
         _refuse_blank(batch.images, maps, known, values)
     # Classifiers refuse numbers held as objects, as they are beside None.
     return Scribbles(pixels, np.array(values.tolist()) if values.dtype == object else values, found)
@@ -82,8 +83,9 @@ def _refuse_blank(
     if unseen and unseen >= len(labels) / (4 * min(len(classes), 4)):
         raise ValueError(
             f"{share:.0%} of y is {blank}, and the other labels look like strokes on it, so {blank} is "
-            f"probably no class. Set unlabeled={blank}, or pass numpy.ma.masked_equal(y, {blank}). If "
-            "it really is a class, set unlabeled=None."
+            f"probably no class. Set unlabeled={blank} on a PixelClassifier, or pass "
+            f"numpy.ma.masked_equal(y, {blank}). If it really is a class, set unlabeled=None, or score with "
+            "the metric itself."
         )
 
 

@@ -10,6 +10,8 @@ from .._core.image import is_lazy, is_on_disk, shape_of
 Shape = tuple[int, ...]
 # An axis this short is more likely to hold colours than pixels.
 MAX_COLOURS = 4
+# So is one this short, at the end of an array whose other axes are far longer.
+MAX_BANDS = 16
 
 
 def listed(X: Any) -> list[Any] | None:
@@ -74,7 +76,8 @@ def refuse_ambiguous_array(shape: Shape, channel_axis: int | None, y: Any) -> No
         raise ValueError(f"X has shape {shape}. Reshape your data: one signal goes in a list, [X].")
     elif len(shape) > 2:
         # Also grey with a channel axis of its own, or with alpha, unless all the axes are that small.
-        if shape[-1] in (3, 4) or (shape[-1] < 3 and min(shape[-3:-1]) > MAX_COLOURS):
+        few = shape[-1] in (3, 4) or (shape[-1] < 3 and min(shape[-3:-1]) > MAX_COLOURS)
+        if few or (shape[-1] <= MAX_BANDS and min(shape[-3:-1]) >= 8 * shape[-1]):
             raise ValueError(
                 f"X has shape {shape}, so its last axis probably holds colour channels. Set channel_axis=-1 "
                 f"if it does. If it really is a stack of images {shape[-1]} pixels wide, pass list(X)."
@@ -142,6 +145,8 @@ def _labels_agree(y: Any, spatial: Shape, channel_axis: int | None) -> bool:
         return False
     if channel_axis is not None or spatial[-1] not in (3, 4):
         return True
-    # A picture of the classes in colours has the shape of a colour image too.
+    # A picture of the classes, in colours or in grey read as RGB, has the shape of a colour image too.
     first = maps if shape_of(maps) == spatial else maps[0]
-    return isinstance(first, np.ndarray) and not (first.dtype == np.uint8 and first.max() > 127)
+    if not isinstance(first, np.ndarray) or (first.dtype == np.uint8 and first.max() > 127):
+        return False
+    return bool(np.any(first != first[..., :1]))

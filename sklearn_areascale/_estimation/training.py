@@ -11,7 +11,7 @@ from .composites import Opener, Source, entries
 from .crops import Crops, frame_round, labelled_corners
 from .driver import Driver, sample_near, sample_pixels
 from .images import ImageBatch, list_images, read_images, split_channels
-from .pixels import PixelTransformer, to_mask
+from .pixels import OwnRows, PixelTransformer, to_mask
 from .scribbles import Scribbles, read_scribbles, thin_out
 from .shapes import listed, spatial_shape
 from .windows import Grid, Pixels, Region, whole_box
@@ -60,7 +60,8 @@ class Training(NamedTuple):
         """Fit the steps on rows and the classifier, and return the labelled rows.
 
         A classifier may set `_max_rows`, if it gains nothing from more; and `_n_sample_rows`, to be given
-        that many `image_rows`, labelled or not.
+        that many `image_rows`, labelled or not. If the transformers can describe a window under added noise,
+        it then also gets the same pixels' `noisy_rows`.
         """
         driver.fit_row_steps(self._sample)
         scribbles = thin_out(self.scribbles, getattr(classifier, "_max_rows", len(self.scribbles.labels)))
@@ -78,9 +79,11 @@ class Training(NamedTuple):
 
         rows, order = rows_of(scribbles.pixels), self._order(scribbles.pixels)
         params = {key: value[order] for key, value in scribbles.metadata.items()}
-        classifier.fit(
-            rows, scribbles.labels[order], **params, **{"image_rows": rows_of(sample)} if size else {}
-        )
+        if size:
+            params["image_rows"] = rows_of(sample)
+            if noisy := _under_noise(driver):
+                params["noisy_rows"] = _safe_indexing(noisy.rows(sample), self._order(sample))
+        classifier.fit(rows, scribbles.labels[order], **params)
         return rows
 
     def _order(self, pixels: list[Pixels]) -> Pixels | slice:
@@ -100,6 +103,14 @@ class Training(NamedTuple):
         if self.crops is None and one_block_each:
             return sample_pixels(images, size)
         return sample_near(self._regions(), self.scribbles.pixels, size)
+
+
+def _under_noise(driver: Driver) -> Driver | None:
+    sources: list[Any] = driver.sources
+    if not all(isinstance(each, OwnRows) and hasattr(each.step, "_describe_noisy") for each in sources):
+        return None
+    noisy: list[Source] = [OwnRows(each.step, each.regions, each.step._describe_noisy) for each in sources]
+    return driver._replace(sources=noisy)
 
 
 def _margins(transformer: Any, ndim: int) -> list[Any]:

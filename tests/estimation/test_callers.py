@@ -4,12 +4,20 @@ import numpy as np
 import pytest
 from sklearn import model_selection as tools
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
 from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline, make_union
 
-from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, HatFeatures, ICMSegmenter, PixelClassifier
+from sklearn_areascale import (
+    AOCScaleSpace,
+    ChannelTransformer,
+    FuzzyCMeans,
+    HatFeatures,
+    ICMSegmenter,
+    PixelClassifier,
+)
 from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.metrics import clustering_accuracy_scorer
 
@@ -44,6 +52,23 @@ def test_scales_are_not_chosen_by_a_clusterers_own_score(clusterer, y, search):
 def test_nor_do_the_other_tools_use_it(call):
     with pytest.raises(ValueError, match="Without scoring"):
         call(make_pipeline(make_union(AOCScaleSpace(), AOCScaleSpace((0,)), n_jobs=2), KMeans(3)))
+
+
+@pytest.mark.parametrize(
+    "model", [PixelClassifier(), ICMSegmenter(), pipeline()], ids=["maps", "own", "rows"]
+)
+def test_a_search_whose_every_score_would_fail_picks_nothing(model):
+    for scoring in ("accuracy", ["accuracy"], {"right": "accuracy"}):
+        with pytest.raises(ValueError, match="cannot read label maps"):
+            tools.GridSearchCV(model, {}, cv=2, scoring=scoring, refit=False).fit(IMAGES, MAPS)
+    with pytest.raises(ValueError, match="y is None"):
+        tools.GridSearchCV(model, {}, cv=2, scoring=clustering_accuracy_scorer).fit(IMAGES)
+
+
+def test_new_channels_are_not_taken_for_a_stack():
+    steps = ChannelTransformer(PCA(6)), AOCScaleSpace()
+    with pytest.raises(ValueError, match="Set its channel_axis=-1"):
+        make_pipeline(*steps).fit(np.dstack(IMAGES * 2))
 
 
 def test_searches_that_make_sense_are_left_alone():

@@ -116,6 +116,11 @@ def test_what_cannot_be_known_is_refused_with_the_line_to_write(at_fit, given):
         identity(at_fit).transform(given)
 
 
+def test_floats_on_two_scales_at_fit():
+    rows = AOCScaleSpace((0,)).fit_transform([IMAGE / 255, IMAGE * 1.0, NOISE / 9]).reshape(3, *IMAGE.shape)
+    assert_array_equal(rows, [IMAGE, IMAGE, NOISE / 9])
+
+
 def test_a_scale_space_keeps_fractions():
     assert_array_equal(AOCScaleSpace((0,)).fit(IMAGE).transform(IMAGE + 0.25)[:, 0], IMAGE.ravel() + 0.25)
 

@@ -153,6 +153,7 @@ IMAGE_ESTIMATORS = [
         ([PLANES, PLANES], None, "channel_axis=0"),
         (np.stack([PLANES] * 2), None, "channel_axis=0"),
         (np.stack([PLANES[:1]] * 2), None, "channel_axis=0"),
+        (np.zeros((90, 80, 10)), None, "channel_axis=-1"),
         (PLANES, -1, "channel_axis=0"),
         (COLOUR, 0, "channel_axis=-1"),
         (list(STACK), -1, "probably grey"),
@@ -189,5 +190,6 @@ def test_what_is_legitimate_is_not_refused(X, axis, kind):
 def test_label_maps_and_fit_settle_a_thin_volume():
     model = AOCScaleSpace().fit([COLOUR], [COLOUR > 128])
     assert model.n_dims_in_ == 3 and len(model.transform([PLANES])) == COLOUR.size
-    with pytest.raises(ValueError, match="channel_axis=-1"):
-        AOCScaleSpace().fit([COLOUR], [np.uint8(COLOUR > 128) * 255])
+    for picture in (np.uint8(COLOUR > 128) * 255, np.dstack([COLOUR[..., 0] // 128] * 3)):
+        with pytest.raises(ValueError, match="channel_axis=-1"):
+            AOCScaleSpace().fit([COLOUR], [picture])

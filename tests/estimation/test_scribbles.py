@@ -12,6 +12,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from sklearn_areascale import AOCScaleSpace, ICMSegmenter, PixelClassifier
+from sklearn_areascale._estimation import windows
 from sklearn_areascale._estimation.images import read_images
 from sklearn_areascale._estimation.scribbles import read_scribbles
 from sklearn_areascale.datasets import make_coins
@@ -44,6 +45,7 @@ def test_nor_is_it_scored_or_read_from_disk_as_one():
     pipeline = make_pipeline(AOCScaleSpace(), KMeans(3)).fit(IMAGE)
     for call in (
         lambda: model().fit(IMAGE, TRUTH).score(IMAGE, scribbles),
+        lambda: model(unlabeled=255).fit(IMAGE, scribbles),
         lambda: model().fit(IMAGE, PIL.Image.fromarray(scribbles)),
         lambda: model().fit(da.from_array(IMAGE), da.from_array(scribbles)),
         lambda: mean_iou_scorer(pipeline, IMAGE, scribbles),
@@ -104,6 +106,14 @@ class Frugal(GaussianNB):
     def fit(self, X, y, sample_weight=None, image_rows=None):
         self.counts_, self.image_rows_ = np.bincount(y), image_rows
         return super().fit(X, y, sample_weight)
+
+
+def test_the_default_classifier_learns_the_same_from_dask(monkeypatch):
+    monkeypatch.setattr(windows, "BLOCK_PIXELS", 2**13)
+    scribbles = (TRUTH + 1) * (STROKES["rows"] & (ROWS > 70))
+    eager = PixelClassifier(unlabeled=0).fit(IMAGE, scribbles)
+    lazy = PixelClassifier(unlabeled=0, n_jobs=2).fit(da.from_array(IMAGE, 70), scribbles)
+    assert_array_equal(lazy.predict_proba(da.from_array(IMAGE, 50)), eager.predict_proba(IMAGE))
 
 
 def test_a_classifier_may_ask_for_fewer_rows_and_for_a_sample():

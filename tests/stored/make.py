@@ -84,6 +84,13 @@ def recipes():
         (PixelClassifier(reduced, GaussianNB(), 0), colour, scribbles, new_colour),
         (areascale.PixelFeatures(np.sqrt, 0), image.astype(float), None, new[:8]),
         (areascale.HatProfiles(), image, None, new[:6, :7]),
+        (areascale.GaussianFeatures(), image, None, new[:6, :7]),
+        (
+            areascale.ScribbleNetwork(),
+            image[:, :5].astype(float),
+            np.arange(24) % 2,
+            new[:, :5].astype(float),
+        ),
         (areascale.SizeSegmenter(), pair, None, new),
         (
             areascale.TextureClassifier(random_state=0),
