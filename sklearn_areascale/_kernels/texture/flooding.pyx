@@ -22,36 +22,33 @@ from libc.string cimport memcpy, memset
 
 from ..common cimport check_interrupt
 from .slices cimport (
-    AREA, BASE, DROP, IS_FORK, MAX_AXES, N_BINS, PERIMETER, POSITIONS, SUMMIT, SUMS, TOP, bin_slices,
-    bin_width, n_products, sums_width,
+    AREA, BASE, BATCH, DROP, IS_FORK, MAX_AXES, N_BINS, PERIMETER, POSITIONS, SUMMIT, SUMS, TOP,
+    add_to, bin_slices, bin_width, n_products, sums_width,
 )
 
 cdef enum:
     N_LEVELS = 256
-    # Slices are measured this many at a time, away from the flood's mispredicted branches.
-    BATCH = 64
     PIXELS_BETWEEN_INTERRUPTS = 1 << 20
+    # Up to this side, a pixel's row can be found without dividing.
+    MAX_PLANE_SIDE = 32000
+    RECIPROCAL_BITS = 45
 
+
+# The flood is compiled twice: for 4-connected planes of ordinary size, with its loops unrolled, and for every
+# other grid.
+cdef struct Plane:
+    int64_t stride
+    int64_t reciprocal
 
 cdef struct Grid:
     Py_ssize_t ndim
-    Py_ssize_t n_cells
     const int64_t* strides
-    double per_stride[MAX_AXES]
     Py_ssize_t n_neighbours
     const int64_t* neighbours
 
-
-# The flood is compiled twice: for 4-connected planes, with its loops unrolled, and for every other grid.
-cdef struct Plane:
-    const Grid* grid
-
-cdef struct AnyGrid:
-    const Grid* grid
-
 ctypedef fused layout_t:
     Plane
-    AnyGrid
+    Grid
 
 
 cdef struct OpenNode:
@@ -98,24 +95,22 @@ def flood_hats(
     result = np.zeros((2, N_BINS, bin_width(ndim)))
     cdef double[:, :, ::1] bins = result
     cdef double[::1] sums = np.empty(N_LEVELS * sums_width(ndim))
-    cdef double[::1] batch = np.empty(BATCH * (SUMS + sums_width(ndim)))
+    cdef double[::1] batch = np.empty(BATCH * (SUMS + sums_width(ndim) + bin_width(ndim)))
     cdef int64_t[::1] stacks = np.empty(n_cells + 1, np.int64)
     cdef uint8_t[::1] unreached = np.empty(n_cells, np.uint8)
-    cdef int16_t[:, ::1] outline = np.zeros((2, n_cells), np.int16)
+    cdef int16_t[:, ::1] outline = np.zeros((3, n_cells), np.int16)
     cdef Py_ssize_t[N_LEVELS] count
-    cdef Grid grid
+    cdef bint is_plane = (
+        ndim == 2 and neighbours.shape[0] == 4 and max(strides[0], n_cells // strides[0]) <= MAX_PLANE_SIDE
+    )
     cdef Flood flood
     cdef int floor, direction
 
     with nogil:
-        grid.ndim, grid.n_cells, grid.strides = ndim, n_cells, &strides[0]
-        grid.n_neighbours, grid.neighbours = neighbours.shape[0], &neighbours[0]
-        for i in range(ndim):
-            grid.per_stride[i] = 1.0 / strides[i]
         flood.unreached, flood.perimeter, flood.drop = &unreached[0], &outline[0, 0], &outline[1, 0]
         flood.sums, flood.batch, flood.deviation = &sums[0], &batch[0], deviation
         for i in range(faces.shape[0]):
-            share_outlines(&levels[0], &valid[0], faces[i], n_cells, &outline[0, 0], &outline[1, 0])
+            share_outlines(&levels[0], &valid[0], faces[i], n_cells, outline)
             check_interrupt()
         count_levels(&levels[0], n_cells, &count[0])
 
@@ -129,29 +124,30 @@ def flood_hats(
                 flood.top[i] = flood.bottom[i + 1] = flood.bottom[i]
                 if 0 <= floor + direction * i < N_LEVELS:
                     flood.bottom[i + 1] += count[floor + direction * i]
-            if ndim == 2 and grid.n_neighbours == 4:
-                flood_all(&flood, Plane(&grid))
+            if is_plane:
+                flood_all(&flood, Plane(strides[0], (<int64_t>1 << RECIPROCAL_BITS) // strides[0] + 1), n_cells)
             else:
-                flood_all(&flood, AnyGrid(&grid))
+                flood_all(&flood, Grid(ndim, &strides[0], neighbours.shape[0], &neighbours[0]), n_cells)
     return result
 
 
 cdef void share_outlines(
-    const uint8_t* level, const uint8_t* valid, Py_ssize_t stride, Py_ssize_t n, int16_t* perimeter,
-    int16_t* drop,
+    const uint8_t* level, const uint8_t* valid, Py_ssize_t stride, Py_ssize_t n, int16_t[:, ::1] outline
 ) noexcept nogil:
-    """Add each pixel's drops to its two neighbours along one axis, and their signs.
+    """Add each pixel's drops to its two neighbours along one axis to row 1, and their signs to row 0.
 
     Inside a component these cancel, which leaves the drop across its outline and the outline's length: both
     negative for a bottom hat.
     """
+    cdef int16_t* perimeter = &outline[0, 0]
+    cdef int16_t* drop = &outline[1, 0]
+    cdef int16_t* ahead = &outline[2, 0]
     cdef Py_ssize_t i
-    cdef int16_t back, ahead
+    for i in range(n - stride):
+        ahead[i] = (level[i] - level[i + stride]) * (valid[i] & valid[i + stride])
     for i in range(stride, n - stride):
-        back = (level[i] - level[i - stride]) * valid[i - stride]
-        ahead = (level[i] - level[i + stride]) * valid[i + stride]
-        drop[i] += back + ahead
-        perimeter[i] += sign(back) + sign(ahead)
+        drop[i] += ahead[i] - ahead[i - stride]
+        perimeter[i] += sign(ahead[i]) - sign(ahead[i - stride])
 
 
 cdef inline int16_t sign(int16_t value) noexcept nogil:
@@ -177,13 +173,12 @@ cdef void rise_from(
         height[i] = (max(value, floor) - floor) & -valid[i]
 
 
-cdef int flood_all(Flood* flood, layout_t layout) except -1 nogil:
+cdef int flood_all(Flood* flood, layout_t layout, Py_ssize_t n_cells) except -1 nogil:
     """Flood each component of the pixels above level 0."""
-    cdef const Grid* grid = layout.grid
-    cdef Py_ssize_t ndim = 2 if layout_t is Plane else grid.ndim, start = 0, pixel, neighbour
-    cdef size_t n_steps = 4 if layout_t is Plane else grid.n_neighbours, here, there, highest, k
-    cdef int64_t[4] plane_steps = [-grid.strides[0], grid.strides[0], -1, 1]
-    cdef const int64_t* steps = grid.neighbours
+    cdef Py_ssize_t ndim = count_axes(layout), start = 0, pixel, neighbour
+    cdef size_t n_steps, here, there, highest, k
+    cdef int64_t[4] plane_steps
+    cdef const int64_t* steps
     cdef uint8_t* level = flood.unreached
     cdef size_t group = 4 if layout_t is Plane else 2, first, n_added = 0
     cdef int64_t* slots[4]
@@ -192,10 +187,13 @@ cdef int flood_all(Flood* flood, layout_t layout) except -1 nogil:
     memset(flood.nodes, 0, sizeof(flood.nodes))
     flood.n_batched = 0
     if layout_t is Plane:
-        steps = plane_steps
+        plane_steps = [-layout.stride, layout.stride, -1, 1]
+        steps, n_steps = plane_steps, 4
+    else:
+        steps, n_steps = layout.neighbours, layout.n_neighbours
     while True:
-        start = next_nonzero(level, start, grid.n_cells)
-        if start == grid.n_cells:
+        start = next_nonzero(level, start, n_cells)
+        if start == n_cells:
             break
         pixel, here = start, level[start]
         level[pixel] = 0
@@ -241,6 +239,13 @@ cdef int flood_all(Flood* flood, layout_t layout) except -1 nogil:
     return 0
 
 
+cdef inline Py_ssize_t count_axes(layout_t layout) noexcept nogil:
+    if layout_t is Plane:
+        return 2
+    else:
+        return layout.ndim
+
+
 cdef inline Py_ssize_t next_nonzero(const uint8_t* values, Py_ssize_t at, Py_ssize_t n) noexcept nogil:
     cdef uint64_t eight
     while at + 8 <= n:
@@ -254,13 +259,16 @@ cdef inline Py_ssize_t next_nonzero(const uint8_t* values, Py_ssize_t at, Py_ssi
 
 
 cdef inline void add_pixel(const Flood* flood, layout_t layout, int64_t pixel, double* sums) noexcept nogil:
-    cdef Py_ssize_t ndim = 2 if layout_t is Plane else layout.grid.ndim, a, b, k = POSITIONS + ndim
+    cdef Py_ssize_t ndim = count_axes(layout), a, b, k = POSITIONS + ndim
     cdef double[MAX_AXES] position
     cdef int64_t rest = pixel, coordinate
     for a in range(ndim - 1):
-        # The half keeps the quotient clear of whole numbers, where rounding could tip it.
-        coordinate = <int64_t>((rest + 0.5) * layout.grid.per_stride[a])
-        rest -= coordinate * layout.grid.strides[a]
+        if layout_t is Plane:
+            coordinate = rest * layout.reciprocal >> RECIPROCAL_BITS
+            rest -= coordinate * layout.stride
+        else:
+            coordinate = rest // layout.strides[a]
+            rest %= layout.strides[a]
         position[a] = coordinate
     position[ndim - 1] = rest
     sums[AREA] += 1
@@ -275,27 +283,27 @@ cdef inline void add_pixel(const Flood* flood, layout_t layout, int64_t pixel, d
 
 cdef inline void close_node(Flood* flood, layout_t layout, int level, int below) noexcept nogil:
     """Put the node that is open at `level` in the batch, and merge it into the one `below`."""
-    cdef Py_ssize_t ndim = 2 if layout_t is Plane else layout.grid.ndim, width = sums_width(ndim), k
+    cdef Py_ssize_t ndim = count_axes(layout), width = sums_width(ndim), k
     cdef Py_ssize_t above = POSITIONS + ndim + n_products(ndim)
     cdef double* own = flood.sums + level * width
     cdef double* parent = flood.sums + below * width
-    cdef double* piece = flood.batch + flood.n_batched * (SUMS + width)
+    cdef double* piece = flood.batch + flood.n_batched
     cdef OpenNode* nodes = flood.nodes
     cdef int summit = max(nodes[level].summit, level)
-    cdef double value, thickness = level - below
-    piece[TOP], piece[BASE] = level, below
-    piece[SUMMIT], piece[IS_FORK] = summit, nodes[level].n_children > 1
+    cdef double thickness = level - below
+    piece[TOP * BATCH], piece[BASE * BATCH] = level, below
+    piece[SUMMIT * BATCH], piece[IS_FORK * BATCH] = summit, nodes[level].n_children > 1
     # A component without an outline is a whole region, and no part of a hat.
     flood.n_batched += own[PERIMETER] != 0
 
-    parent[above] += thickness * own[AREA]
-    for k in range(ndim):
-        parent[above + 1 + k] += thickness * own[POSITIONS + k]
     for k in range(width):
-        value = own[k]
+        piece[(SUMS + k) * BATCH] = own[k]
+    parent[above] += own[above] + thickness * own[AREA]
+    for k in range(ndim):
+        parent[above + 1 + k] += own[above + 1 + k] + thickness * own[POSITIONS + k]
+    add_to(parent, own, 1, above)
+    for k in range(width):
         own[k] = 0
-        piece[SUMS + k] = value
-        parent[k] += value
     nodes[below].summit = max(nodes[below].summit, summit)
     nodes[below].n_children = min(nodes[below].n_children + 1, 2)
     nodes[level].summit = nodes[level].n_children = 0

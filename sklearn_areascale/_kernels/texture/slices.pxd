@@ -5,8 +5,9 @@
 cdef enum:
     AREA, PERIMETER, DROP, POSITIONS
 
-# A slice: its upper and lower level, that of the highest pixel above it, 1 if two or more peaks stand on it,
-# and then its component's sums.
+# Slices are measured a BATCH at a time, so that the processor can take two at once. Each is a column of the
+# batch, with its upper and lower level, that of the highest pixel above it, 1 if two or more peaks stand on
+# it, and then its component's sums. Below those comes what it adds to its bin.
 cdef enum:
     TOP, BASE, SUMMIT, IS_FORK, SUMS
 
@@ -24,6 +25,7 @@ cdef enum:
     N_BINS = 62
     # NumPy's limit.
     MAX_AXES = 64
+    BATCH = 64
 
 
 cdef inline Py_ssize_t n_products(Py_ssize_t ndim) noexcept nogil:
@@ -38,6 +40,18 @@ cdef inline Py_ssize_t bin_width(Py_ssize_t ndim) noexcept nogil:
     return DIRECTIONS + ndim + n_products(ndim)
 
 
+cdef inline void add_to(double* total, const double* values, Py_ssize_t step, Py_ssize_t n) noexcept nogil:
+    # Two values are read before either is added, so that they go through the processor as a pair.
+    cdef Py_ssize_t k
+    cdef double first, second
+    for k in range(n // 2):
+        first, second = values[2 * k * step], values[(2 * k + 1) * step]
+        total[2 * k] += first
+        total[2 * k + 1] += second
+    if n % 2:
+        total[n - 1] += values[(n - 1) * step]
+
+
 cdef void bin_slices(
-    const double* slices, Py_ssize_t n_slices, Py_ssize_t ndim, double mean, double deviation, double* bins
+    double* batch, Py_ssize_t n_slices, Py_ssize_t ndim, double mean, double deviation, double* bins
 ) noexcept nogil

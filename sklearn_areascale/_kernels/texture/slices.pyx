@@ -20,85 +20,90 @@ def bin_areas():
 
 
 cdef void bin_slices(
-    const double* slices, Py_ssize_t n_slices, Py_ssize_t ndim, double mean, double deviation, double* bins
+    double* batch, Py_ssize_t n_slices, Py_ssize_t ndim, double mean, double deviation, double* bins
 ) noexcept nogil:
     """Add each slice to its bin. Levels count from `mean`, and all heights are in units of `deviation`."""
     cdef Py_ssize_t i
     if ndim == 2:
-        # A constant lets the compiler unroll the loops over axes.
+        # With a constant, the compiler unrolls the loops over axes and vectorises that over slices.
         for i in range(n_slices):
-            bin_slice(slices + i * (SUMS + sums_width(2)), 2, mean, 1 / deviation, bins)
+            measure(batch + i, 2, mean, 1 / deviation)
+        for i in range(n_slices):
+            add_up(batch + i, 2, bins)
     else:
         for i in range(n_slices):
-            bin_slice(slices + i * (SUMS + sums_width(ndim)), ndim, mean, 1 / deviation, bins)
+            measure(batch + i, ndim, mean, 1 / deviation)
+            add_up(batch + i, ndim, bins)
 
 
-cdef inline Py_ssize_t area_bin(double area) noexcept nogil:
-    cdef uint64_t bits
-    memcpy(&bits, &area, sizeof(bits))
-    return <Py_ssize_t>(bits >> 51) - 2 * 1023
-
-
-cdef inline void bin_slice(
-    const double* piece, Py_ssize_t ndim, double mean, double unit, double* bins
-) noexcept nogil:
-    cdef const double* sums = piece + SUMS
-    cdef const double* position = sums + POSITIONS
-    cdef const double* product = position + ndim
-    cdef const double* above = product + n_products(ndim)
-    cdef double area = sums[AREA], thickness = piece[TOP] - piece[BASE], volume = area * thickness
-    cdef double middle = piece[TOP] - thickness / 2, level = (middle - mean) * unit
+cdef inline void measure(double* piece, Py_ssize_t ndim, double mean, double unit) noexcept nogil:
+    """Fill in what one slice adds to its bin."""
+    cdef const double* sums = piece + SUMS * BATCH
+    cdef const double* position = sums + POSITIONS * BATCH
+    cdef const double* product = position + ndim * BATCH
+    cdef const double* above = product + n_products(ndim) * BATCH
+    cdef double* share = piece + (SUMS + sums_width(ndim)) * BATCH
+    cdef double* lean = share + DIRECTIONS * BATCH
+    cdef double* tensor = lean + ndim * BATCH
+    cdef double area = sums[AREA * BATCH], perimeter = sums[PERIMETER * BATCH]
+    cdef double thickness = piece[TOP * BATCH] - piece[BASE * BATCH], volume = area * thickness
+    cdef double middle = piece[TOP * BATCH] - thickness / 2, level = (middle - mean) * unit
     cdef double volume_above = above[0] + volume / 2
     cdef double side = area if ndim == 1 else sqrt(area) if ndim == 2 else pow(area, 1.0 / ndim)
-    cdef double* total = bins + area_bin(area) * bin_width(ndim)
-    cdef double[N_MEASURES] measure
-    cdef double[2] plane_tensor
-    cdef double spread = 0, lean_squared = 0, tensor_squared = 0, per_inertia, per_lean, entry, doubling
+    cdef double spread = 0, lean_squared = 0, tensor_squared = 0, per_inertia, per_lean, entry, elongation
     cdef Py_ssize_t a, b, k = 0
 
     # Central moments are kept times the area, which leaves them whole numbers.
     for a in range(ndim):
-        spread += product[k] * area - position[a] * position[a]
+        spread += product[k * BATCH] * area - position[a * BATCH] * position[a * BATCH]
         k += ndim - a
     if ndim == 1:
         # A run's moment follows from its length, whereas the sums round far into a long signal.
         spread = area * area * (area * area - 1) / 12
     # Each pixel has an inertia of its own. Only rounding, on very long axes, makes a spread negative.
     per_inertia = 1 / (fabs(spread) + area * area * (ndim / 12.0))
-
     per_lean = sqrt(per_inertia) / volume_above
     for a in range(ndim):
-        entry = (above[1 + a] * area - above[0] * position[a]) * per_lean
+        entry = (above[(1 + a) * BATCH] * area - above[0] * position[a * BATCH]) * per_lean
         lean_squared += entry * entry
-        total[DIRECTIONS + a] += volume * entry
+        lean[a * BATCH] = volume * entry
     k = 0
-    for a in range(ndim if ndim > 1 else 0):
-        for b in range(a, ndim):
-            entry = (product[k] * area - position[a] * position[b] - (a == b) * spread / ndim) * per_inertia
-            tensor_squared += (1 if a == b else 2) * entry * entry
-            total[DIRECTIONS + ndim + k] += volume * entry
-            if k < 2:
-                plane_tensor[k] = entry
-            k += 1
+    for a in range(ndim):
+        for b in range(ndim):
+            if b >= a:
+                entry = product[k * BATCH] * area - position[a * BATCH] * position[b * BATCH]
+                entry = (entry - (spread / ndim if a == b else 0)) * per_inertia if ndim > 1 else 0
+                tensor_squared += (1 if a == b else 2) * entry * entry
+                tensor[k * BATCH] = volume * entry
+                k += 1
 
-    measure[ROUNDNESS] = area * area * (side * side) * (ndim / 12.0) * per_inertia
-    measure[ELONGATION] = sqrt(tensor_squared * (ndim / (ndim - 1.0))) if ndim > 1 else 0
-    measure[PEAK] = sqrt((piece[SUMMIT] - middle) * unit)
-    measure[MEAN_HEIGHT] = sqrt(volume_above / area * unit)
-    measure[SHARPNESS] = sqrt(sums[DROP] / sums[PERIMETER] * unit)
-    measure[RAGGEDNESS] = fabs(sums[PERIMETER]) * side / (area * (2 * ndim + side / 2))
-    measure[ASYMMETRY] = sqrt(lean_squared)
-    for k in range(N_MEASURES):
-        total[k] += volume * measure[k]
+    elongation = sqrt(tensor_squared * ndim / max(ndim - 1, 1))
+    share[ROUNDNESS * BATCH] = volume * (area * area * side * side * (ndim / 12.0) * per_inertia)
+    share[ELONGATION * BATCH] = volume * elongation
+    share[PEAK * BATCH] = volume * sqrt((piece[SUMMIT * BATCH] - middle) * unit)
+    share[MEAN_HEIGHT * BATCH] = thickness * sqrt(volume_above * area * unit)
+    share[SHARPNESS * BATCH] = volume * sqrt(sums[DROP * BATCH] / perimeter * unit)
+    share[RAGGEDNESS * BATCH] = thickness * fabs(perimeter) * side / (2 * ndim + side / 2)
+    share[ASYMMETRY * BATCH] = volume * sqrt(lean_squared)
+    share[LEVEL * BATCH], share[LEVEL_SQUARED * BATCH] = volume * level, volume * level * level
+    share[VOLUME * BATCH], share[COVER * BATCH] = volume, area
+    share[FORK_COVER * BATCH] = piece[IS_FORK * BATCH] * area
     for k in range(N_TRENDS):
-        total[TRENDS + k] += volume * measure[k] * level
-    total[LEVEL] += volume * level
-    total[LEVEL_SQUARED] += volume * level * level
-    total[VOLUME] += volume
-    total[COVER] += area
-    total[FORK_COVER] += piece[IS_FORK] * area
+        share[(TRENDS + k) * BATCH] = share[k * BATCH] * level
+    share[CROSS_COSINE * BATCH] = share[CROSS_SINE * BATCH] = 0
     if ndim == 2:
         # The orientation's angle is doubled once more, so that perpendicular slices add up.
-        doubling = 4 * volume / (measure[ELONGATION] + 1e-9)
-        total[CROSS_COSINE] += doubling * (plane_tensor[0] - plane_tensor[1]) * (plane_tensor[0] + plane_tensor[1])
-        total[CROSS_SINE] += doubling * 2 * plane_tensor[0] * plane_tensor[1]
+        entry = 4 / (volume * (elongation + 1e-9))
+        share[CROSS_COSINE * BATCH] = entry * (tensor[0] * tensor[0] - tensor[BATCH] * tensor[BATCH])
+        share[CROSS_SINE * BATCH] = entry * 2 * tensor[0] * tensor[BATCH]
+
+
+cdef inline void add_up(const double* piece, Py_ssize_t ndim, double* bins) noexcept nogil:
+    cdef const double* share = piece + (SUMS + sums_width(ndim)) * BATCH
+    add_to(bins + area_bin(share[COVER * BATCH]) * bin_width(ndim), share, BATCH, bin_width(ndim))
+
+
+cdef inline Py_ssize_t area_bin(double area) noexcept nogil:
+    cdef uint64_t bits
+    memcpy(&bits, &area, sizeof(bits))
+    return <Py_ssize_t>(bits >> 51) - 2 * 1023
