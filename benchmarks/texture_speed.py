@@ -1,4 +1,4 @@
-"""HatFeatures against local binary patterns, on one thread: python -m benchmarks.texture_speed"""
+"""Texture features and classes against their peers, on one thread: python -m benchmarks.texture_speed"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,21 +6,50 @@ from functools import partial
 import numpy as np
 from skimage import data
 from skimage.util import img_as_float32, img_as_uint, view_as_blocks
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from threadpoolctl import threadpool_limits
 
-from sklearn_areascale import HatFeatures
+from sklearn_areascale import HatFeatures, TextureClassifier
+from sklearn_areascale.morphology import component_tree
 
 from .texture_features import local_binary_patterns
 from .timing import Row, best_times, print_rows
 
+# Some of what the spectrum needs of each node.
+ATTRIBUTES = ("area", "perimeter", "inertia", "elongation", "sharpness", "height", "volume")
+
+
+def measure_stored_trees(tiles):
+    for tile in tiles:
+        for polarity in ("top", "bottom"):
+            tree = component_tree(tile, polarity)
+            for name in ATTRIBUTES:
+                getattr(tree, name)
+
 
 def measure() -> Iterator[Row]:
-    """Seconds for each 128 x 128 tile of the bundled textures. The peer gets 8 bits, which it is made for."""
+    """Seconds for each 128 x 128 tile of the bundled textures. LBP gets 8 bits, which it is made for."""
     textures = np.concatenate([data.brick(), data.grass(), data.gravel()])
-    tiles = view_as_blocks(textures, (128, 128)).reshape(-1, 128, 128)
+    tiles, y = view_as_blocks(textures, (128, 128)).reshape(-1, 128, 128), np.repeat([0, 1, 2], 16)
+
+    def row(work, peer, theirs, ours, our_tiles=tiles):
+        with threadpool_limits(1):
+            times = best_times(partial(theirs, tiles), partial(ours, our_tiles), seconds=4)
+        return Row(work, peer, *(seconds / len(tiles) for seconds in times))
+
     for ours in (tiles, img_as_uint(tiles), img_as_float32(tiles)):
-        times = best_times(partial(local_binary_patterns, tiles), partial(HatFeatures().fit_transform, ours))
         work = f"HatFeatures, 128 x 128, {ours.dtype}"
-        yield Row(work, "scikit-image LBP", *(seconds / len(tiles) for seconds in times))
+        yield row(work, "scikit-image LBP", local_binary_patterns, HatFeatures().fit_transform, ours)
+
+    lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1)
+    peer = make_pipeline(FunctionTransformer(local_binary_patterns), StandardScaler(), lda).fit(tiles, y)
+    model = TextureClassifier().fit(tiles, y)
+    yield row("TextureClassifier.predict, 128 x 128", "LBP and LDA", peer.predict, model.predict)
+
+    flooded = HatFeatures(sources="image").fit_transform
+    yield row("HatFeatures of one source, 128 x 128", "our ComponentTree", measure_stored_trees, flooded)
 
 
 if __name__ == "__main__":

@@ -1,127 +1,146 @@
-"""Texture classification on the Brodatz album: python -m benchmarks.textures
+"""Texture classification on Brodatz and KTH-TIPS: python -m benchmarks.textures
 
-All features meet the same classifiers on the same splits. The bagged trees on the whole album take most of
-the time; --protocols and --features pick out parts of the table.
+Every method meets the same splits, and every one that trains on altered copies gets the same copies. No
+features learn from the images, and an image's copies depend on it alone, so each row is computed once,
+outside the splits. LBP on the copies and the bagged trees take most of the time.
 """
 
 import argparse
 from functools import cache
 
 import numpy as np
-from PIL import Image
-from skimage.exposure import equalize_hist
-from skimage.util import img_as_ubyte
+from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import BaggingClassifier
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils.validation import has_fit_parameter
 
-from sklearn_areascale import HatFeatures
-from sklearn_areascale.datasets import fetch_brodatz
+from sklearn_areascale import HatFeatures, TextureClassifier
+from sklearn_areascale._features.altered_copies import count_copies
 
+from . import texture_protocols as protocols
+from .tables import write_table
 from .texture_features import co_occurrence, local_binary_patterns
 
-# Mostly even textures.
-PLATES_32 = (1, 3, 4, 5, 6, 9, 10, 11, 12, 15, 16, 17, 19, 20, 21, 24)
-PLATES_32 += (28, 29, 37, 38, 51, 52, 55, 57, 68, 75, 77, 82, 84, 92, 95, 112)
-# No features learn from the images, so each is computed once, outside the splits.
 FEATURES = {
-    "hats": HatFeatures().fit_transform,
-    "mean-shift": HatFeatures("mean_shift").fit_transform,
-    "lbp": local_binary_patterns,
+    "HatFeatures": HatFeatures().fit_transform,
+    "mean shift": HatFeatures("mean_shift").fit_transform,
+    "LBP": local_binary_patterns,
     "co-occurrence": co_occurrence,
+    "default": TextureClassifier()._part("transformer").fit_transform,
 }
-
-
-def folds(y):
-    return list(StratifiedKFold(5, shuffle=True, random_state=0).split(y, y))
-
-
-def draws(y, places, n_training):
-    """Ten splits, each training on whatever comes from `n_training` random places on each plate."""
-    rng = np.random.default_rng(0)
-    splits = []
-    for _ in range(10):
-        training = np.zeros(len(y), dtype=bool)
-        for plate in np.unique(y):
-            training |= (y == plate) & np.isin(
-                places, rng.choice(np.unique(places), n_training, replace=False)
-            )
-        splits.append((np.flatnonzero(training), np.flatnonzero(~training)))
-    return splits
-
-
-@cache
-def album(plates=None):
-    tiles, y = fetch_brodatz(plates=plates, tile_size=128, return_X_y=True)
-    return tiles, y, folds(y)
-
-
-def album_32():
-    return album(PLATES_32)
-
-
-@cache
-def few_shot():
-    tiles = fetch_brodatz(tile_size=213)
-    return tiles.images, tiles.target, draws(tiles.target, tiles.groups, 3)
-
-
-@cache
-def equalised_32():
-    samples = []
-    for plate, number in zip(*fetch_brodatz(plates=PLATES_32, return_X_y=True), strict=True):
-        for place in range(16):
-            row, column = 192 + 64 * np.array(divmod(place, 4))
-            tile = plate[row : row + 64, column : column + 64]
-            centre = Image.fromarray(tile[9:54, 9:54])
-            enlarged = np.asarray(centre.resize((64, 64), Image.Resampling.BILINEAR))
-            for form in (tile, np.rot90(tile), enlarged, np.rot90(enlarged)):
-                samples.append((img_as_ubyte(equalize_hist(form)), number, place))
-    tiles, y, places = map(np.array, zip(*samples, strict=True))
-    return tiles, y, draws(y, places, 8)
-
-
-def lda():
-    return make_pipeline(StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1))
-
-
-def bagged(n_trees):
-    return BaggingClassifier(DecisionTreeClassifier(criterion="entropy"), n_trees, random_state=0)
-
-
-PROTOCOLS = {
-    "album-lda": (album, lda()),
-    "few-shot-lda": (few_shot, lda()),
-    "equalised-32-lda": (equalised_32, lda()),
-    "album-32-bagged": (album_32, bagged(50)),
-    "album-bagged": (album, bagged(25)),
+LDA = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1))
+TWO_EXPERTS = TextureClassifier()._part("estimator")
+# Each method's features, its classifier, and whether it trains on copies.
+METHODS = {
+    "TextureClassifier": ("default", TWO_EXPERTS, True),
+    "without copies": ("default", TWO_EXPERTS, False),
+    "HatFeatures, LDA": ("HatFeatures", LDA, False),
+    "LBP, LDA": ("LBP", LDA, False),
+    "LBP, copies, LDA": ("LBP", LDA, True),
+    "LBP, copies, our classifier": ("LBP", TWO_EXPERTS, True),
 }
 
 
 @cache
-def feature_table(features, load):
+def image_rows(features, load):
     return FEATURES[features](load()[0])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--protocols", nargs="+", choices=PROTOCOLS, default=list(PROTOCOLS))
-    parser.add_argument("--features", nargs="+", choices=FEATURES, default=list(FEATURES))
-    parser.add_argument("--n-jobs", type=int, default=-1, help="how many splits to run at once")
-    options = parser.parse_args()
-    print(f"{'accuracy, %':18}" + "".join(f"{features:>16}" for features in options.features))
-    for protocol in options.protocols:
-        load, classifier = PROTOCOLS[protocol]
+@cache
+def copy_rows(load):
+    """For each kind of feature, the rows of the copies of each image that some split trains on."""
+    images, y, splits = load()
+    (n_copies,) = {count_copies(len(training)) for training, _ in splits}
+    model = TextureClassifier(n_copies=n_copies).fit(images[:2], y[:2])
+    rows = {"default": {}, "LBP": {}}
+    for index in np.unique([training for training, _ in splits]):
+        copies = model.altered_copies(images[index])
+        for features, of_image in rows.items():
+            of_image[index] = FEATURES[features](copies)
+    return rows
+
+
+def fit(method, load, training):
+    features, classifier, with_copies = METHODS[method]
+    copies = [copy_rows(load)[features][index] for index in training] if with_copies else []
+    rows, y = np.concatenate([image_rows(features, load)[training], *copies]), load()[1][training]
+    y = np.concatenate([y, *map(np.repeat, y, map(len, copies))])
+    marks = (
+        {"is_copy": np.arange(len(y)) >= len(training)} if has_fit_parameter(classifier, "is_copy") else {}
+    )
+    return clone(classifier).fit(rows, y, **marks)
+
+
+def accuracies(method, load):
+    """The percentage right in each split."""
+    (_, y, splits), rows = load(), image_rows(METHODS[method][0], load)
+    fit_once = cache(lambda training: fit(method, load, np.array(training)))
+    return np.array([100 * fit_once(tuple(training)).score(rows[test], y[test]) for training, test in splits])
+
+
+def check_shortcut(load):
+    """Rows that were computed beforehand must give what TextureClassifier itself gives."""
+    images, y, ((training, test), *_) = load()
+    whole = TextureClassifier().fit([images[index] for index in training], y[training])
+    np.testing.assert_allclose(
+        fit("TextureClassifier", load, training).predict_proba(image_rows("default", load)[test]),
+        whole.predict_proba([images[index] for index in test]),
+        atol=1e-9,
+    )
+
+
+def spread(scores):
+    return f"{scores.mean():.1f} ± {scores.std():.1f}"
+
+
+def classifier_tables():
+    check_shortcut(protocols.changed_32)
+    changed = np.transpose([accuracies(method, protocols.changed_32) for method in METHODS])
+    rows = [[change, *scores] for change, scores in zip(protocols.CHANGES, changed, strict=True)]
+    write_table("textures_changes.csv", [["change", *METHODS], *rows])
+
+    seven, harder = np.split(changed, [len(protocols.SEVEN_CHANGES)])
+    rows = [["changed-32", *seven.mean(axis=0)], ["changed-32, harder", *harder.mean(axis=0)]]
+    for name, load in [
+        ("kth", protocols.kth),
+        ("album", protocols.album),
+        ("few-shot", protocols.few_shot),
+        ("equalised-32", protocols.equalised_32),
+    ]:
+        rows.append([name, *(spread(accuracies(method, load)) for method in METHODS)])
+        print(*rows[-1], sep="   ", flush=True)
+    write_table("textures.csv", [["protocol", *METHODS], *rows])
+
+
+def feature_table():
+    def bagged(n_trees):
+        return BaggingClassifier(DecisionTreeClassifier(criterion="entropy"), n_trees, random_state=0)
+
+    kinds, rows = ["HatFeatures", "mean shift", "LBP", "co-occurrence"], []
+    for name, load, classifier in [
+        ("album, LDA", protocols.album, LDA),
+        ("few-shot, LDA", protocols.few_shot, LDA),
+        ("equalised-32, LDA", protocols.equalised_32, LDA),
+        ("album-32, bagged", protocols.album_32, bagged(50)),
+        ("album, bagged", protocols.album, bagged(25)),
+    ]:
         _, y, splits = load()
-        print(f"{protocol:18}", end="")
-        for features in options.features:
-            table = feature_table(features, load)
-            scores = 100 * cross_val_score(classifier, table, y, cv=splits, n_jobs=options.n_jobs)
-            print(f"{scores.mean():9.1f} +- {scores.std():3.1f}", end="", flush=True)
-        print()
+        scores = [cross_val_score(classifier, image_rows(kind, load), y, cv=splits) for kind in kinds]
+        rows.append([name, *(spread(100 * each) for each in scores)])
+        print(*rows[-1], sep="   ", flush=True)
+    write_table("textures_features.csv", [["protocol", *kinds], *rows])
+
+
+def main():
+    tables = {"classifiers": classifier_tables, "features": feature_table}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
+    for name in parser.parse_args().tables:
+        tables[name]()
 
 
 if __name__ == "__main__":

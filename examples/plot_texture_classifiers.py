@@ -1,41 +1,53 @@
 """
-Cross-validating texture classifiers
-====================================
+Textures through another camera
+===============================
 
-``HatFeatures`` gives one row for each image, so any classifier and any splitter can follow it. Here the
-tiles of three photographs are small, and their histograms are equalised, which evens out brightness and
-contrast.
+``TextureClassifier`` also trains on altered copies of its images, so it knows tiles that are turned, out of
+focus and noisy. A plain Pipeline of the same library's features does not.
 """
 
 import matplotlib.pyplot as plt
 import numpy as np
+from scipy import ndimage
 from skimage import data
-from skimage.exposure import equalize_hist
-from skimage.util import view_as_blocks
+from skimage.util import random_noise, view_as_blocks
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.ensemble import BaggingClassifier
-from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_areascale import HatFeatures
+from sklearn_areascale import HatFeatures, TextureClassifier
 from sklearn_areascale.plot import SpectrumDisplay
 
-photos = np.stack([data.brick(), data.grass(), data.gravel()])[:, :192, :192]
-tiles = [equalize_hist(tile) for tile in view_as_blocks(photos, (1, 32, 32)).reshape(-1, 32, 32)]
-y = np.repeat(["brick", "grass", "gravel"], len(tiles) // 3)
+photos = np.stack([data.brick(), data.grass(), data.gravel()]) / 255
+tiles = view_as_blocks(photos[:, :128], (1, 64, 64)).reshape(-1, 64, 64)
+y = np.repeat(["brick", "grass", "gravel"], 16)
 
-classifiers = {
-    "bagged trees": [BaggingClassifier(DecisionTreeClassifier(criterion="entropy"), random_state=0)],
-    "LDA": [StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1)],
-}
-for pooling in ("mean_shift", "spectrum"):
-    for name, steps in classifiers.items():
-        scores = cross_val_score(make_pipeline(HatFeatures(pooling=pooling), *steps), tiles, y)
-        print(f"{pooling:>10}, {name:<13}{scores.mean():.1%} +- {scores.std():.1%}")
+# The test tiles come from a lower part of each photograph.
+turned = ndimage.rotate(photos, 10, axes=(1, 2), reshape=False, mode="mirror")[:, 256:384]
+changed = random_noise(ndimage.gaussian_filter(turned, (0, 1.2, 1.2)), var=0.02**2, rng=0)
+test_tiles = view_as_blocks(changed, (1, 64, 64)).reshape(-1, 64, 64)
+
+model = TextureClassifier(n_copies=8).fit(tiles, y)
+lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1)
+pipeline = make_pipeline(HatFeatures(), StandardScaler(), lda).fit(tiles, y)
+print(f"TextureClassifier:   {model.score(test_tiles, y):.0%}")
+print(f"HatFeatures and LDA: {pipeline.score(test_tiles, y):.0%}")
 
 # %%
-# The features have names, so one can ask which sizes and attributes tell the classes apart.
-SpectrumDisplay.from_estimator(HatFeatures().fit(tiles), tiles, y)
+# Look at the copies. If one no longer shows its class, leave that kind of change out of ``changes``.
+
+figure, axes = plt.subplots(3, 8, figsize=(10, 4.2), layout="constrained")
+for row, index in zip(axes, (0, 16, 32), strict=True):
+    shown = [tiles[index], *model.altered_copies(tiles[index])[:6], test_tiles[index]]
+    for ax, image in zip(row, shown, strict=True):
+        ax.imshow(image, cmap="gray", vmin=0, vmax=1)
+        ax.set(xlim=(-0.5, 63.5), ylim=(63.5, -0.5))
+        ax.set_axis_off()
+for ax, title in zip(axes[0], ["training tile", *["copy"] * 6, "a test tile"], strict=True):
+    ax.set_title(title)
+
+# %%
+# The features have names, so one can ask why two classes differ.
+
+SpectrumDisplay.from_estimator(model, tiles, y, classes=["grass", "gravel"])
 plt.show()

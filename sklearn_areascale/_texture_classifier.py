@@ -22,7 +22,7 @@ from ._estimation.images import ChannelImage, ImageBatch, read_images
 from ._estimation.parameters import check_weights
 from ._estimation.steps import set_channel_axis
 from ._estimation.texture_model import TwoExpertClassifier
-from ._features.altered_copies import CHANGES
+from ._features.altered_copies import CHANGES, count_copies
 from ._features.texture_rows import check_names
 from ._hat_features import HatFeatures
 
@@ -52,8 +52,9 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         What may differ between images of one class: any of "turn", "zoom", "tilt", "blur", "light" and
         "noise". Leave out "turn" if direction tells your classes apart, "zoom" if size does, and so on. None
         makes no copies.
-    n_copies : int, default=8
-        The number of copies of each image. Each undergoes a random few of the `changes`.
+    n_copies : int, default=None
+        The number of copies of each image. Each undergoes a random few of the `changes`. None means 20 for up
+        to 100 images, falling to 8 for 250 or more.
     channel_axis : int, default=None
         The axis of each image that holds its channels.
     image_shape : tuple of int, default=None
@@ -73,6 +74,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         The fitted transformer.
     estimator_ : classifier
         The fitted classifier.
+    n_copies_ : int
+        The number of copies that were made of each image.
     n_dims_in_ : int
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
@@ -100,7 +103,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         estimator: Any = None,
         *,
         changes: str | Sequence[str] | None = "all",
-        n_copies: int = 8,
+        n_copies: int | None = None,
         channel_axis: int | None = None,
         image_shape: Sequence[int] | None = None,
         random_state: Any = None,
@@ -134,7 +137,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         self : TextureClassifier
             The fitted estimator.
         """
-        changes, n_copies = self._check_parameters()
+        changes = self._check_parameters()
         estimator = clone(self._part("estimator"))
         images = self._read_finite(X, y, reset=True)
         y = check_classes(y, len(images))
@@ -143,7 +146,9 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
 
         self.transformer_ = clone(self._part("transformer"))
         set_channel_axis(self.transformer_, self._image_layout()["channel_axis"])
-        self._seed = self._draw_seed()
+        n_copies = count_copies(len(images)) if self.n_copies is None else int(self.n_copies)
+        self.n_copies_ = n_copies = n_copies if changes else 0
+        self._changes, self._seed = changes, self._draw_seed()
         self._rows().fit(images, y)
         describe = partial(self._rows().with_copies, changes=changes, seed=self._seed, count=n_copies)
         rows = np.concatenate(map_images(describe, images, self.n_jobs, self.verbose))
@@ -207,13 +212,13 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         Returns
         -------
         list of ndarray
-            The `n_copies` copies.
+            The `n_copies_` copies.
         """
         check_is_fitted(self)
-        (changes, n_copies), axis = self._check_parameters(), self._image_layout()["channel_axis"]
+        axis = self._image_layout()["channel_axis"]
         (checked,) = self._read_finite(read_images([image], channel_axis=axis, settled=True), reset=False)
-        copies = self._rows().copies(checked, changes, self._seed)
-        return [copy.to_array(axis) for copy in islice(copies, n_copies)]
+        copies = self._rows().copies(checked, self._changes, self._seed)
+        return [copy.to_array(axis) for copy in islice(copies, self.n_copies_)]
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters, those of the default transformer and estimator included."""
@@ -226,16 +231,16 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         features = HatFeatures(oriented=not turns, sources="all", mix_channels=True)
         return {"transformer": features, "estimator": TwoExpertClassifier()}
 
-    def _check_parameters(self) -> tuple[tuple[str, ...], int]:
-        """The changes, and the number of copies."""
+    def _check_parameters(self) -> tuple[str, ...]:
+        """Check the parameters, and return the changes."""
         count_threads(self.n_jobs)
         if not hasattr(self._part("transformer"), "transform"):
             raise TypeError(f"transformer must have a transform method, but is {self.transformer!r}.")
         if not (hasattr(self._part("estimator"), "fit") and is_classifier(self._part("estimator"))):
             raise TypeError(f"estimator must be a classifier, but is {self.estimator!r}.")
-        changes = check_names(() if self.changes is None else self.changes, "changes", CHANGES)
-        check_scalar(self.n_copies, "n_copies", Integral, min_val=0)
-        return changes, int(self.n_copies) if changes else 0
+        if self.n_copies is not None:
+            check_scalar(self.n_copies, "n_copies", Integral, min_val=0)
+        return check_names(() if self.changes is None else self.changes, "changes", CHANGES)
 
     def _draw_seed(self) -> int:
         return int(

@@ -33,7 +33,7 @@ class ImageRows(NamedTuple):
 
     def fit(self, images: list[ChannelImage], y: NDArray[Any]) -> None:
         """Fit the transformer."""
-        self.transformer.fit(self._hand_over(images), y)
+        self.transformer.fit(self.hand_over(images), y)
 
     def of_images(self, images: list[ChannelImage]) -> NDArray[Any]:
         """One row for each image."""
@@ -42,7 +42,7 @@ class ImageRows(NamedTuple):
             # doubt.
             rows = self.transformer._transform_images(ImageBatch(images, "list"))
         else:
-            rows = self.transformer.transform(self._hand_over(images))
+            rows = self.transformer.transform(self.hand_over(images))
         rows = rows.toarray() if issparse(rows) else np.asarray(rows)
         if rows.ndim != 2 or len(rows) != len(images):
             raise ValueError(
@@ -68,7 +68,7 @@ class ImageRows(NamedTuple):
     def _are_ours(self) -> list[bool]:
         return [isinstance(step, ImageEstimator) for step in leaves(self.transformer, first_only=True)]
 
-    def _hand_over(self, images: list[ChannelImage]) -> Any:
+    def hand_over(self, images: list[ChannelImage]) -> Any:
         """Others' transformers get a table if X was one; else a stack if the sizes allow, or a list."""
         if all(self._are_ours()):
             return ImageBatch(images, "list")

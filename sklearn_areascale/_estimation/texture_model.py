@@ -26,7 +26,7 @@ Floats = NDArray[np.float64]
 Whitening = tuple[Floats, Floats, Floats, Floats]
 
 # The strict expert gives copies this weight, which counts only where a class has a single original.
-COPY_WEIGHT = 1e-4
+COPY_WEIGHT = 3e-4
 # It forgives up to this many directions in which a class varies: those with well over this share of the
 # variance within classes.
 MOST_DIRECTIONS = 32
@@ -34,11 +34,12 @@ DIRECTION_SHARE = 0.02
 # It has this say; half of it where its logarithmic misfit exceeds the tolerant expert's by so much, give or
 # take so much.
 STRICT_SAY = 2.0
-MISFIT, MISFIT_SPREAD = 0.5, 0.1
+MISFIT, MISFIT_SPREAD = 0.4, 0.1
+# The tolerant expert's penalty, and the extra coordinate of its rows as a share of their usual length.
 RIDGE = 0.01
 LIFT = 0.25
 # From scores to logarithms of odds.
-SHARPNESS = 8.0
+SHARPNESS = 10.0
 BLOCK = 1024
 
 
@@ -133,8 +134,10 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         along -= np.einsum("cdf,cf->cd", self.directions_, self.strict_means_)
         # One deviation is added, so that no distance is too small for its logarithm to be steady.
         distances = np.maximum(distances - np.square(along).sum(axis=2), 0) + 1
-        say = STRICT_SAY * expit((MISFIT - misfit) / MISFIT_SPREAD)
-        return self._kernels(_on_sphere(tolerant, self.lift_)) @ self.coef_ - say[:, None] * np.log(distances)
+        say = STRICT_SAY * expit((MISFIT - misfit[:, None]) / MISFIT_SPREAD)
+        scores = self._kernels(_on_sphere(tolerant, self.lift_)) @ self.coef_ - say * np.log(distances)
+        # Two experts who saw the same evidence must not be twice as sure.
+        return scores / (1 + say / STRICT_SAY)
 
 
 def _principal_axes(offsets: Floats, weights: Floats) -> tuple[Floats, Floats]:

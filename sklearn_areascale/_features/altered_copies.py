@@ -1,5 +1,6 @@
 """Copies of an image as another camera, or another day, might have taken it."""
 
+import itertools
 import math
 import zlib
 from collections.abc import Iterator
@@ -16,6 +17,8 @@ from .spectrum_images import grey_levels, unmasked_box
 # Each change, and the chance that a copy undergoes it. Most copies are spared some, and so keep fine detail.
 CHANCES = {"turn": 0.5, "zoom": 0.75, "tilt": 0.5, "blur": 0.5, "light": 0.5, "noise": 0.5}
 CHANGES = tuple(CHANCES)
+# The first copies are zoomed by up to one octave. That ground is then covered, and later ones go to two.
+NEAR_COPIES = 8
 # Where copies may be cut smaller: the most pixels that they are made from, and the least share of each side
 # and number of pixels along it that they keep.
 MOST_PIXELS = 2**19
@@ -26,6 +29,11 @@ SLAB = 2**18
 
 Channels = NDArray[Any]
 Mask = NDArray[np.bool_] | None
+
+
+def count_copies(n_images: int) -> int:
+    """A small training set gains most from more copies, and can best afford them."""
+    return min(max(2000 // n_images, NEAR_COPIES), 20)
 
 
 def altered_copies(
@@ -41,11 +49,12 @@ def altered_copies(
     if valid is not None and not keep_shape:
         box = unmasked_box(valid)
         data, valid = data[(..., *box)], valid[box]
-    while True:
+    for index in itertools.count():
         box = _random_box(data.shape[1:], math.inf if keep_shape else MOST_PIXELS, random)
         part = data[(..., *box)], None if valid is None else np.ascontiguousarray(valid[box])
         chosen = {change for change in changes if random.random() < CHANCES[change]}
-        yield _alter(*part, chosen, random, keep_shape) or part
+        octaves = random.triangular(-1, 0, 1) * (1 if index < NEAR_COPIES else 2)
+        yield _alter(*part, chosen, 2**octaves if "zoom" in chosen else 1, random, keep_shape) or part
 
 
 def _random_box(shape: tuple[int, ...], most_pixels: float, random: Generator) -> tuple[slice, ...]:
@@ -57,7 +66,7 @@ def _random_box(shape: tuple[int, ...], most_pixels: float, random: Generator) -
 
 
 def _alter(
-    data: Channels, valid: Mask, changes: set[str], random: Generator, keep_shape: bool
+    data: Channels, valid: Mask, changes: set[str], zoom: float, random: Generator, keep_shape: bool
 ) -> tuple[Channels, Mask] | None:
     """One copy; None if it would show almost nothing but the mask."""
     inside = data.reshape(len(data), -1) if valid is None else data[:, valid]
@@ -78,7 +87,7 @@ def _alter(
     else:
         values = np.zeros((len(data) + 1, *valid.shape), np.float32)
         values[:-1, valid], values[-1] = inside, valid
-    values = _move(values, changes, random, keep_shape)
+    values = _move(values, changes, zoom, random, keep_shape)
     if "blur" in changes:
         values = _refocus(values, random)
     if valid is not None:
@@ -88,8 +97,12 @@ def _alter(
         values = values[:-1] / np.maximum(values[-1], 0.5) * valid
 
     gain = np.ones(())
-    if "light" in changes:
+    if "light" in changes and data.dtype.kind != "b":
         values, gain = _relight(values, random)
+        if data.dtype.kind != "f":
+            # A bright image must not be washed out altogether.
+            highlight = np.max((np.abs(mean) + 2 * deviation).ravel() * peak.ravel())
+            gain /= max(gain.mean() * min(highlight / np.iinfo(data.dtype).max, 1), 1)
     if "noise" in changes:
         values = _add_noise(values, mean, deviation, random)
     with np.errstate(over="ignore"):
@@ -100,19 +113,17 @@ def _log_uniform(random: Generator, low: float, high: float) -> float:
     return math.exp(random.uniform(math.log(low), math.log(high)))
 
 
-def _move(values: Channels, changes: set[str], random: Generator, keep_shape: bool) -> Channels:
+def _move(values: Channels, changes: set[str], zoom: float, random: Generator, keep_shape: bool) -> Channels:
     """Turn, zoom and tilt, and look at a random part of the result."""
     shape = np.array(values.shape[1:])
     n_moving = np.count_nonzero(shape > 1)
-    motion, zoom = np.eye(n_moving), 1.0
+    motion = np.eye(n_moving)
     if "turn" in changes and n_moving:
         axes, triangle = np.linalg.qr(random.normal(size=motion.shape))
         motion = axes * np.sign(np.diag(triangle))
     if "tilt" in changes and n_moving:
         strain = random.normal(0, 0.05, motion.shape)
         motion = motion @ linalg.expm(strain + strain.T - 2 * np.trace(strain) / n_moving * np.eye(n_moving))
-    if "zoom" in changes:
-        zoom = 2 ** random.triangular(-1, 0, 1)
     # From a pixel of the copy to its place in the image.
     matrix = np.eye(len(shape))
     matrix[np.ix_(shape > 1, shape > 1)] = motion / zoom

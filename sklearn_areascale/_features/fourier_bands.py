@@ -1,7 +1,10 @@
 """How regularly a texture repeats, from its Fourier transform. A tree knows sizes, but no arrangement."""
 
+import math
 from functools import lru_cache, reduce
 from itertools import product
+from operator import add
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +21,7 @@ FOLDS = (2, 4, 6, 8)
 # blocks of one size keep the features from depending on the image's.
 SIDES = {1: 256, 2: 64, 3: 32}
 OTHER_SIDE = 8
+BLOCKS_AT_ONCE = 16
 # Amplitudes are in deviations of the image. Those below this are the rounding of its levels.
 FLOOR = 1e-3
 
@@ -35,27 +39,35 @@ def fourier_bands(grey: GreyLevels) -> NDArray[np.float64]:
     block = tuple(min(side, length) for length in values.shape)
     # A smaller block is padded with zeros, but an axis of one pixel has no frequencies.
     padded = tuple(side if length > 1 else 1 for length in block)
-    taper = _taper(block)
+    corners = list(product(*map(_starts, values.shape, block)))
     # For each frequency: the mean amplitude, power and log amplitude, over blocks.
-    moments, total_weight = np.zeros((3, *padded[:-1], padded[-1] // 2 + 1)), 0.0
-    for corner in product(*map(_starts, values.shape, block)):
-        box = tuple(slice(start, start + length) for start, length in zip(corner, block, strict=True))
-        window = taper if valid is None else taper * valid[box]
-        if weight := float(np.vdot(window, window)):
-            tapered = values[box] * window
-            tapered -= window * (tapered.sum() / window.sum())
-            amplitude = np.abs(fft.rfftn(tapered, padded)) * weight**-0.5 + FLOOR
-            moments += weight * np.array([amplitude, amplitude * amplitude, np.log(amplitude)])
-            total_weight += weight
+    moments, total_weight = np.zeros((3, math.prod(padded[:-1]) * (padded[-1] // 2 + 1))), 0.0
+    for first in range(0, len(corners), BLOCKS_AT_ONCE):
+        boxes = [tuple(map(slice, at, map(add, at, block))) for at in corners[first : first + BLOCKS_AT_ONCE]]
+        if not (boxes := [box for box in boxes if valid is None or valid[box].any()]):
+            continue
+        shown = np.ones((len(boxes), 1), np.float32) if valid is None else _gather(valid, boxes)
+        tapers = _taper(block) * shown
+        tapered = _gather(values, boxes) * tapers
+        tapered -= tapers * (tapered.sum(axis=1) / tapers.sum(axis=1))[:, None]
+        weights = np.square(tapers).sum(axis=1)
+        transformed = fft.rfftn(tapered.reshape(-1, *block), padded).reshape(len(boxes), -1)
+        amplitudes = np.abs(transformed) * weights[:, None] ** -0.5 + FLOOR
+        moments += [weights @ amplitudes, weights @ np.square(amplitudes), weights @ np.log(amplitudes)]
+        total_weight += float(weights.sum())
 
     bands, harmonics = _bands(padded)
-    moments = moments.reshape(3, -1) / total_weight
+    moments /= total_weight
     mean, power, log_mean = moments @ bands.T
     columns = [np.log(mean), np.log(power / mean**2), log_mean - np.log(mean)]
     if values.ndim == 2:
-        cosines, sines = np.split((harmonics * moments[0]) @ bands.T / mean, 2)
+        cosines, sines = ((harmonics * moments[0]) @ bands.T / mean).reshape(2, len(FOLDS), -1)
         columns += list(np.hypot(cosines, sines) ** 0.5)
-    return np.column_stack(columns).ravel()
+    return np.transpose(columns).ravel()
+
+
+def _gather(array: NDArray[Any], boxes: list[tuple[slice, ...]]) -> NDArray[Any]:
+    return np.array([array[box] for box in boxes]).reshape(len(boxes), -1)
 
 
 def _starts(length: int, side: int) -> list[int]:
@@ -67,9 +79,9 @@ def _starts(length: int, side: int) -> list[int]:
 
 @lru_cache(maxsize=64)
 def _taper(block: tuple[int, ...]) -> NDArray[np.float32]:
-    """Half a sine wave along each axis, so that a block's edges add no frequencies of their own."""
+    """Flat: half a sine wave along each axis, so that a block's edges add no frequencies of their own."""
     sines = [np.sin(np.pi * (np.arange(length) + 1) / (length + 1)) for length in block]
-    return reduce(np.multiply.outer, sines).astype(np.float32)
+    return reduce(np.multiply.outer, sines).astype(np.float32).ravel()
 
 
 @lru_cache(maxsize=16)

@@ -35,7 +35,6 @@ FINE_ZERO = 128
 # The gradient's level at the slope's root mean square, and the level that its hats start from.
 SLOPE_UNIT = 40
 SLOPE_FLOOR = 34
-FULL = False
 
 
 class HatSpectrum(NamedTuple):
@@ -89,7 +88,7 @@ class HatSpectrum(NamedTuple):
             summaries.append(math.sqrt(rms / grey.deviation))
         if "gradient" in self.sources:
             slopes, rms = gradient(levels, valid, shifts, SLOPE_UNIT)
-            pool(slopes, (0, 255) if FULL else (SLOPE_FLOOR, SLOPE_FLOOR), SLOPE_FLOOR, SLOPE_UNIT / 4)
+            pool(slopes, (SLOPE_FLOOR, SLOPE_FLOOR), SLOPE_FLOOR, SLOPE_UNIT / 4)
             summaries += [math.sqrt(rms / grey.deviation), slopes.sum() / n_pixels / SLOPE_UNIT]
         return pooled, summaries
 

@@ -59,7 +59,9 @@ def grey_levels(image: Image) -> GreyLevels:
         data, valid = data[box], None if valid[box].all() else np.ascontiguousarray(valid[box])
     given = data if valid is None else data[valid]
     values, offset, log_unit = _as_floats(given)
-    low, high = (float(values.min()), float(values.max())) if given.size else (0, 0)
+    # Narrow dtypes have the same values, and are searched faster.
+    searched = given if given.dtype.kind != "b" and given.itemsize <= 4 else values
+    low, high = (float(searched.min()), float(searched.max())) if given.size else (0, 0)
     if not low < high:
         brightness = math.log(abs(offset + low)) + log_unit if offset + low else BLACK
         return GreyLevels(Image(np.zeros(data.shape, np.uint8), valid), 0, 0, brightness, brightness)

@@ -17,8 +17,10 @@ from .spectrum_images import grey_levels
 # The ends of the names of the features that a gain or an offset changes.
 EXPOSURE = ("brightness", "contrast", "log_mean_height", "tint")
 # Cameras and JPEG keep less detail in colour than in grey, so a channel's residue is blurred by this much.
+# Its least and greatest windows follow.
 RESIDUE_SMOOTHING = 1.0
-RESIDUE_AREAS = (4, 128)
+RESIDUE_AREAS = (4, 32)
+ROUNDING = 1e-4
 
 
 class TextureRow(NamedTuple):
@@ -61,20 +63,21 @@ class TextureRow(NamedTuple):
         """Channels are standardised before they are mixed, so that their units make no difference."""
         greys = [grey_levels(channel) for channel in channels]
         valid = greys[0].image.valid
-        mean = sum(grey.standardised() for grey in greys) / np.float32(len(greys))
+        mean = np.asarray(sum(grey.standardised() for grey in greys) / np.float32(len(greys)))
         exposures = np.array([(grey.brightness, grey.contrast) for grey in greys])
         logs = np.column_stack([exposures[:, 0], np.log(exposures[:, 1] + 1e-3)])
         tints = logs - logs.mean(axis=0)
 
         def describe(pooling: Any, values: NDArray[Any], exposure: NDArray[np.float64]) -> Any:
-            features, at = pooling(Image(values, valid)), _exposure_column(pooling, mean.ndim)
+            # Channels that are equal, or cancel, leave only rounding, which must not be taken for texture.
+            features = pooling(Image(values if np.abs(values).max() > ROUNDING else 0 * values, valid))
+            at = _exposure_column(pooling, mean.ndim)
             features[at : at + 2] = exposure
             return features
 
         parts, pooling = [describe(self.pooling, mean, exposures.mean(axis=0))], self._residue_pooling()
         for grey, exposure, tint in zip(greys, exposures, tints, strict=True):
-            # Rounded, so that equal channels leave no residue.
-            residue = (grey.standardised() - mean).round(4)
+            residue = grey.standardised() - mean
             size = math.sqrt(np.square(residue).sum(dtype=float) / max(grey.image.n_pixels, 1))
             parts += [describe(pooling, residue, exposure), np.array([-math.log(size + 0.01), *tint])]
         return parts

@@ -102,6 +102,76 @@ def test_gain_and_offset_change_only_brightness_and_contrast(scaled):
     assert_close(features(scaled, "mean_shift"), features(TILE, "mean_shift"), but=("height",))
 
 
+@pytest.mark.parametrize(
+    "options", [{"sources": "all"}, {"sources": "all", "mix_channels": True}, {"pooling": "mean_shift"}]
+)
+def test_without_brightness_no_column_depends_on_a_channels_gain_or_offset(options):
+    colour = data.astronaut()[100:150, 200:260]
+    options = {"channel_axis": -1, "smoothing": 0.6, **options}
+    expected, whole = features(colour, brightness=False, **options), features(colour, **options)
+    assert expected.items() < whole.items()
+    relit = colour * [0.5, 2, 1e6] + [20, 0, -3]
+    assert_close(features(relit, brightness=False, **options), expected)
+    moved = features(relit, **options)
+    assert {name for name in whole if abs(moved[name] - whole[name]) > 1e-9} <= whole.keys() - expected.keys()
+
+
+def test_areas_choose_the_windows_and_are_fixed_at_fit():
+    default, chosen = features(TILE), features(TILE, areas=[8, 49.5])
+    assert chosen["image_top_area8_volume"] == default["image_top_area8_volume"]
+    assert {name.split("_")[2] for name in chosen if "area" in name} == {"area8", "area50"}
+    sharpness = [(default | chosen)[f"image_top_area{area}_sharpness"] for area in (32, 50, 128)]
+    assert sharpness[0] < sharpness[1] < sharpness[2]
+    model = HatFeatures(areas=[8, 50]).fit(TILE).set_params(areas=[4])
+    assert model.transform(TILE)[0].tolist() == list(chosen.values())
+
+
+@each_pooling
+def test_smoothing_is_a_gaussian_blur_that_stops_at_masks(pooling):
+    wide = data.gravel()[:150, :150]
+    found = features(wide, pooling, smoothing=1.5)
+    name = "image_top_area8_volume" if pooling == "spectrum" else "top_cluster0_density"
+    blurred = features(np.rint(ndimage.gaussian_filter(wide * 1.0, 1.5) * 1.4), pooling)
+    assert found[name] == pytest.approx(blurred[name], rel=0.1)
+    assert found[name] < 0.8 * features(wide, pooling)[name]
+    holed = [np.ma.MaskedArray(np.where(wide < 60, fill, wide), wide < 60) for fill in (0, 255)]
+    assert features(holed[0], pooling, smoothing=1.5) == features(holed[1], pooling, smoothing=1.5)
+
+
+def test_sources_add_columns_and_change_no_others():
+    assert features(TILE).items() < features(TILE, sources="all").items()
+    assert features(TILE, sources="gradient").items() < features(TILE, sources="all").items()
+
+
+@pytest.mark.parametrize("side", [64, 150])
+def test_fourier_bands_find_period_symmetry_and_regularity_at_any_image_size(side):
+    rows = np.indices((side, side))[0]
+    noise = np.random.default_rng(0).normal(size=rows.shape)
+    stripes = np.sin(2 * np.pi * rows / 6) + noise / 10
+    plain, striped, woven = (
+        features(image, sources="fourier") for image in (noise, stripes, stripes + stripes.T)
+    )
+    amplitudes = {name: value for name, value in striped.items() if name.endswith("amplitude")}
+    assert max(amplitudes, key=amplitudes.get) == "fourier_period6_amplitude"
+    # The amplitudes of noise follow Rayleigh's law.
+    assert plain["fourier_period3_amplitude"] == pytest.approx(np.log(np.sqrt(np.pi) / 2), abs=0.06)
+    assert plain["fourier_period3_peakiness"] == pytest.approx(np.log(4 / np.pi), abs=0.04)
+    assert striped["fourier_period6_peakiness"] > 3
+    assert woven["fourier_period6_symmetry2"] < 0.2 < 0.6 < striped["fourier_period6_symmetry2"]
+    assert woven["fourier_period6_symmetry4"] > 0.6
+
+
+def test_mixed_channels_are_their_mean_and_what_each_adds():
+    options = {"channel_axis": -1, "mix_channels": True}
+    tinted, grey = features(TILE[..., None] * [1, 0.5, 0.25], **options), features(TILE)
+    assert_close({name: tinted[f"grey_{name}"] for name in grey}, grey, but=("brightness",), atol=1e-6)
+    assert [tinted[f"channel{channel}_tint"] for channel in range(3)] == pytest.approx(np.log([2, 1, 0.5]))
+    assert tinted["channel1_image_top_area8_volume"] == 0
+    # Two channels that cancel have no grey texture, and keep all of their own.
+    opposed = features(np.dstack([TILE > 128, TILE <= 128]), **options)
+    assert opposed["grey_image_top_area8_volume"] == 0 < opposed["channel1_image_top_area8_volume"]
+
+
 def test_a_hot_pixel_does_not_flatten_the_texture():
     hot = TILE.astype(np.float32)
     hot[5, 5] = 1e30
@@ -189,6 +259,15 @@ def test_training_carries_over_to_other_sizes_and_angles():
         ({"bandwidth": np.nan}, "bandwidth"),
         ({"oriented": "yes"}, "oriented"),
         ({"oriented": True, "pooling": "mean_shift"}, "needs pooling='spectrum'"),
+        ({"mix_channels": True, "pooling": "mean_shift"}, "needs pooling='spectrum'"),
+        ({"areas": 8}, "sequence of areas"),
+        ({"areas": ()}, "one or more"),
+        ({"areas": (0, 8)}, "above zero"),
+        ({"areas": (7.5, 8)}, "different"),
+        ({"smoothing": -1}, "smoothing"),
+        ({"sources": ["edges"]}, "sources must be 'image' or"),
+        ({"sources": []}, "sources is empty"),
+        ({"brightness": 0}, "True or False"),
         ({"connectivity": 8}, "2 means 8"),
     ],
 )
