@@ -166,6 +166,9 @@ class SizeSegmenter(ImageEstimator):
         """
         return clustering_accuracy_scorer(self, X, y, sample_weight)
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "edges_")
+
     def _fit(self, X: Any, y: Any) -> tuple[ImageBatch, list[Labels]]:
         n_sizes = check_count(self.n_sizes, "n_sizes")
         batch = self._read_images(X, y, reset=True)

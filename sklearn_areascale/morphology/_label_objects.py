@@ -11,7 +11,7 @@ from .._core.image import Image, check_finite, check_image
 from ._objects.edges import find_edges
 from ._objects.levels import Levels, read_levels
 from ._objects.lightness import edges_only
-from ._objects.outlines import refine_outlines
+from ._objects.outlines import fill_pinholes, refine_outlines
 from ._objects.selection import evidence, label_pixels, select_components, select_level
 
 
@@ -142,6 +142,6 @@ def _find(
     del selections
     if not levels.is_binary:
         inside = refine_outlines(labels, flat if polarity == "top" else -flat, levels.valid, connectivity)
-        labels = label_pixels(inside, connectivity)
+        labels = label_pixels(fill_pinholes(inside, levels.valid, connectivity), connectivity)
     allowed = np.append(False, limits.allow(labels))
     return (allowed * np.cumsum(allowed, dtype=np.int32))[labels], polarity

@@ -56,7 +56,7 @@ def _are_real(slopes: Slopes, levels: Levels) -> bool:
     if levels.white_noise:
         # It has long tails of many kinds.
         return slopes.clarity >= SURE
-    return slopes.clarity >= FAINT or (slopes.share >= 0.003 and slopes.count >= 4)
+    return slopes.clarity >= FAINT or (slopes.share >= 0.003 and slopes.n_independent >= 4)
 
 
 def _less_blurred(levels: Levels, best: Slopes) -> Slopes:

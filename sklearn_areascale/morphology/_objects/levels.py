@@ -85,8 +85,13 @@ def _white_noise(values: Floats, valid: NDArray[np.bool_] | None) -> float:
 
 
 def steepness(values: Floats) -> Floats:
-    """The magnitude of the gradient."""
+    """The magnitude of the gradient, from both sides: a central difference would miss a single slice."""
     squares = np.zeros_like(values)
     for axis in range(values.ndim):
-        squares += np.square(np.gradient(values, axis=axis))
+        lines = np.moveaxis(squares, axis, 0)
+        halves = np.moveaxis(np.square(np.diff(values, axis=axis)) / 2, axis, 0)
+        lines[:-1] += halves
+        lines[1:] += halves
+        lines[0] += halves[0]
+        lines[-1] += halves[-1]
     return np.sqrt(squares, out=squares)

@@ -40,7 +40,8 @@ def _integrate(outflows: Floats) -> Floats:
     spectrum = outflows.astype(np.float64)
     for axis in range(spectrum.ndim):
         spectrum = fft.dct(spectrum, axis=axis, overwrite_x=True)
-    eigenvalues = sum(np.ix_(*(4 * np.sin(np.pi / 2 * np.arange(n) / n) ** 2 for n in spectrum.shape)))
+    along = np.ix_(*(4 * np.sin(np.pi / 2 * np.arange(n) / n) ** 2 for n in spectrum.shape))
+    eigenvalues = sum(along, np.zeros(()))
     eigenvalues.flat[0] = np.inf
     spectrum /= eigenvalues
     for axis in range(spectrum.ndim):

@@ -24,7 +24,7 @@ class Slopes(NamedTuple):
     noise: float
     # The share of the slopes that are edges, and about how many of those are independent.
     share: float
-    count: float
+    n_independent: float
 
     @property
     def clarity(self) -> float:

@@ -3,15 +3,19 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._core.border import border_pixels
 from ..._core.grid import padded_grid
 from ..._kernels.tree.objects import find_moves, make_moves
 from .levels import Floats
+from .selection import label_pixels
 
 # The most pixels that an outline moves, and how far to each side levels are compared.
 N_MOVES, REACH = 12, 2
 # An outline lies this far up from the background's level to the object's: just under half, since objects vary
 # more than their background.
 SHARE = 0.45
+# A hole of under this share of the object around it is a shadow in its relief.
+PINHOLE = 0.02
 # Pixels in one call of the kernel, so that Ctrl-C is heard.
 _BLOCK = 2**20
 
@@ -43,3 +47,21 @@ def refine_outlines(
         for offset in window:
             unsettled[moves + offset] = True
     return grid.inside(padded) > 0
+
+
+def fill_pinholes(
+    inside: NDArray[np.bool_], valid: NDArray[np.bool_] | None, connectivity: int
+) -> NDArray[np.bool_]:
+    """The pixels of the objects and of their small holes. A gap in a signal is no hole."""
+    if inside.ndim == 1:
+        return inside
+    labels = label_pixels(inside, connectivity)
+    # With the other connectivity, what surrounds a hole is one object.
+    holes = label_pixels(
+        ~inside if valid is None else ~inside & valid, inside.ndim if connectivity == 1 else 1
+    )
+    areas = np.bincount(holes.ravel())
+    around, roofs = np.zeros_like(areas), inside[:-1] & ~inside[1:]
+    np.maximum.at(around, holes[1:][roofs], np.bincount(labels.ravel())[labels[:-1][roofs]])
+    around[0] = around[holes[border_pixels(inside.shape, valid)]] = 0
+    return inside | (areas < PINHOLE * around)[holes]

@@ -1,7 +1,7 @@
 """The components of one tree that are objects, and the evidence that they are not the background."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,7 @@ def select_components(
     """The components, none inside another, whose outlines drop the most beyond the threshold slope."""
     values = flat if polarity == "top" else -flat
     # Finer levels would move no edge by a pixel, and multiply the nodes.
-    unit = np.float32(max(edges.threshold / 2, np.ptp(values) / 65000))
+    unit = np.float32(max(edges.threshold / 2, float(np.ptp(values)) / 65000))
     keys = np.rint((values - values.min()) / unit).astype(np.uint16)
     tree = component_tree(Image(keys, levels.valid), "top", connectivity)
     # A ragged outline through noise drops at every step, but not in a more blurred image.
@@ -61,7 +61,7 @@ def select_level(levels: Levels, polarity: str, connectivity: int) -> Selection:
     inside = levels.values == (polarity == "top")
     labels = label_pixels(inside if levels.valid is None else inside & levels.valid, connectivity)
     outlines = outflow(inside.astype(np.float32), levels.valid)
-    return Selection(polarity, labels, np.bincount(labels.ravel(), outlines.ravel())[1:])
+    return Selection(polarity, labels, np.bincount(labels.ravel(), outlines.ravel())[1:].astype(float))
 
 
 def label_pixels(inside: NDArray[np.bool_], connectivity: int) -> NDArray[np.int32]:
@@ -78,6 +78,8 @@ def evidence(selection: Selection, counts: NDArray[np.bool_], valid: NDArray[np.
     """
     labels, border = selection.labels, border_pixels(selection.labels.shape, valid)
     on_border = np.bincount(labels[border], minlength=len(counts) + 1)[1:]
+    whole_box: Any
+    whole_border: Any
     if valid is None:
         whole_box, whole_border = labels.size, np.count_nonzero(border)
     else:

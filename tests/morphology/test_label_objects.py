@@ -1,0 +1,254 @@
+"""label_objects on scenes whose objects are known, on noise, and on bad input."""
+
+import tracemalloc
+
+import numpy as np
+import PIL.Image
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import ndimage
+from skimage import data
+
+from sklearn_areascale.datasets import make_coins
+from sklearn_areascale.morphology import label_objects
+
+IMAGE, TRUTH = make_coins(random_state=0)
+LABELS = label_objects(IMAGE)
+ROWS, COLUMNS = np.indices(IMAGE.shape)
+PHOTO = data.coins()
+RAMP = np.linspace(0, 1, PHOTO.shape[1])
+
+
+def iou(labels, truth):
+    return np.count_nonzero((labels > 0) & (truth > 0)) / np.count_nonzero((labels > 0) | (truth > 0))
+
+
+def photographed(drawing, blur=1.0, noise=4):
+    return np.random.default_rng(0).normal(ndimage.gaussian_filter(1.0 * drawing, blur), noise)
+
+
+def assert_finds(image, truth, least_iou, **options):
+    labels = label_objects(image, **options)
+    assert labels.max() == ndimage.label(truth)[1]
+    assert iou(labels, truth) >= least_iou
+
+
+def test_labels_number_separate_objects_in_order():
+    assert LABELS.dtype == np.int32
+    assert_array_equal(LABELS, ndimage.label(LABELS)[0])
+    assert np.mean((LABELS > 0) == (TRUTH > 0)) > 0.995
+
+
+@pytest.mark.parametrize(
+    "photo",
+    [PHOTO, 255 - PHOTO, PHOTO + 150 * RAMP, PHOTO - 150 * RAMP, PHOTO * (1 - 0.6 * RAMP), PHOTO[::2, ::2]],
+)
+def test_the_photograph_has_24_coins(photo):
+    assert label_objects(photo).max() == 24
+
+
+@pytest.mark.parametrize(
+    ("options", "least_iou"),
+    [
+        ({"dark": True}, 0.97),
+        ({"noise": 60}, 0.85),
+        ({"blur": 3}, 0.9),
+        ({"texture": 40}, 0.85),
+        ({"impulse_noise": 0.1}, 0.95),
+        ({"areas": (12, 30), "counts": 40}, 0.8),
+        ({"areas": (20, 5000), "counts": (20, 1)}, 0.97),
+        ({"areas": (15000,), "counts": 1}, 0.99),
+        ({"shape": (600, 600), "areas": (200,), "counts": 1, "noise": 15}, 0.9),
+        ({"shape": (24, 24), "areas": (100,), "counts": 1}, 0.9),
+        ({"shape": (2000,), "areas": (15, 50)}, 0.95),
+        ({"shape": (300,), "areas": (15, 40), "dark": True}, 0.95),
+        ({"shape": (40, 40, 40), "areas": (300, 1500), "counts": 3, "dark": True}, 0.93),
+    ],
+    ids=str,
+)
+def test_generated_scenes(options, least_iou):
+    assert_finds(*make_coins(random_state=0, **options), least_iou)
+
+
+def test_crowded_scenes_are_not_noise_and_their_network_is_the_background():
+    discs = (ROWS % 8 - 4) ** 2 + (COLUMNS % 8 - 4) ** 2 < 9
+    assert_finds(photographed(100 * discs, blur=0.7), discs, 0.9)
+    cubes = (ROWS % 20 > 3) & (COLUMNS % 20 > 3)
+    assert_finds(photographed(-100 * cubes), cubes, 0.95)
+
+
+def test_one_very_bright_object_does_not_hide_the_others():
+    objects = ndimage.label(TRUTH)[0]
+    assert_finds(photographed(np.where(objects == 5, 2000, 100) * (objects > 0)), TRUTH, 0.95)
+
+
+def test_a_caption_does_not_hide_faint_objects():
+    image, truth = make_coins((300, 380), random_state=0)
+    caption = 255 * (data.page()[8:40, :380] < 110)
+    labels = label_objects(np.vstack([100 + image / 8, caption]))
+    assert iou(labels[:300], truth) > 0.9
+
+
+def test_hot_pixels_do_not_hide_objects():
+    image = IMAGE.astype(np.uint16)
+    image[::17, ::13] = 65535
+    assert_finds(image, TRUTH, 0.95)
+
+
+def test_pinholes_are_filled_and_true_holes_are_not():
+    radius = np.hypot(ROWS - 80, COLUMNS - 80)
+    ring = (radius > 20) & (radius < 60)
+    labels = label_objects(photographed(100 * (ring & (np.hypot(ROWS - 80, COLUMNS - 40) > 4))))
+    assert labels.max() == labels[80, 40] == 1 and labels[80, 80] == 0
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        IMAGE.astype(np.uint16) * 257,
+        IMAGE.astype(">i4") - 1000,
+        IMAGE.astype(np.uint64) + np.uint64(2**63),
+        IMAGE.astype(np.float16),
+        IMAGE.astype(np.longdouble),
+        IMAGE / 255,
+        IMAGE * 1e300,
+        IMAGE * 1e-300,
+        np.asfortranarray(IMAGE),
+        IMAGE[np.newaxis, :, :, np.newaxis],
+        PIL.Image.fromarray(IMAGE),
+    ],
+    ids=lambda image: str(getattr(image, "dtype", "Pillow")),
+)
+def test_dtype_unit_and_layout_do_not_matter(image):
+    labels = label_objects(image)
+    assert labels.shape == np.shape(image)
+    assert_array_equal(labels.squeeze(), LABELS)
+
+
+def test_polarity_is_found_or_obeyed():
+    labels, polarity = label_objects(255 - IMAGE, return_polarity=True)
+    assert polarity == "bottom"
+    assert_array_equal(labels, LABELS)
+    bright, dark = TRUTH == 1, TRUTH == 2
+    both = photographed(60 * bright - 60 * dark)
+    assert_finds(both, bright, 0.95, polarity="top")
+    assert_finds(both, dark, 0.95, polarity="bottom")
+
+
+@pytest.mark.parametrize("connectivity", [1, 2])
+def test_a_binary_image_gives_its_components_exactly(connectivity):
+    drawing = np.zeros((20, 30), bool)
+    drawing[2:6, 2:6] = drawing[6:10, 6:10] = drawing[15, 3:20] = drawing[2, 20] = True
+    expected = ndimage.label(drawing, ndimage.generate_binary_structure(2, connectivity))[0]
+    for image in (drawing, ~drawing, 255 * drawing.astype(np.uint8), 1.0 * drawing):
+        assert_array_equal(label_objects(image, connectivity=connectivity, min_area=1), expected)
+    assert label_objects(drawing, connectivity=connectivity).max() == expected.max() - 1
+
+
+def noises(shape):
+    rng = np.random.default_rng(0)
+    white, ramp = rng.normal(size=shape), np.broadcast_to(np.linspace(0, 1, shape[-1]), shape)
+    yield from (np.zeros(shape), np.full(shape, 7, np.uint8), ramp, (20 * ramp).astype(np.uint8), ramp**2)
+    yield from (white, white > 0, white > 1.5, np.exp(white), white + 50 * ramp, rng.standard_cauchy(shape))
+    yield from (rng.integers(0, 256, shape, np.uint8), rng.poisson(0.3, shape))
+    yield ndimage.gaussian_filter1d(white, 5)
+    for sigma, spread in ((1, 20), (2, 0.5), (3, 2), (8, 20)):
+        smooth = ndimage.gaussian_filter(white, sigma)
+        yield smooth.astype(np.float32)
+        yield np.rint(128 + spread * (smooth - smooth.mean()) / smooth.std()).astype(np.uint8)
+
+
+@pytest.mark.parametrize("shape", [(150, 150), (30, 40), (3000,), (24, 24, 24)], ids=str)
+def test_blanks_and_noise_have_no_objects(shape):
+    assert [index for index, image in enumerate(noises(shape)) if label_objects(image).any()] == []
+    assert label_objects(np.zeros(shape), return_polarity=True)[1] == "auto"
+
+
+@pytest.mark.parametrize(
+    "shape", [(1,), (1, 1), (2,), (2, 2), (1, 7), (3, 2, 5), (2, 40), (3, 3, 3, 3)], ids=str
+)
+def test_tiny_images_give_a_map_of_their_shape(shape):
+    rng = np.random.default_rng(0)
+    for image in (rng.random(shape), np.arange(np.prod(shape)).reshape(shape) ** 4):
+        for masked in (image, np.ma.MaskedArray(image, rng.random(shape) < 0.5)):
+            assert label_objects(masked, min_area=0).shape == shape
+
+
+@pytest.mark.parametrize(
+    "mask",
+    [
+        np.hypot(ROWS - 80, COLUMNS - 80) > 70,
+        (ROWS % 80 < 4) | (COLUMNS % 80 < 4),
+        np.random.default_rng(0).random(IMAGE.shape) < 0.05,
+    ],
+    ids=["field", "wells", "scattered"],
+)
+def test_masked_pixels_are_in_no_object_and_change_nothing(mask):
+    labels = label_objects(np.ma.MaskedArray(np.where(mask, np.nan, 255 - IMAGE), mask))
+    assert_array_equal(labels.mask, mask)
+    assert not labels.data[mask].any() and labels.fill_value == 0
+    assert iou(labels.data, TRUTH * ~mask) > 0.95
+    assert_array_equal(label_objects(np.ma.MaskedArray(np.where(mask, 1e9, 255 - IMAGE), mask)), labels)
+
+
+def test_a_wholly_masked_image_has_no_objects():
+    labels = label_objects(np.ma.masked_all((20, 20)))
+    assert labels.mask.all() and not labels.data.any()
+
+
+@pytest.mark.parametrize("spacing", [None, 0.1])
+def test_limits_leave_objects_out_whole_and_include_their_ends(spacing):
+    areas = np.bincount(LABELS.ravel())[1:]
+    least, greatest = np.sort(areas)[[2, -2]]
+    unit = (spacing or 1) ** 2
+    labels = label_objects(IMAGE, min_area=least * unit, max_area=greatest * unit, spacing=spacing)
+    kept = np.append(False, (areas >= least) & (areas <= greatest))
+    assert_array_equal(labels, ndimage.label(kept[LABELS])[0])
+
+
+def test_thick_slices_are_not_blurred_together():
+    truth = np.zeros((9, 60, 60), bool)
+    truth[1::2] = np.hypot(*np.indices((60, 60)) - 30) < 10
+    assert_finds(np.random.default_rng(0).normal(100 * truth, 5), truth, 0.95, spacing=(8, 1, 1))
+
+
+@pytest.mark.parametrize(
+    ("image", "options", "message"),
+    [
+        (IMAGE, {"polarity": "dark"}, "polarity must be"),
+        (IMAGE, {"connectivity": 4}, "connectivity must be"),
+        (IMAGE, {"min_area": 50, "max_area": 20}, r"min_area \(50\) is above max_area \(20\)"),
+        (IMAGE, {"min_area": -1}, "min_area must be"),
+        (IMAGE, {"max_area": np.nan}, "max_area must be"),
+        (IMAGE, {"spacing": (1, 1, 1)}, "spacing must be"),
+        (IMAGE, {"spacing": 0}, "must be positive"),
+        (np.dstack([IMAGE] * 3), {}, "probably holds colours"),
+        (np.where(TRUTH, np.inf, IMAGE), {}, "infinity"),
+        (np.where(TRUTH, np.nan, IMAGE), {}, "NaN"),
+        (np.broadcast_to(np.uint8(0), (50_000, 50_000)), {}, "the limit"),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(image, options, message):
+    with pytest.raises(ValueError, match=message):
+        label_objects(image, **options)
+
+
+def test_a_photograph_takes_under_80_bytes_a_pixel():
+    photo = data.grass()
+    tracemalloc.start()
+    label_objects(photo)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 80 * photo.size
+
+
+@pytest.mark.parametrize(("name", "least"), [("nuclei", 0.79), ("dibco", 0.8)])
+def test_real_sets(real_data, name, least):
+    folder = real_data("pixels") / name
+    scores = [
+        iou(
+            label_objects(PIL.Image.open(path)), np.asarray(PIL.Image.open(folder / "labels" / path.name)) > 1
+        )
+        for path in (folder / "images").glob("*.png")
+    ]
+    assert np.mean(scores) > least
