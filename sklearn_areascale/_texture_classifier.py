@@ -1,6 +1,6 @@
 """A classifier of whole images by their texture, which also trains on altered copies of them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from itertools import islice
 from numbers import Integral
@@ -17,10 +17,11 @@ from ._core.image import Image, check_finite
 from ._core.threads import count_threads
 from ._estimation.base import ImageEstimator, map_images
 from ._estimation.defaults import DefaultPartsMixin
+from ._estimation.grey_scales import Need
 from ._estimation.image_rows import ImageRows, check_classes, merged_layout, weight_parameter
 from ._estimation.images import ChannelImage, ImageBatch, read_images
 from ._estimation.parameters import check_weights
-from ._estimation.steps import set_channel_axis
+from ._estimation.steps import leaves, set_channel_axis
 from ._estimation.texture_model import TwoExpertClassifier
 from ._features.altered_copies import CHANGES, count_copies
 from ._features.texture_rows import check_names
@@ -227,7 +228,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         return super().set_params(**params)
 
     def _default_parts(self) -> dict[str, Any]:
-        turns = bool(np.isin(np.array(self.changes, dtype=object), ("all", "turn")).any())
+        changes = [self.changes] if isinstance(self.changes, str) else self.changes
+        turns = isinstance(changes, Collection) and bool({"all", "turn"} & set(map(str, changes)))
         features = HatFeatures(oriented=not turns, sources="all", mix_channels=True)
         return {"transformer": features, "estimator": TwoExpertClassifier()}
 
@@ -246,6 +248,11 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         return int(
             check_random_state(0 if self.random_state is None else self.random_state).randint(2**31 - 1)
         )
+
+    @property
+    def _grey_levels(self) -> Need:  # type: ignore[override]
+        steps = leaves(self._part("transformer"), first_only=True)
+        return "any" if all(getattr(step, "_grey_levels", None) == "any" for step in steps) else "dtype"
 
     def _image_layout(self) -> dict[str, Any]:
         return merged_layout(self.transformer, channel_axis=self.channel_axis, image_shape=self.image_shape)

@@ -5,6 +5,7 @@ away good evidence about an unchanged one. So the *strict* expert learns from th
 one from all rows, and the strict one is heard only as far as it finds the image familiar.
 """
 
+from hashlib import blake2b
 from typing import Any, Self
 
 import numpy as np
@@ -40,6 +41,7 @@ RIDGE = 0.01
 LIFT = 0.25
 # From scores to logarithms of odds.
 SHARPNESS = 10.0
+# Products are taken this many rows at a time, which bounds their memory and lets Ctrl-C through.
 BLOCK = 1024
 
 
@@ -69,13 +71,14 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         check_count(self.n_landmarks, "n_landmarks")
         X, y = validate_data(self, X, y, dtype=np.float64)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        # Distinct rows in order of class: neither the order of the images nor repeats then matter.
-        marked = np.column_stack([codes, np.broadcast_to(is_copy, len(X)), X])
-        marked, merged = np.unique(marked, axis=0, return_inverse=True)
+        is_copy = np.broadcast_to(is_copy, len(X))
+        # Distinct rows, sorted by class: neither the order of the images nor repeats then matter.
+        keys = np.column_stack([codes, is_copy, X[:, :8], [_fingerprint(row) for row in X]])
+        _, kept, merged = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         weights = np.bincount(merged.ravel(), check_weights(sample_weight, len(X)))
         weights /= weights.mean()
-        rows, codes = marked[:, 2:], marked[:, 0].astype(np.intp)
-        self._fit_strict(rows, codes, np.where(marked[:, 1], COPY_WEIGHT * weights, weights))
+        rows, codes = X[kept], codes[kept]
+        self._fit_strict(rows, codes, np.where(is_copy[kept], COPY_WEIGHT * weights, weights))
         self._fit_tolerant(rows, codes, weights)
         return self
 
@@ -107,6 +110,7 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         white = _whiten(rows, self.tolerant_)
         self.lift_ = LIFT * np.sqrt(np.square(white).sum(axis=1).mean()) or 1.0
         points = _on_sphere(white, self.lift_)
+        del white
         self.gamma_ = self.gamma / (2 * points.var(axis=0).sum() + 1e-12)
         chosen = np.linspace(0, len(points) - 1, min(self.n_landmarks, len(points))).astype(np.intp)
         self.landmarks_ = points[chosen]
@@ -140,11 +144,17 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         return scores / (1 + say / STRICT_SAY)
 
 
+def _fingerprint(row: Floats) -> int:
+    """A hash of 48 bits, which a float holds exactly."""
+    return int.from_bytes(blake2b(row.tobytes(), digest_size=6).digest())
+
+
 def _principal_axes(offsets: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The variances, greatest first, and their axes as rows. There may be far more columns than rows."""
     scaled = offsets * np.sqrt(weights / weights.sum())[:, None]
     is_wide = len(scaled) < scaled.shape[1]
-    variances, vectors = np.linalg.eigh(scaled @ scaled.T if is_wide else scaled.T @ scaled)
+    tall = scaled.T if is_wide else scaled
+    variances, vectors = np.linalg.eigh(sum(tall[at].T @ tall[at] for at in gen_batches(len(tall), BLOCK)))
     kept = np.flatnonzero(variances > 1e-10 * variances[-1])[::-1]
     variances, axes = variances[kept], vectors[:, kept].T
     return variances, axes @ scaled / np.sqrt(variances)[:, None] if is_wide else axes
@@ -156,21 +166,25 @@ def _learn_whitening(
     """The map that makes the spread within classes alike in all directions; and the classes' means there."""
     means = np.array([np.average(rows[codes == c], 0, weights[codes == c]) for c in range(codes.max() + 1)])
     offsets = rows - means[codes]
-    within, total = np.average(offsets**2, 0, weights), rows.var(axis=0)
-    varies = total > 1e-24 * np.square(rows).max(axis=0)
+    within, total = np.einsum("r,rf,rf->f", weights, offsets, offsets) / weights.sum(), rows.var(axis=0)
+    varies = total > 1e-24 * np.square(means).max(axis=0)
     # A feature that happens not to vary within classes must not outweigh all the others.
     typical = max(np.sum(within[varies] / total[varies]) / max(varies.sum(), 1), 1e-6)
     scales = np.divide(1, np.sqrt(within + 0.1 * typical * total), out=np.zeros(len(total)), where=varies)
-    variances, axes = _principal_axes(offsets * scales, weights)
+    offsets *= scales
+    variances, axes = _principal_axes(offsets, weights)
     cuts = 1 - (1 + (1 - shrinkage) / shrinkage * variances) ** -0.5
-    whitening = np.average(rows, 0, weights), scales / np.sqrt(shrinkage), axes, cuts
+    whitening = weights @ rows / weights.sum(), scales / np.sqrt(shrinkage), axes, cuts
     return whitening, _whiten(means, whitening)
 
 
 def _whiten(rows: Floats, whitening: Whitening) -> Floats:
     mean, scales, axes, cuts = whitening
-    scaled = (rows - mean) * scales
-    return scaled - (scaled @ axes.T * cuts) @ axes
+    white = rows - mean
+    white *= scales
+    for block in gen_batches(len(white), BLOCK):
+        white[block] -= (white[block] @ axes.T * cuts) @ axes
+    return white
 
 
 def _misfit(distances: Floats, whitening: Whitening) -> Floats:
@@ -183,4 +197,5 @@ def _misfit(distances: Floats, whitening: Whitening) -> Floats:
 def _on_sphere(white: Floats, lift: float) -> Floats:
     """Directions alone, as unusual images lie far out. One more coordinate keeps rows in a line apart."""
     lifted = np.column_stack([white, np.full(len(white), lift)])
-    return lifted / np.linalg.norm(lifted, axis=1, keepdims=True)
+    lifted /= np.sqrt(np.einsum("rf,rf->r", lifted, lifted))[:, None]
+    return lifted

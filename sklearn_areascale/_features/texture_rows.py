@@ -1,7 +1,7 @@
 """One row of texture features for an image with any number of channels."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -96,7 +96,7 @@ def _kept(row: TextureRow, ndim: int, n_channels: int) -> NDArray[np.intp]:
 
 def check_areas(areas: Any) -> NDArray[np.int64]:
     """The centres of the windows, rounded up to whole pixels."""
-    if isinstance(areas, str) or not isinstance(areas, Iterable):
+    if isinstance(areas, str) or not isinstance(areas, Collection):
         raise TypeError(f"areas must be a sequence of areas in pixels, such as (4, 32, 256), not {areas!r}.")
     whole = [check_area(area, "Each of the areas") for area in areas]
     if not whole or 0 in whole or len(set(whole)) < len(whole):
@@ -134,9 +134,8 @@ def check_names(given: Any, name: str, choices: tuple[str, ...]) -> tuple[str, .
     """The `choices` that a parameter names, in their own order. It is one of them, several, or "all"."""
     if isinstance(given, str):
         given = choices if given == "all" else [given]
-    if not isinstance(given, Iterable):
+    if not isinstance(given, Collection):
         raise TypeError(f"{name} must be 'all' or a sequence of names from {choices}, not {given!r}.")
-    given = list(given)
     for each in given:
         check_choice(each, f"Each of the {name}", choices)
     return tuple(choice for choice in choices if choice in given)
