@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import skfuzzy
 from numpy.typing import NDArray
-from skimage import data
 from threadpoolctl import threadpool_limits
 
 from sklearn_areascale import AOCScaleSpace, FuzzyCMeans
 
+from .photographs import photographs
 from .timing import Row, best_times, print_rows
 
 N_ITER = 20
@@ -49,14 +49,18 @@ def whole_fit(work: str, table: NDArray[Any], n_clusters: int) -> Row:
 
 
 def measure() -> Iterator[Row]:
-    """Three clusters of the 262,144 pixels of `camera` at three scales, and eight of a wider table."""
-    rng = np.random.default_rng(0)
-    pixels = AOCScaleSpace((0, 100, 500)).fit_transform(data.camera())
+    """Three clusters of 262,144 pixels at three scales, and eight of a wider table.
+
+    Noise below one grey level makes every row distinct, so that both libraries do the same work.
+    """
+    rng, images = np.random.default_rng(0), photographs()
     with threadpool_limits(1):
-        yield iteration("distinct rows, 3 x 3 centres", pixels + rng.random(pixels.shape), 3)
-        yield iteration("distinct rows, 8 x 8 centres", rng.random((len(pixels), 8)), 8)
-        yield iteration("scale space of camera", pixels, 3)
-        yield whole_fit("scale space of camera", pixels, 3)
+        for name in ("camera", "astronaut", "gravel"):
+            pixels = AOCScaleSpace((0, 100, 500)).fit_transform(images[name])
+            pixels += rng.random(pixels.shape)
+            yield whole_fit(name, pixels, 3)
+        yield iteration("3 clusters, 3 features", pixels, 3)
+        yield iteration("8 clusters, 8 features", rng.random((len(pixels), 8)), 8)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,15 @@
-"""The granulometry up to scale 1000 against mmcfilters' cascade: python -m benchmarks.granulometry"""
+"""The granulometry against mmcfilters, and on volumes of two sizes: python -m benchmarks.granulometry"""
 
 from collections.abc import Iterator
 from functools import partial
 
 import mmcfilters
 import numpy as np
-from skimage import data
+from scipy.ndimage import gaussian_filter
 
 from sklearn_areascale.morphology import granulometry
 
+from .photographs import photographs
 from .timing import Row, best_times, print_rows
 
 MAX_SCALE = 1000
@@ -33,13 +34,24 @@ def their_curve(image):
     return curve
 
 
+def rate_kept() -> Row:
+    """The time for 215^3 voxels of smooth noise, beside what it would be at the rate for 100^3."""
+    rng = np.random.default_rng(0)
+    small, large = (gaussian_filter(rng.standard_normal((side,) * 3, np.float32), 3) for side in (100, 215))
+    seconds = best_times(partial(granulometry, small), partial(granulometry, large))
+    work = "granulometry of 215^3 voxels, smooth float32 noise"
+    return Row(work, "our rate at 100^3", seconds[0] * large.size / small.size, seconds[1])
+
+
 def measure() -> Iterator[Row]:
-    """One row for each image, on one thread."""
-    for name in ("camera", "coins", "grass"):
-        image = getattr(data, name)()
+    """One row for each photograph, and one for the volumes, on one thread."""
+    images = photographs()
+    for name in ("camera", "astronaut", "gravel", "grass"):
+        image = images[name]
         np.testing.assert_allclose(granulometry(image, MAX_SCALE), their_curve(image), rtol=1e-12)
         times = best_times(partial(their_cascade, image), partial(granulometry, image, MAX_SCALE), seconds=4)
         yield Row(f"granulometry to scale {MAX_SCALE}, {name}", "mmcfilters", *times)
+    yield rate_kept()
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from ._core.checks import check_area
 from ._core.threads import count_threads
 from ._estimation.base import map_images
 from ._estimation.scale_spaces import ScaleSpaceTransformer
-from ._features.gains import choose_gains, is_shaded, stretch_details
+from ._features.gains import choose_gains, holds_gains, is_shaded, stretch_differences
 from ._features.peaks import find_kinds, whole_scales
 from ._features.survey import Surveyor, pool_surveys
 
@@ -47,8 +47,8 @@ class GranulometrySampler(ScaleSpaceTransformer):
     order : {"open-close", "close-open"}, default="open-close"
         Which filter comes first at each scale.
     dtype : dtype, optional
-        The type of the result. By default float64, or float32 for float32 images. An integer type holds
-        plain grey levels, so nothing is stretched.
+        The type of the result. By default float64, or float32 for float32 images. Integers and float16
+        hold plain grey levels, so nothing is stretched.
     connectivity : int, default=1
         From 1 to the number of dimensions. In 2-D, 1 means 4 neighbours and 2 means 8.
     channel_axis : int, optional
@@ -162,7 +162,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
         self.peaks_ = np.rint([kind.area for kind in kinds]).astype(np.int64).clip(least, length - 1)
         self.scales_ = whole_scales(kinds, n_scales, least, length)
         self.gains_ = np.ones_like(self.scales_)
-        if kinds and (self.dtype is None or np.dtype(self.dtype).kind == "f"):
+        if kinds and holds_gains(self.dtype):
             ceiling = min(round(kinds[-1].ceiling), length)
             if self.n_scales is None and ceiling > self.scales_[-1] and is_shaded(kinds, variation, n_pixels):
                 self.scales_ = np.append(self.scales_, ceiling)
@@ -195,8 +195,8 @@ class GranulometrySampler(ScaleSpaceTransformer):
         return least, most
 
     def _finish_rows(self, table: NDArray[Any]) -> None:
-        if table.dtype.kind == "f":
-            stretch_details(table, self.gains_)
+        if holds_gains(table.dtype):
+            stretch_differences(table, self.gains_)
 
     def _fitted_scales(self) -> Sequence[float]:
         return self.scales_.tolist()

@@ -114,7 +114,7 @@ class ICMSegmenter(ImageEstimator):
         check_non_negative(self.beta, "beta")
         check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
         images = _pixels(self._read_images(X, y, reset=True))
-        rows = np.concatenate([image.rows for image in images]) if len(images) > 1 else images[0].rows
+        rows = np.concatenate([image.rows for image in images], dtype=np.float64)
         if not len(rows):
             raise ValueError("Every pixel of X is masked: there is nothing to fit.")
         # The sweeps move the means anyway, so the start need not be exact.
@@ -176,5 +176,5 @@ def _pixels(batch: ImageBatch) -> list[Pixels]:
         for channel in image.channels:
             check_finite(channel, "ICMSegmenter")
         rows = image.to_rows(np.moveaxis(image.data, 0, -1))
-        pixels.append(Pixels(image.shape, image.valid, np.asarray(rows, dtype=np.float64)))
+        pixels.append(Pixels(image.shape, image.valid, rows))
     return pixels

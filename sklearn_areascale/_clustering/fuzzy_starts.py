@@ -165,12 +165,11 @@ def _has_valley(summary: FuzzyTable, centres: Doubles) -> bool:
     first, second = centres[pair]
     theirs = np.isin(summary.labels(centres), pair)
     axis = second - first
-    along = (summary.rows[theirs] - first) @ axis / (axis @ axis or 1)
-    weights = summary.weights[theirs]
-    # Whole grey levels leave gaps that are no valleys, so each row is spread over one such step. A step as
-    # long as the way between the centres is a real gap.
-    steps = np.diff(np.unique(along[weights > weights.sum() / 20]))
-    step = steps[steps < 0.9].max(initial=1e-9)
+    along, weights = (summary.rows - first) @ axis / (axis @ axis or 1), summary.weights * theirs
+    # Whole grey levels leave gaps that are no valleys, so each row is spread over one such step. It takes
+    # three heavy rows to show that there are steps.
+    steps = np.diff(np.unique(along[summary.weights > weights.sum() / 20]))
+    step = steps[steps < 1.25].max(initial=1e-9) if len(steps) > 1 else 1e-9
     edges = np.linspace(-0.25, 1.25, 4)[:, np.newaxis]
     before, midway, after = np.diff((np.clip((edges - along) / step + 0.5, 0, 1) * weights).sum(axis=1))
     return bool(midway < VALLEY * min(before, after))

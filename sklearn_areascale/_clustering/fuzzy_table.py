@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
+from .._core.keys import to_keys
 from .._core.threads import Mapper
 from .._kernels.clustering import fuzzy
+from .._kernels.sorting import sort_descending
 
 Doubles = NDArray[np.float64]
 # Sums are taken chunk by chunk and added in order, so that they do not depend on the number of threads.
@@ -129,7 +131,11 @@ class FuzzyTable:
 
     @cached_property
     def _orders(self) -> list[NDArray[np.intp]]:
-        return list(self.map(np.argsort, self.rows.T))
+        def order(column: NDArray[Any]) -> NDArray[np.intp]:
+            # Unlike NumPy's, this sort heeds Ctrl-C.
+            return sort_descending(to_keys(column, reverse=True), np.arange(len(column)))[1]
+
+        return list(self.map(order, self.rows.T))
 
     def _medians(self, centres: Doubles) -> Doubles:
         pulls = np.empty((len(self.rows), len(centres)))

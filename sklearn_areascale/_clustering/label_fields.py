@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ class Pixels(NamedTuple):
 
     shape: tuple[int, ...]
     valid: NDArray[np.bool_] | None
-    rows: Doubles
+    rows: NDArray[Any]
 
 
 class LabelField:
@@ -28,7 +28,10 @@ class LabelField:
     def __init__(self, pixels: Pixels, scale: float, means: Doubles) -> None:
         grid = padded_grid(pixels.shape, connectivity=len(pixels.shape))
         self.labels = grid.pad(0 if pixels.valid is None else pixels.valid - np.int8(1), -1, np.int32)
-        self.offsets, self.rows = grid.neighbours, np.multiply(pixels.rows, scale, order="C")
+        self.offsets, self.rows = (
+            grid.neighbours,
+            np.multiply(pixels.rows, scale, dtype=np.float64, order="C"),
+        )
         self.sweep(means, 0.0)
 
     def sweep(self, means: Doubles, penalty: float) -> int:
@@ -45,7 +48,7 @@ def fit_classes(
     images: list[Pixels], means: Doubles, beta: float, max_iter: int, n_threads: int
 ) -> tuple[Doubles, float, int]:
     """Alternate sweeps with new estimates. Return the means, their deviation and the sweeps' number."""
-    scale = unit_scale(np.array([np.abs(image.rows).max(initial=0) for image in images]))
+    scale = unit_scale(np.array([[image.rows.min(initial=0), image.rows.max(initial=0)] for image in images]))
     fields = [LabelField(image, scale, means * scale) for image in images]
     means, variance = _estimate(fields, means * scale)
     n_sweeps, n_changed = 0, 1

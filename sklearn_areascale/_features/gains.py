@@ -1,27 +1,30 @@
 """Stretch the differences between scales where a clusterer would overlook them.
 
-A kind of object shows in the *detail* between two scales. If that varies far less than the image does,
+A kind of object shows in the difference between two scales. If that varies far less than the image does,
 because the objects are few or the light is uneven, a clusterer gains more by halving a large class.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from .._core.heights import float_heights, shares_of_range
 from .._core.image import Image
 from .peaks import Kind
 
 _N_SAMPLES = 2048
-# A gain brings a detail to this many times the image's deviation, since it shows in fewer columns.
+# A gain brings a difference to this many times the image's deviation, since it shows in fewer columns.
 _STRETCH = 3
-# A kind is rare if the image deviates between these multiples of its detail, although it has this many
-# objects. With less or fewer, it is debris.
-_RARE, _TOO_RARE, _MANY = 2, 12, 20
-# Shading matters from this share of a kind's detail on. Under this share of the rest, it is chance.
+# This keeps gains finite.
+_MOST = 1000
+# A kind is rare if the image deviates at least this many times as much as its rms. Beyond the second
+# multiple it is debris, and so it is beyond the third times the square root of the number of its objects.
+_RARE, _DEBRIS, _FEW_DEBRIS = 2, 12, 2.5
+# Shading matters from this share of a kind's rms on. Under this share of the rest, it is chance.
 _SHADED, _CHANCE = 0.4, 0.2
 # Area tells shading from objects only if they take under this share of an image.
 _SMALL = 0.1
@@ -72,31 +75,37 @@ def is_shaded(kinds: list[Kind], variation: Variation, n_pixels: int) -> bool:
 
     It would if objects and shading are all that there is. Objects that run into each other outlast it.
     """
-    details = [kind.rms for kind in kinds]
+    strengths = [kind.rms for kind in kinds]
     return bool(
         kinds[-1].ceiling < _SMALL * n_pixels
-        and variation.shading > max(_SHADED * min(details), _CHANCE * variation.rest)
-        and variation.rest / np.sqrt(2) < np.hypot.reduce(details)
+        and variation.shading > max(_SHADED * min(strengths), _CHANCE * variation.rest)
+        and variation.rest / np.sqrt(2) < np.hypot.reduce(strengths)
     )
 
 
 def choose_gains(
     kinds: list[Kind], scales: NDArray[np.int64], variation: Variation, n_channels: int
 ) -> NDArray[np.int64]:
-    """For each scale, the gain of the detail between it and the next. The last has no detail."""
+    """For each scale, the gain of the difference between it and the next. The last has none."""
     gains = np.ones_like(scales)
     has_background = kinds[-1].area < scales[-1]
     for kind in kinds:
         below = np.searchsorted(scales, kind.area, side="right") - 1
-        ratio = min(variation.total / kind.rms, 1000)
-        is_rare = _RARE <= ratio <= _TOO_RARE and kind.n_objects >= _MANY * n_channels
+        ratio = variation.total / max(kind.rms, variation.total / _MOST)
+        debris = min(_DEBRIS, _FEW_DEBRIS * math.sqrt(kind.n_objects / n_channels))
+        is_rare = kind.is_apart and _RARE <= ratio <= debris
         if 0 <= below < len(scales) - 1 and (has_background or is_rare):
             gains[below] = max(round(float(_STRETCH * ratio)), 1)
     return gains
 
 
-def stretch_details(table: NDArray[np.floating[Any]], gains: NDArray[np.int64]) -> None:
-    """Multiply the details by their gains, in place. Each channel of a row keeps its mean.
+def holds_gains(dtype: DTypeLike | None) -> bool:
+    """Whether a table of this dtype has room for more than the grey levels."""
+    return np.dtype(dtype).kind == "f" and np.dtype(dtype).itemsize >= 4
+
+
+def stretch_differences(table: NDArray[np.floating[Any]], gains: NDArray[np.int64]) -> None:
+    """Multiply the differences by their gains, in place. Each channel of a row keeps its mean.
 
     With gains (3, 1), the row (10, 6) becomes (14, 2). Moving only the finer scale instead would move the
     objects along the direction in which brightness varies, and towards another class.

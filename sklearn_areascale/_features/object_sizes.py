@@ -23,6 +23,10 @@ Doubles = NDArray[np.float64]
 _PER_OCTAVE, _EDGE_BINS, _PEAK_BINS, _OBJECT_BINS = 4, 5, 9, 13
 # An edge must be this many times as high as the branches of noise, or this share of the highest branch.
 _ABOVE_NOISE, _OF_HIGHEST = 5, 0.6
+# Millions of pixels of noise have a few such edges, but none of this many times that height.
+_BEYOND_CHANCE = 1.3
+# With fewer branches than this, an image has no noise.
+_MANY = 10
 
 
 class Objects(NamedTuple):
@@ -44,7 +48,7 @@ class Objects(NamedTuple):
 
     def where(self, keep: NDArray[Any] | slice) -> "Objects":
         """Those that a mask, indices or a slice pick."""
-        return Objects(*(column[keep] for column in self))
+        return Objects(*(np.asarray(column[keep]) for column in self))
 
 
 class Branches:
@@ -68,7 +72,7 @@ class Branches:
         self.branch = tree.propagate(np.where(is_last, np.cumsum(is_last) - 1, len(tree)), "min")
         self.heights = np.bincount(self.branch, self.drop)
         side_heights = self.heights[~is_root[is_last]]
-        self.typical_height = self.unit * (np.median(side_heights) if side_heights.size else 0)
+        self.typical_height = self.unit * (np.median(side_heights) if side_heights.size >= _MANY else 0)
 
     def curve(self, length: int, n_pixels: int) -> tuple[NDArray[np.intp], NDArray[np.floating[Any]]]:
         """The areas below `length` at which the granulometry is not zero, and its values there."""
@@ -123,4 +127,5 @@ def clear_objects(bright: Branches, dark: Branches) -> Objects:
     noise = min(bright.typical_height, dark.typical_height)
     highest = max(side.unit * side.heights.max() for side in (bright, dark))
     least = _ABOVE_NOISE * min(noise, highest * (_OF_HIGHEST / _ABOVE_NOISE))
-    return Objects.join(side.objects(least) for side in (bright, dark))
+    objects = Objects.join(side.objects(least) for side in (bright, dark))
+    return objects if objects.contrast.max(initial=0) / _BEYOND_CHANCE >= least else Objects.join([])

@@ -5,7 +5,7 @@ object's *mass* is its area times its contrast: what it adds to the granulometry
 """
 
 import math
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ _FAINT, _HOT = 0.4, 2
 _STAINS, _MINORITY = 0.15, 0.3
 # The smallest objects are strays if they have under this share of the mass, and are no more than this many.
 _STRAY_MASS, _N_STRAYS = 0.03, 4
+# Kinds that differ this much in size are apart, even with objects between them.
+_APART = math.log(5)
 # The outermost scales lie this far beyond the objects' sizes, to clear their soft edges.
 _MARGIN = 0.7
 
@@ -34,6 +36,8 @@ class Kind(NamedTuple):
     scale: float
     ceiling: float
     n_objects: int
+    # Whether the next kind is plainly another, and not the coarser part of one texture.
+    is_apart: bool
     # The root mean square, over all pixels, of an image that holds these objects alone.
     rms: Any
 
@@ -58,9 +62,12 @@ def find_kinds(objects: Objects, n_kinds: int, n_pixels: int) -> list[Kind]:
             math.exp(low),
             math.exp(high),
             len(group.size),
+            _leave_a_gap(group, following) or _middle(following) - _middle(group) >= _APART,
             contrast * math.sqrt(np.sum(np.exp(group.size) * group.height**2) / n_pixels),
         )
-        for group, (low, high) in zip(groups, pairwise(cuts), strict=True)
+        for group, following, (low, high) in zip(
+            groups, [*groups[1:], groups[-1]], pairwise(cuts), strict=True
+        )
     ]
 
 
@@ -107,10 +114,13 @@ def _groups(objects: Objects, most: int) -> list[Objects]:
         ends = [0, *np.searchsorted(objects.size, np.log(edges)), len(objects.size)]
         groups = [objects.where(slice(*pair)) for pair in pairwise(ends)]
         # A handful of objects is too few for that test, but may leave plain gaps.
-        sizes = pairwise(group.size for group in groups)
-        if are_distinct or all(high[0] - low[-1] > low.std() + high.std() for low, high in sizes):
+        if are_distinct or all(starmap(_leave_a_gap, pairwise(groups))):
             return groups
     return [objects]
+
+
+def _leave_a_gap(small: Objects, large: Objects) -> bool:
+    return bool(large.size[0] - small.size[-1] > small.size.std() + large.size.std())
 
 
 def _valley(small: Objects, large: Objects) -> float:

@@ -111,6 +111,12 @@ def test_two_close_classes_are_not_merged_for_a_few_outliers(seed):
     assert clustering_accuracy(classes, FuzzyCMeans(2, random_state=seed).fit_predict(table)) > 0.97
 
 
+def test_two_exact_levels_are_not_merged_for_a_few_outliers():
+    table = np.repeat([0, 1, 12], [30_000, 30_000, 30])[:, None]
+    labels = FuzzyCMeans(2, random_state=0).fit_predict(table)
+    assert clustering_accuracy(table > 0, labels[:, None]) == 1
+
+
 def test_medians_resist_outliers():
     table = np.r_[np.linspace(-1, 1, 99), np.linspace(9, 11, 99), [60] * 4][:, None]
     fits = [FuzzyCMeans(2, 2, metric, [[0], [10]]).fit(table) for metric in ("manhattan", "euclidean")]

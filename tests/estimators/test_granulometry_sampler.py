@@ -14,6 +14,7 @@ from benchmarks.scenes import (
     load_nuclei,
     make_blood_cells,
     make_part,
+    make_varied_objects,
     salt_and_pepper,
     under_a_ramp,
     with_impulse_noise,
@@ -149,6 +150,11 @@ def test_uneven_light_is_not_a_class(side, counts, ramp):
     assert iou(under_a_ramp(image, ramp, 1), labels) >= 0.95
 
 
+@pytest.mark.parametrize("seed", [2, 5])
+def test_a_few_small_objects_keep_their_cluster_beside_soft_rims(seed):
+    assert accuracy(*make_varied_objects(3, seed)) >= 0.97
+
+
 def test_images_of_different_brightness():
     assert iou([COINS.astype(int) + offset for offset in (0, 70, 140)], [LABELS] * 3) >= 0.95
 
@@ -272,6 +278,14 @@ def test_volume_signal_and_binary_image():
     assert accuracy(LABELS > 0, LABELS) == 1
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_areas_are_seen_through_blur(sign):
+    signal = np.zeros(400)
+    signal[50:80], signal[200:250] = 4, 7
+    blurred = ndimage.gaussian_filter1d(sign * signal, 3)
+    np.testing.assert_allclose(GranulometrySampler().fit([blurred]).peaks_, [30, 50], atol=1)
+
+
 def test_masked_pixels_play_no_part():
     padded = np.ma.masked_equal(np.pad(COINS.astype(np.int16), 30, constant_values=-9999), -9999)
     expected, actual = GranulometrySampler().fit(COINS), GranulometrySampler().fit(padded)
@@ -286,10 +300,11 @@ def test_masked_pixels_play_no_part():
         np.zeros((1, 1)),
         np.add.outer(np.arange(100), np.arange(100)),
         np.random.default_rng(0).normal(size=(200, 200)),
+        np.random.default_rng(0).integers(0, 256, (1000, 1000), np.uint8),
         np.random.default_rng(0).random((128, 128)),
         salt_and_pepper(np.full((200, 200), 128, np.uint8), 0.1, np.random.default_rng(0)),
     ],
-    ids=["constant", "one pixel", "ramp", "normal noise", "uniform noise", "impulse noise"],
+    ids=["constant", "one pixel", "ramp", "normal noise", "much noise", "uniform noise", "impulse noise"],
 )
 def test_no_peak_gives_a_warning_and_usable_scales(image):
     with pytest.warns(UserWarning, match="no peak"):

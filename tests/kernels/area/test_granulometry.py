@@ -1,3 +1,4 @@
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from itertools import pairwise
@@ -10,6 +11,8 @@ from scipy import ndimage
 from skimage import data
 from skimage.measure import label
 
+from sklearn_areascale._core.grid import padded_grid
+from sklearn_areascale._kernels.area.sieve import Sieve
 from sklearn_areascale.morphology import area_open_close, granulometry
 
 from ...definitions import cascade
@@ -93,7 +96,15 @@ def long_boundaries():
     # A flood goes down this ridge between ever higher walls, which pile up in its queue.
     along = np.arange(400)
     ridge = np.array([2 * along, 2000 - along, 2 * along + rng.integers(0, 90, 400)])
-    return {"distinct levels": volume, "many ties": np.rint(volume * 40), "ridge": ridge.astype(float)}
+    # The pit is in the peak's queue when it rises to the saddle at 30, and must be found there.
+    pit = np.repeat([20.0, 70, 80, 90, 100, 0, 30, 10], [60, 1, 1, 1, 13, 14, 1, 60])
+    pit = np.ma.masked_equal([pit, np.where(pit == 30, 40, -1), np.full_like(pit, 40)], -1)
+    return {
+        "pit": pit,
+        "distinct levels": volume,
+        "many ties": np.rint(volume * 40),
+        "ridge": ridge.astype(float),
+    }
 
 
 @pytest.mark.parametrize("name", long_boundaries())
@@ -101,10 +112,10 @@ def test_floods_with_long_queues_equal_the_filters(name):
     level = long_boundaries()[name]
     curve = granulometry(level)
     expected = np.zeros_like(curve)
-    for area in range(1, level.size // 2 + 2):
+    for area in range(1, len(curve) // 2 + 2):
         finer, level = level, area_open_close(level, area + 1)
         expected[area] = np.abs(level - finer).mean()
-    assert np.ptp(level) == 0
+    assert level.min() == level.max()
     np.testing.assert_allclose(curve, expected, rtol=1e-10)
 
 
@@ -151,6 +162,30 @@ def test_long_ramp():
 )
 def test_extreme_heights(low, high, dtype, height):
     assert granulometry(np.array([low, high, low, low], dtype)).tolist() == [0, height, 0, 0]
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an interval timer")
+def test_ctrl_c_stops_it_on_the_way():
+    n = 2_000_000
+    grid, curve = padded_grid((n,), 1), np.zeros(n)
+    sieve = Sieve(
+        grid.pad(np.arange(n), 0, np.uint64), grid.pad(0, 1, np.uint8), grid.neighbours, False, None
+    )
+
+    def interrupt_once_begun(*_):
+        if curve[1]:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            raise KeyboardInterrupt
+
+    before = signal.signal(signal.SIGVTALRM, interrupt_once_begun)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.001, 0.001)
+            sieve.run(curve, n, True)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+    assert not curve[n // 2 - 1]
 
 
 def test_layouts_threads_and_input_left_alone():

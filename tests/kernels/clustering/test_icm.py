@@ -33,3 +33,12 @@ def test_sweeps_follow_the_definition(case, n_channels, n_labels, penalty):
     for label, totals in enumerate(field.totals):
         gaps = values[labels == label] - means[label]
         assert_array_equal(totals, [*gaps.sum(axis=0), np.sum(gaps**2), len(gaps)])
+
+
+def test_no_mean_that_could_win_is_skipped():
+    rng = np.random.default_rng(0)
+    rows, means = rng.normal(size=(2000, 2)), rng.normal(size=(12, 2))
+    field = LabelField(Pixels((2000,), None, rows), 1, means)
+    assert_array_equal(
+        field.labels[field.labels >= 0], np.square(rows[:, None] - means).sum(axis=2).argmin(axis=1)
+    )
