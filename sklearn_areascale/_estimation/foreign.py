@@ -58,7 +58,10 @@ def adapt_functions(transformer: Any) -> None:
 
 
 def call_on_images(function: Callable[..., Any], X: Any, **options: Any) -> Any:
-    """Call a function on a list of images, or on each in turn if that is what it takes."""
+    """Call a function on a list of images, or on each in turn if that is what it takes.
+
+    Stored models name this function, so it stays where it is.
+    """
     if not isinstance(X, list) or _takes_lists(partial(function, **options), X[0]):
         return function(X, **options)
     results = [function(image, **options) for image in X]

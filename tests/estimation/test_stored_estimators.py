@@ -63,7 +63,9 @@ def test_stored_models_refit_to_the_same_results(path):
         again = output(clone(model).fit(X, y), new)
         assert_same(output(model.fit(X, y), new), again)
         # The sampler has learnt to choose better, and other dtypes are now brought to the scale of fit.
-        if "Sampler" not in repr(model) and np.asarray(X).dtype == np.asarray(new).dtype:
+        # Training a network is the same to the bit only on one build of NumPy.
+        trained = repr(model).startswith(("PixelClassifier(unlabeled", "Scribble", "Texture"))
+        if not trained and "Sampler" not in repr(model) and np.asarray(X).dtype == np.asarray(new).dtype:
             assert_same(again, expected)
 
 
@@ -85,8 +87,8 @@ def test_models_stored_with_skops(path):
 
 def test_a_change_of_a_default_does_not_reach_a_stored_model(monkeypatch):
     initialiser = areascale.HatFeatures.__init__
-    if "areas" in (initialiser.__kwdefaults__ or {}):
-        monkeypatch.setitem(initialiser.__kwdefaults__, "areas", (3, 30))
+    monkeypatch.setitem(initialiser.__kwdefaults__, "areas", (3, 30))
+    assert areascale.HatFeatures().areas == (3, 30)
     model, X, expected = pickle.loads((FOLDER / "0.1.0.pickle").read_bytes())[2]
     assert_same(model.transform(X), expected)
     assert_same(clone(model).fit_transform(X), expected)
