@@ -53,6 +53,8 @@ class ImageEstimator(StoredEstimator):
         if reset:
             self._grey_scale, images = learn_grey_scale(batch.images, self._grey_levels)
             self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
+        elif batch.on_scale:
+            images = batch.images
         else:
             images = to_grey_scale(batch.images, self._grey_scale, self._grey_levels)
         return replace(batch, images=images)

@@ -96,6 +96,8 @@ class ImageBatch:
     form: Form
     # X itself, if it was a table: its width and its columns' names are checked too.
     table: Any = None
+    # Whether a meta-estimator has brought the images to the grey scale seen at fit already.
+    on_scale: bool = False
 
     @property
     def ndim(self) -> int:

@@ -134,7 +134,7 @@ class PixelModel(StoredEstimator):
         return maps[0] if form == "single" else maps if form == "list" else da.stack(maps)
 
     def _predict_labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
-        """The label, the prediction and the weight of each labelled pixel. If few, only they are predicted."""
+        """The label, the prediction and the weight of each labelled pixel."""
         check_is_fitted(self)
         params = {} if sample_weight is None else {"sample_weight": sample_weight}
         crops = None

@@ -91,9 +91,10 @@ def recipes():
             np.arange(24) % 2,
             new[:, :5].astype(float),
         ),
+        (HatFeatures(sources="all", smoothing=1), pair, None, [new]),
         (areascale.SizeSegmenter(), pair, None, new),
         (
-            areascale.TextureClassifier(random_state=0),
+            areascale.TextureClassifier(n_copies=1, random_state=0),
             [*pair, image.T // 2, other.T // 2],
             [0, 0, 1, 1],
             [new],
