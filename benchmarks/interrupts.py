@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .scaling import IMAGES, WORK
+from .scaling import IMAGES, MAIN_IMAGES, WORK
 from .tables import write_table
 
 
@@ -24,13 +24,12 @@ def longest_wait(run: Callable[[Any], Any], image: Any) -> float:
 
 
 def main() -> None:
-    kinds = ["camera, uint8", "white noise, float64"]
-    images = [IMAGES[kind](4096) for kind in kinds]
+    images = [IMAGES[kind](4096) for kind in MAIN_IMAGES]
     rows = [
         [work, *(f"{longest_wait(make(image), image):.2f}" for image in images)]
         for work, make in WORK.items()
     ]
-    write_table("interrupts.csv", [["longest wait in seconds", *kinds], *rows])
+    write_table("interrupts.csv", [["longest wait in seconds", *MAIN_IMAGES], *rows])
 
 
 if __name__ == "__main__":

@@ -3,22 +3,25 @@
 Each run has a process of its own, so that its peak is its own. Linux only: the peak comes from /proc.
 """
 
-import csv
 import multiprocessing
 import re
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from skimage import data
+from sklearn.tree import DecisionTreeClassifier
 
-from sklearn_areascale import HatFeatures, morphology
+from sklearn_areascale import HatFeatures, HatProfiles, PixelClassifier, TextureClassifier, morphology
+
+from .tables import write_table
 
 SIDES = (1024, 2048, 4096)
-TABLE = Path("doc/measured/scaling.csv")
+Array = NDArray[Any]
 
 
 def spiral(side: int) -> NDArray[np.uint32]:
@@ -41,13 +44,32 @@ IMAGES: dict[str, Callable[[int], NDArray[Any]]] = {
     "spiral, uint32": spiral,
     "white noise, float64": lambda side: np.random.default_rng(0).random((side, side)),
 }
-WORK: dict[str, Callable[[NDArray[Any]], Any]] = {
-    "area_opening": lambda image: morphology.area_opening(image, 200),
-    "area_scale_space": lambda image: morphology.area_scale_space(image, (16, 256, 4096, 65536)),
-    "granulometry": morphology.granulometry,
-    "hat_scale_space": morphology.hat_scale_space,
-    "HatFeatures": lambda image: HatFeatures().fit_transform([image]),
+
+
+def fitted(model: Any, image: Array, y: Any) -> Callable[[Array], Any]:
+    """The `predict` of a model that was fitted on two corners of the image."""
+    corners = [image[(slice(start, start + 64),) * image.ndim] for start in (0, 200)]
+    model.fit(corners, [np.full(corner.shape, at) for at, corner in enumerate(corners)] if y is None else y)
+    return lambda image: model.predict([image])
+
+
+# Each gives the function to be timed, from a small image of the kind that it will get.
+WORK: dict[str, Callable[[Array], Callable[[Array], Any]]] = {
+    "area_opening": lambda _: partial(morphology.area_opening, area_threshold=200),
+    "area_scale_space": lambda _: partial(morphology.area_scale_space, scales=(16, 256, 4096, 65536)),
+    "component_tree": lambda _: morphology.component_tree,
+    "granulometry": lambda _: morphology.granulometry,
+    "hat_scale_space": lambda _: morphology.hat_scale_space,
+    "HatFeatures": lambda _: lambda image: HatFeatures().fit_transform([image]),
+    "label_objects": lambda _: morphology.label_objects,
+    "HatProfiles, into a stump": lambda small: fitted(
+        PixelClassifier(HatProfiles(), DecisionTreeClassifier(max_depth=1)), small, None
+    ),
+    "TextureClassifier.predict": lambda small: fitted(TextureClassifier(), small, [0, 1]),
 }
+# The slower works run on these only.
+MAIN_IMAGES = ("camera, uint8", "white noise, float64")
+SLOWER = list(WORK)[-3:]
 
 
 def resident_bytes(field: str) -> int:
@@ -56,11 +78,12 @@ def resident_bytes(field: str) -> int:
 
 def run(work: str, kind: str, side: int) -> tuple[float, float]:
     """Nanoseconds and bytes for each pixel. The bytes include the result but not the image."""
-    WORK[work](IMAGES[kind](512)[:8])
+    function = WORK[work](small := IMAGES[kind](512))
+    function(small[:8].copy())
     image = IMAGES[kind](side)
     Path("/proc/self/clear_refs").write_text("5")
     before, start = resident_bytes("VmRSS"), time.perf_counter()
-    WORK[work](image)
+    function(image)
     seconds = time.perf_counter() - start
     return 1e9 * seconds / image.size, (resident_bytes("VmHWM") - before) / image.size
 
@@ -68,15 +91,12 @@ def run(work: str, kind: str, side: int) -> tuple[float, float]:
 def main() -> None:
     sizes = " / ".join(str(side**2 // 2**20) for side in SIDES)
     rows = [["work", "image", f"ns a pixel at {sizes} Mpx", f"bytes a pixel at {sizes} Mpx"]]
-    print("{:18}{:24}{:32}{}".format(*rows[0]))
     with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
         for work in WORK:
-            for kind in IMAGES:
+            for kind in MAIN_IMAGES if work in SLOWER else IMAGES:
                 figures = zip(*(pool.apply(run, (work, kind, side)) for side in SIDES), strict=True)
                 rows.append([work, kind, *(" / ".join(f"{x:.0f}" for x in each) for each in figures)])
-                print("{:18}{:24}{:32}{}".format(*rows[-1]), flush=True)
-    with TABLE.open("w", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(rows)
+    write_table("scaling.csv", rows)
 
 
 if __name__ == "__main__":

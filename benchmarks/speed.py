@@ -2,6 +2,7 @@
 
 import os
 import platform
+from collections import defaultdict
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -9,7 +10,8 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from . import filters, fuzzy_cmeans, granulometry, texture_speed, threads
+from . import filters, fuzzy_cmeans, granulometry, texture_speed, threads, trees, whole_job
+from .photographs import photographs
 from .tables import FOLDER, write_table
 from .timing import Row, print_rows
 
@@ -33,6 +35,15 @@ def write_times(rows: list[Row], name: str) -> None:
     write_table(name, [["work", "against", "theirs, ms", "ours, ms", "ratio"], *cells])
 
 
+def least_of_each(rows: list[Row]) -> list[Row]:
+    """For each work and peer, the photograph on which our lead is least."""
+    names, groups = photographs(), defaultdict(list)
+    for row in rows:
+        work = ", ".join(part for part in row.work.split(", ") if part.split()[0] not in names)
+        groups[work, row.peer].append(row._replace(work=work))
+    return [min(group, key=lambda row: row.peer_seconds / row.our_seconds) for group in groups.values()]
+
+
 def draw_chart(rows: list[Row]) -> None:
     ratios = [row.peer_seconds / row.our_seconds for row in rows]
     figure = Figure(figsize=(9, 1 + 0.27 * len(rows)), layout="constrained")
@@ -40,7 +51,11 @@ def draw_chart(rows: list[Row]) -> None:
     labels = [f"{row.work} ({row.peer})" for row in rows]
     bars = ax.barh(labels, [ratio - 1 for ratio in ratios], left=1, color="#0072B2")
     ax.bar_label(bars, [f"{ratio:.1f}" for ratio in ratios], padding=3)
-    ax.set(xscale="log", xlabel="times as fast as the peer, on one thread", ylim=(len(rows) - 0.4, -0.6))
+    ax.set(
+        xscale="log",
+        xlabel="times as fast, on one thread: the least over the photographs",
+        ylim=(len(rows) - 0.4, -0.6),
+    )
     ax.set_xlim(min(1, *ratios), 2 * max(ratios))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter(NullFormatter())
@@ -56,11 +71,10 @@ def describe_machine() -> str:
 
 
 def main() -> None:
-    peers = print_rows(
-        chain.from_iterable(m.measure() for m in (filters, granulometry, texture_speed, fuzzy_cmeans))
-    )
-    write_times(peers, "speed.csv")
-    draw_chart(peers)
+    modules = (filters, trees, granulometry, texture_speed, fuzzy_cmeans, whole_job)
+    rows = print_rows(chain.from_iterable(module.measure() for module in modules))
+    write_times(rows, "speed.csv")
+    draw_chart(least_of_each(rows))
     write_times(print_rows(threads.measure()), "threads.csv")
     (FOLDER / "machine.txt").write_text(describe_machine())
 

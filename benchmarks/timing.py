@@ -14,11 +14,11 @@ class Row(NamedTuple):
     our_seconds: float
 
 
-def best_times(*runs: Callable[[], Any], seconds: float = 2.0) -> list[float]:
-    """Each run's least wall time. They take turns, for at least 3 rounds and at least `seconds`."""
+def best_times(*runs: Callable[[], Any], seconds: float = 1.5, rounds: int = 3) -> list[float]:
+    """Each run's least wall time. They take turns, for at least `rounds` and at least `seconds`."""
     times: list[list[float]] = [[] for _ in runs]
     end = time.perf_counter() + seconds
-    while len(times[0]) < 3 or time.perf_counter() < end:
+    while len(times[0]) < rounds or time.perf_counter() < end:
         for run, taken in zip(runs, times, strict=True):
             start = time.perf_counter()
             run()

@@ -25,7 +25,7 @@ sphinx_gallery_conf = {
     "filename_pattern": r"[\\/]plot_",
     "ignore_pattern": r"demo\.py",
     "within_subsection_order": ExplicitOrder(
-        ["plot_coins.py", "plot_automatic_scales.py", "plot_texture_classifiers.py", "*"]
+        ["plot_coins.py", "plot_particles.py", "plot_scribbles.py", "plot_texture_classifiers.py", "*"]
     ),
     "remove_config_comments": True,
     "download_all_examples": False,
@@ -40,9 +40,9 @@ html_show_sourcelink = False
 html_theme_options = {
     "navbar_align": "left",
     "secondary_sidebar_items": [],
-    "header_links_before_dropdown": 6,
+    "header_links_before_dropdown": 7,
 }
-html_sidebars = {"index": [], "getting_started": [], "contributing": [], "auto_examples/index": []}
+html_sidebars = {"index": [], "getting_started": [], "contributing": [], "architecture": [], "auto_examples/index": []}
 
 
 def write_mathml(writer, node):

@@ -1,66 +1,71 @@
-"""Run both main jobs on images that need no download, print their accuracies and save demo.png."""
+"""Run the three jobs with default settings on images that need no download, and save demo.png."""
+
+import warnings
 
 import numpy as np
 from matplotlib.figure import Figure
 from skimage import data
 from skimage.util import view_as_blocks
-from sklearn.cluster import KMeans
-from sklearn.ensemble import BaggingClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.exceptions import ConvergenceWarning
 
-from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, GranulometrySampler, HatFeatures
+from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, PixelClassifier, SizeSegmenter, TextureClassifier
 from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.metrics import clustering_accuracy
-from sklearn_areascale.morphology import area_opening
+from sklearn_areascale.morphology import label_objects
 from sklearn_areascale.plot import LabelMapDisplay
 
-
-def segment(image, transformer, clusterer=None):
-    """A map of three classes, numbered from the darkest to the brightest."""
-    model = make_pipeline(transformer, clusterer or FuzzyCMeans(3, random_state=0))
-    labels = model.fit_predict(image).reshape(image.shape)
-    return model[-1].cluster_centers_.sum(axis=1).argsort().argsort()[labels]
+HEADING = {"fontsize": "x-large", "fontweight": "bold"}
 
 
-def draw_row(axes, image, maps, titles):
-    axes[0].imshow(image, cmap="gray")
-    for ax, labels in zip(axes[1:], maps, strict=True):
-        LabelMapDisplay.from_predictions(
-            image, np.ma.masked_less(labels - 1, 0), ax=ax, alpha=0.9, legend=False
-        )
-    for ax, title in zip(axes, titles, strict=True):
-        ax.set(title=title, xticks=[], yticks=[])
+def show(ax, title, image, labels=None, **options):
+    """The image, under its labels other than 0."""
+    if labels is None:
+        ax.imshow(image, cmap="gray", vmin=0, vmax=255)
+    else:
+        LabelMapDisplay.from_predictions(image, np.ma.masked_equal(labels, 0), ax=ax, legend=False, **options)
+    ax.set(title=title, xticks=[], yticks=[])
 
 
-def photograph(axes):
+def objects(panel):
+    panel.suptitle("Objects by size, with no labels", **HEADING)
+    axes = panel.subplots(2, 2).ravel()
     photo = data.coins()
-    # Subtracting all that is larger than a coin evens out the light; the root lifts the dull coins.
-    even = np.sqrt(photo - area_opening(photo, 5000), dtype=float)
-    maps = [segment(even, AOCScaleSpace((0,))), segment(even, GranulometrySampler(n_classes=3))]
-    draw_row(axes, photo, maps, ["A photograph", "By grey level", "By size"])
+    with warnings.catch_warnings():
+        # These coins come in many sizes, and it says so when it is asked for two.
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        classes = SizeSegmenter(2).fit_predict(photo)
+    n_coins = label_objects(photo).max()
+    print(f"Coins found in a photograph of 24: {n_coins}")
+    show(axes[0], "A photograph, as it comes", photo)
+    show(axes[1], f"{n_coins} coins, smaller and larger", photo, classes, alpha=0.7)
+
+    scene, truth = make_coins((190, 240), random_state=0)
+    by_grey = PixelClassifier(AOCScaleSpace((0,)), FuzzyCMeans(3, random_state=0)).fit_predict(scene)
+    by_size = SizeSegmenter(2).fit_predict(scene)
+    grey, size = (clustering_accuracy(truth, labels) for labels in (by_grey, by_size))
+    print(f"Pixels right in a generated scene: {size:.1%} by size, and {grey:.1%} by grey level")
+    show(axes[2], "A generated scene", scene)
+    show(axes[3], f"{size:.1%} of pixels right", scene, by_size, alpha=0.7)
 
 
-def generated_scene(axes):
-    image, truth = make_coins((190, 240), random_state=0)
-    sampler = GranulometrySampler(n_classes=3)
-    maps = {
-        "grey level, fuzzy c-means": segment(image, AOCScaleSpace((0,))),
-        "scales (0, 100, 500), k-means": segment(
-            image, AOCScaleSpace((0, 100, 500)), KMeans(3, random_state=0)
-        ),
-        "automatic scales, fuzzy c-means": segment(image, sampler),
-    }
-    print("Pixels right, on generated coins of one brightness and two sizes:")
-    for name, labels in maps.items():
-        print(f"  {name:<34}{clustering_accuracy(truth, labels):7.1%}")
-    grey, _, automatic = maps.values()
-    titles = [
-        "A generated scene",
-        f"By grey level: {clustering_accuracy(truth, grey):.1%} right",
-        f"By size: {clustering_accuracy(truth, automatic):.1%} right",
-    ]
-    draw_row(axes, image, [grey, automatic], titles)
+def scribbles(panel):
+    panel.suptitle("Pixels, from a few strokes", **HEADING)
+    photo = data.coffee()[::2, ::2]
+    strokes = np.zeros(photo.shape[:2], int)
+    strokes[10:190, 15:18] = strokes[10:190, 255:258] = strokes[185:188, 20:80] = 1
+    strokes[120:123, 45:150] = strokes[12:44, 140:143] = strokes[70:150, 215:218] = strokes[
+        100:188, 140:143
+    ] = 2
+    strokes[75:78, 108:180] = strokes[52:93, 143:146] = 3
+    strokes[125:160, 182:185] = strokes[142:145, 166:200] = 4
+    labels = PixelClassifier(unlabeled=0).fit_predict(photo, strokes)
+    print(f"Pixels labelled from strokes: {labels.size:,} from {np.count_nonzero(strokes):,}")
+    top, bottom = panel.subplots(2)
+    show(top, "Table, china, coffee and spoon", photo, strokes, channel_axis=-1, alpha=1)
+    # The display draws its background in grey, but the classifier saw colour.
+    top.images[0].set_visible(False)
+    top.imshow(photo, zorder=-1)
+    show(bottom, "The label map", photo, labels, channel_axis=-1, alpha=0.7)
 
 
 def textures(panel):
@@ -69,26 +74,20 @@ def textures(panel):
         view_as_blocks(half, (1, 64, 64)).reshape(-1, 64, 64) for half in np.split(photos, 2, axis=1)
     )
     y = np.repeat(["brick", "grass", "gravel"], len(train) // 3)
-    trees = BaggingClassifier(DecisionTreeClassifier(criterion="entropy"), n_estimators=50, random_state=0)
-    predicted = make_pipeline(HatFeatures(), trees).fit(train, y).predict(test)
+    predicted = TextureClassifier(random_state=0).fit(train, y).predict(test)
     accuracy = np.mean(predicted == y)
-    print("Tiles right, in the lower halves of three photographs, after training on the upper halves:")
-    print(f"  {'hat features, bagged trees':<34}{accuracy:7.1%}")
+    print(f"Tiles right in the lower halves of three photographs, trained on the upper: {accuracy:.1%}")
 
-    panel.suptitle(f"Textures: {accuracy:.1%} right", fontsize="x-large", fontweight="bold")
+    panel.suptitle(f"Textures: {accuracy:.1%} right", **HEADING)
     shown = np.random.default_rng(0).choice(len(test), 12, replace=False)
     for ax, index in zip(panel.subplots(4, 3).flat, shown, strict=True):
-        ax.imshow(test[index], cmap="gray", vmin=0, vmax=255)
         mark = "\N{CHECK MARK}" if predicted[index] == y[index] else "\N{BALLOT X}"
-        ax.set(title=f"{predicted[index]} {mark}", xticks=[], yticks=[])
+        show(ax, f"{predicted[index]} {mark}", test[index])
 
 
-figure = Figure(figsize=(12.6, 5.6), layout="constrained")
-left, right = figure.subfigures(1, 2, width_ratios=(3, 1.05), wspace=0.04)
-left.suptitle("Pixels, classified by the size of their object", fontsize="x-large", fontweight="bold")
-top, bottom = left.subplots(2, 3)
-photograph(top)
-generated_scene(bottom)
-textures(right)
-figure.savefig("demo.png", dpi=130)
+figure = Figure(figsize=(13.2, 5.5), layout="constrained")
+panels = figure.subfigures(1, 3, width_ratios=(2, 1.17, 1.05), wspace=0.04)
+for job, panel in zip((objects, scribbles, textures), panels, strict=True):
+    job(panel)
+figure.savefig("demo.png", dpi=120)
 print("Saved demo.png")

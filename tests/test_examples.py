@@ -29,7 +29,8 @@ def test_readme_blocks_print_what_their_comments_say(capsys):
 
 def test_demo_shows_the_gain_and_saves_its_picture(capsys):
     runpy.run_path(str(CHECKOUT / "examples" / "demo.py"), run_name="__main__")
-    grey, given, automatic, textures = map(float, re.findall(r"([\d.]+)%", capsys.readouterr().out))
-    assert grey < 92 and min(given, automatic) >= 98 and textures >= 90
+    printed = capsys.readouterr().out
+    size, grey, textures = map(float, re.findall(r"([\d.]+)%", printed))
+    assert "of 24: 24" in printed and grey < 92 and size >= 98 and textures >= 90
     with PIL.Image.open("demo.png") as picture:
         assert picture.width > 1000
