@@ -1,6 +1,7 @@
 """Objects, with no threshold to give."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,14 @@ from ._objects.edges import find_edges
 from ._objects.levels import Levels, read_levels
 from ._objects.lightness import edges_only
 from ._objects.outlines import fill_pinholes, refine_outlines
-from ._objects.selection import evidence, label_pixels, select_components, select_level
+from ._objects.selection import (
+    Selection,
+    evidence,
+    label_pixels,
+    select_components,
+    select_level,
+    with_dim_neighbours,
+)
 
 
 def label_objects(
@@ -93,8 +101,9 @@ def label_objects(
         squeezed = Image(checked.data.squeeze(), None if checked.valid is None else checked.valid.squeeze())
         levels = read_levels(squeezed, sides[axes], limits.speck)
         found = levels and _find(levels, polarity, min(connectivity, len(axes)), limits)
-        if found and found[0].any():
-            labels, polarity = found[0].reshape(shape), found[1]
+        if found and (allowed := np.append(False, limits.allow(found[0]))).any():
+            numbers = allowed * np.cumsum(allowed, dtype=np.int32)
+            labels, polarity = numbers[found[0]].reshape(shape), found[1]
     labels = checked._replace(data=labels, fill_value=0).with_mask(labels)
     return (labels, polarity) if return_polarity else labels
 
@@ -128,20 +137,26 @@ def _check_limits(min_area: Any, max_area: Any, pixel_area: float, ndim: int) ->
 def _find(
     levels: Levels, polarity: str, connectivity: int, limits: _Limits
 ) -> tuple[NDArray[np.int32], str] | None:
-    polarities = POLARITIES if polarity == "auto" else (polarity,)
+    """The objects of any size. The limits only say which of them decide the polarity."""
+
+    def likelier(select: Callable[[str], Selection]) -> Selection:
+        if polarity != "auto":
+            return select(polarity)
+        return max(
+            map(select, POLARITIES), key=lambda each: evidence(each, limits.allow(each.labels), levels.valid)
+        )
+
     if levels.is_binary:
-        selections = [select_level(levels, each, connectivity) for each in polarities]
-    elif edges := find_edges(levels):
-        flat = edges_only(levels, edges)
-        selections = [select_components(flat, levels, edges, each, connectivity) for each in polarities]
-    else:
+        found = likelier(lambda each: select_level(levels, each, connectivity))
+        return found.labels, found.polarity
+    edges = find_edges(levels)
+    if edges is None:
         return None
-    polarity, labels, _ = max(
-        selections, key=lambda each: evidence(each, limits.allow(each.labels), levels.valid)
+    flat = edges_only(levels, edges)
+    found = likelier(lambda each: select_components(flat, levels, edges, each, connectivity))
+    bright = flat if found.polarity == "top" else -flat
+    labels = with_dim_neighbours(found.labels, bright, levels, edges, connectivity)
+    inside = fill_pinholes(
+        refine_outlines(labels, bright, levels.valid, connectivity), levels.valid, connectivity
     )
-    del selections
-    if not levels.is_binary:
-        inside = refine_outlines(labels, flat if polarity == "top" else -flat, levels.valid, connectivity)
-        labels = label_pixels(fill_pinholes(inside, levels.valid, connectivity), connectivity)
-    allowed = np.append(False, limits.allow(labels))
-    return (allowed * np.cumsum(allowed, dtype=np.int32))[labels], polarity
+    return label_pixels(inside, connectivity), found.polarity

@@ -63,7 +63,7 @@ def _less_blurred(levels: Levels, best: Slopes) -> Slopes:
     """For fine objects, whose edges the blur harms more than it does noise."""
     for sigma in FINER:
         slopes = measure_slopes(levels, sigma)
-        is_clearer = slopes.clarity >= max(1.1 * best.clarity, FAINT) and slopes.share >= 0.8 * best.share
+        is_clearer = slopes.clarity >= max(1.1 * best.clarity, FAINT) and slopes.share >= 0.92 * best.share
         # Clear edges need no help, unless they are those of thin lines, which steepen fast.
         if not is_clearer or (best.clarity >= CLEAR and slopes.edge < 1.25 * best.edge):
             break

@@ -19,15 +19,15 @@ def edges_only(levels: Levels, edges: Edges) -> Floats:
     return _integrate(outflow(levels.blurred(edges.fine_sigma), weights))
 
 
-def outflow(values: Floats, weights: Floats | NDArray[np.bool_] | None) -> Floats:
-    """The sum of each pixel's drops to its neighbours, each times the lesser of the two pixels' weights.
+def outflow(values: Floats, weights: Floats | NDArray[np.bool_] | None, ceiling: float = np.inf) -> Floats:
+    """The sum of each pixel's drops to its neighbours, each up to `ceiling` and times the lesser weight.
 
     Drops within a region cancel, so the sum over a region is that of the drops across its outline.
     """
     total = np.zeros_like(values)
     for axis in range(values.ndim):
         before, after = ((slice(None),) * axis + (part,) for part in (slice(-1), slice(1, None)))
-        drops = values[before] - values[after]
+        drops = np.clip(values[before] - values[after], -ceiling, ceiling)
         if weights is not None:
             drops *= np.minimum(weights[before], weights[after])
         total[before] += drops

@@ -20,6 +20,8 @@ OVERHEAD = 3.0
 # Nested components compete by their gain times their thickness to this power, so that a textured object beats
 # the long outlines of its own relief.
 THICKNESS = 0.2
+# The share of the objects' pixels that keep their level when dim neighbours are sought.
+UNDIMMED = 0.8
 
 
 class Selection(NamedTuple):
@@ -42,18 +44,33 @@ def select_components(
     tree = component_tree(Image(keys, levels.valid), "top", connectivity)
     # A ragged outline through noise drops at every step, but not in a more blurred image.
     values = ndimage.gaussian_filter(values, math.sqrt(edges.sigma**2 - edges.fine_sigma**2) * levels.aspect)
-    drops = tree.accumulate_pixels(outflow(values, levels.valid))
+    # With a ceiling, one very steep stretch does not pay for a long outline that follows no edge.
+    drops = tree.accumulate_pixels(outflow(values, levels.valid, max(edges.ceiling, 2 * edges.threshold)))
     # A root has no outline, and so no gain.
     outline = tree.perimeter - tree.border
     overhead = OVERHEAD * edges.sigma ** (flat.ndim - 1) if flat.ndim > 1 else 0
     gains = drops - edges.threshold * (outline + overhead)
-    # With a ceiling, a very bright object does not beat the component that also holds its dim neighbours.
-    gains = np.minimum(gains, (max(edges.ceiling, 2 * edges.threshold) - edges.threshold) * outline)
     # What holds most of the image's border is background, though it has every object's outline.
     inland = (1 - tree.border / tree.propagate(tree.border, "max")) ** 2
     best = best_nodes(tree.parent, gains * inland * (tree.area / tree.perimeter) ** THICKNESS)
     best &= tree.propagate(best, "sum") == 1
     return Selection(polarity, np.asarray(tree.labels(best)), gains[best])
+
+
+def with_dim_neighbours(
+    labels: NDArray[np.int32], values: Floats, levels: Levels, edges: Edges, connectivity: int
+) -> NDArray[np.int32]:
+    """The objects, bright in `values`, and those that appear once the brightest are dimmed to the rest.
+
+    A dim object in the glow of a bright one is in no component without it, and the bright one's own outline
+    is the steeper.
+    """
+    inside = labels > 0
+    if not inside.any():
+        return labels
+    dimmed = np.minimum(values, np.float32(np.quantile(values[inside], UNDIMMED)))
+    inside |= select_components(dimmed, levels, edges, "top", connectivity).labels > 0
+    return label_pixels(inside, connectivity)
 
 
 def select_level(levels: Levels, polarity: str, connectivity: int) -> Selection:
