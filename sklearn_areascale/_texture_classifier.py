@@ -154,7 +154,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         describe = partial(self._rows().with_copies, changes=changes, seed=self._seed, count=n_copies)
         rows = np.concatenate(map_images(describe, images, self.n_jobs, self.verbose))
 
-        options = {}
+        options: dict[str, Any] = {}
         if sample_weight is not None:
             options[weight_parameter(estimator)] = np.repeat(weights[weights > 0], 1 + n_copies)
         if isinstance(estimator, TwoExpertClassifier):

@@ -75,8 +75,8 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         # Distinct rows, sorted by class: neither the order of the images nor repeats then matter.
         keys = np.column_stack([codes, is_copy, X[:, :8], [_fingerprint(row) for row in X]])
         _, kept, merged = np.unique(keys, axis=0, return_index=True, return_inverse=True)
-        weights = np.bincount(merged.ravel(), check_weights(sample_weight, len(X)))
-        weights /= weights.mean()
+        summed = np.bincount(merged.ravel(), check_weights(sample_weight, len(X)))
+        weights = summed / summed.mean()
         rows, codes = X[kept], codes[kept]
         self._fit_strict(rows, codes, np.where(is_copy[kept], COPY_WEIGHT * weights, weights))
         self._fit_tolerant(rows, codes, weights)

@@ -48,13 +48,17 @@ def altered_copies(
     random = np.random.default_rng([seed, zlib.crc32(levels)])
     if valid is not None and not keep_shape:
         box = unmasked_box(valid)
-        data, valid = data[(..., *box)], valid[box]
+        data, valid = _cut(data, box), valid[box]
     for index in itertools.count():
         box = _random_box(data.shape[1:], math.inf if keep_shape else MOST_PIXELS, random)
-        part = data[(..., *box)], None if valid is None else np.ascontiguousarray(valid[box])
+        part = _cut(data, box), None if valid is None else np.ascontiguousarray(valid[box])
         chosen = {change for change in changes if random.random() < CHANCES[change]}
         octaves = random.triangular(-1, 0, 1) * (1 if index < NEAR_COPIES else 2)
         yield _alter(*part, chosen, 2**octaves if "zoom" in chosen else 1, random, keep_shape) or part
+
+
+def _cut(data: Channels, box: tuple[slice, ...]) -> Channels:
+    return data[(slice(None), *box)]
 
 
 def _random_box(shape: tuple[int, ...], most_pixels: float, random: Generator) -> tuple[slice, ...]:
@@ -116,7 +120,7 @@ def _log_uniform(random: Generator, low: float, high: float) -> float:
 def _move(values: Channels, changes: set[str], zoom: float, random: Generator, keep_shape: bool) -> Channels:
     """Turn, zoom and tilt, and look at a random part of the result."""
     shape = np.array(values.shape[1:])
-    n_moving = np.count_nonzero(shape > 1)
+    n_moving = int(np.count_nonzero(shape > 1))
     motion = np.eye(n_moving)
     if "turn" in changes and n_moving:
         axes, triangle = np.linalg.qr(random.normal(size=motion.shape))
@@ -137,7 +141,7 @@ def _move(values: Channels, changes: set[str], zoom: float, random: Generator, k
     corner = (shape - 1) / 2 + room * random.uniform(-0.5, 0.5, len(shape)) - matrix @ (sides - 1) / 2
     if (matrix == np.eye(len(shape))).all():
         starts = np.rint(corner).astype(int)
-        return values[(..., *map(slice, starts, starts + sides))]
+        return _cut(values, tuple(map(slice, starts, starts + sides)))
     if zoom < 0.9:
         # From further away, a pixel averages more of the scene.
         values = _blur(values, [0.4 * math.sqrt(zoom**-2 - 1)] * len(shape))

@@ -38,7 +38,8 @@ def fourier_bands(grey: GreyLevels) -> NDArray[np.float64]:
     side = SIDES.get(values.ndim, OTHER_SIDE)
     block = tuple(min(side, length) for length in values.shape)
     # A smaller block is padded with zeros, but an axis of one pixel has no frequencies.
-    padded = tuple(side if length > 1 else 1 for length in block)
+    least = side if values.ndim in SIDES else 3
+    padded = tuple(max(length, least) if length > 1 else 1 for length in block)
     corners = list(product(*map(_starts, values.shape, block)))
     # For each frequency: the mean amplitude, power and log amplitude, over blocks.
     moments, total_weight = np.zeros((3, math.prod(padded[:-1]) * (padded[-1] // 2 + 1))), 0.0

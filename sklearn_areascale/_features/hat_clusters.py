@@ -1,7 +1,7 @@
 """The pattern vector of Jalba, Roerdink and Wilkinson: the centroids of an image's main clusters of hats."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +27,8 @@ ATTRIBUTES = (
 )
 
 
-class HatClusters(NamedTuple):
+@dataclass(frozen=True)
+class HatClusters:
     """The centroids of the clusters with most entries, smallest areas first, padded with zeros."""
 
     polarities: tuple[str, ...]

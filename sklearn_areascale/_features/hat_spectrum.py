@@ -1,9 +1,9 @@
 """The hat spectrum: a fixed number of texture features from the component trees of one grey image."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +37,8 @@ SLOPE_UNIT = 40
 SLOPE_FLOOR = 34
 
 
-class HatSpectrum(NamedTuple):
+@dataclass(frozen=True)
+class HatSpectrum:
     """The attributes of an image's slices in windows of area, and then features of the whole image."""
 
     polarities: tuple[str, ...]

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +24,8 @@ RESIDUE_AREAS = (4, 32)
 ROUNDING = 1e-4
 
 
-class TextureRow(NamedTuple):
+@dataclass(frozen=True)
+class TextureRow:
     """The features of each channel in turn; or, if `mixed`, those of their mean and of what each adds."""
 
     pooling: HatSpectrum | HatClusters
@@ -53,7 +55,8 @@ class TextureRow(NamedTuple):
 
     def _residue_pooling(self) -> Any:
         assert isinstance(self.pooling, HatSpectrum)
-        return self.pooling._replace(
+        return replace(
+            self.pooling,
             smoothing=math.hypot(self.pooling.smoothing, RESIDUE_SMOOTHING),
             areas=tuple(area for area in self.pooling.areas if RESIDUE_AREAS[0] <= area <= RESIDUE_AREAS[1]),
             sources=("image",),

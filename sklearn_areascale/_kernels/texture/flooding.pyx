@@ -103,6 +103,7 @@ def flood_hats(
     cdef bint is_plane = (
         ndim == 2 and neighbours.shape[0] == 4 and max(strides[0], n_cells // strides[0]) <= MAX_PLANE_SIDE
     )
+    cdef Plane plane = Plane(strides[0], (<int64_t>1 << RECIPROCAL_BITS) // strides[0] + 1)
     cdef Flood flood
     cdef int floor, direction
 
@@ -125,7 +126,7 @@ def flood_hats(
                 if 0 <= floor + direction * i < N_LEVELS:
                     flood.bottom[i + 1] += count[floor + direction * i]
             if is_plane:
-                flood_all(&flood, Plane(strides[0], (<int64_t>1 << RECIPROCAL_BITS) // strides[0] + 1), n_cells)
+                flood_all(&flood, plane, n_cells)
             else:
                 flood_all(&flood, Grid(ndim, &strides[0], neighbours.shape[0], &neighbours[0]), n_cells)
     return result
