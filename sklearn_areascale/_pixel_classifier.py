@@ -1,6 +1,5 @@
 """Images in, label maps out, around any pixel transformer and any clusterer or classifier."""
 
-from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._core.threads import count_threads
-from ._estimation.defaults import DefaultPartsMixin
+from ._estimation.defaults import DefaultPartsMixin, estimator_has
 from ._estimation.foreign import adapt_functions
 from ._estimation.image_rows import merged_layout
 from ._estimation.parameters import check_weights
@@ -21,10 +20,6 @@ from ._estimation.shapes import channel_axis_from_labels
 from ._estimation.steps import set_channel_axis
 from ._pixel_defaults import default_estimator, default_transformer
 from .metrics import clustering_accuracy
-
-
-def _estimator_has(method: str) -> Callable[[Any], bool]:
-    return lambda self: hasattr(getattr(self, "estimator_", self._part("estimator")), method)
 
 
 class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
@@ -156,7 +151,7 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
         """
         return self._predict("predict", X)
 
-    @available_if(_estimator_has("predict_proba"))
+    @available_if(estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> Any:
         """Give each pixel's probability of each class, or membership of each cluster.
 

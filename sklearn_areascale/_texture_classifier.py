@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from ._core.image import Image, check_finite
 from ._core.threads import count_threads
 from ._estimation.base import ImageEstimator, map_images
-from ._estimation.defaults import DefaultPartsMixin
+from ._estimation.defaults import DefaultPartsMixin, estimator_has
 from ._estimation.grey_scales import Need
 from ._estimation.image_rows import ImageRows, check_classes, merged_layout, weight_parameter
 from ._estimation.images import ChannelImage, ImageBatch, read_images
@@ -26,10 +26,6 @@ from ._estimation.texture_model import TwoExpertClassifier
 from ._features.altered_copies import CHANGES, count_copies
 from ._features.texture_rows import check_names
 from ._hat_features import HatFeatures
-
-
-def _estimator_has(method: str) -> Any:
-    return lambda self: hasattr(getattr(self, "estimator_", self._part("estimator")), method)
 
 
 class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
@@ -49,6 +45,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     estimator : classifier, default=None
         Fitted on the rows of originals and copies. None means the classifier of :doc:`/methods_hats`, whose
         ``shrinkage``, ``gamma`` and ``n_landmarks`` can be searched as ``estimator__shrinkage`` and so on.
+        Put a search round this classifier, not here, where its folds would part images from their copies.
     changes : "all", sequence of str or None, default="all"
         What may differ between images of one class: any of "turn", "zoom", "tilt", "blur", "light" and
         "noise". Leave out "turn" if direction tells your classes apart, "zoom" if size does, and so on. None
@@ -179,7 +176,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         rows = self._describe(X)
         return self.estimator_.predict(rows)
 
-    @available_if(_estimator_has("predict_proba"))
+    @available_if(estimator_has("predict_proba"))
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
         """Give each image's probability of each class.
 
@@ -196,7 +193,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         rows = self._describe(X)
         return self.estimator_.predict_proba(rows)
 
-    @available_if(_estimator_has("decision_function"))
+    @available_if(estimator_has("decision_function"))
     def decision_function(self, X: Any) -> NDArray[np.float64]:
         """Give the estimator's `decision_function` of each image, if it has one."""
         rows = self._describe(X)

@@ -1,5 +1,6 @@
 """Parts of a meta-estimator that are None by default, and can be searched all the same."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator
@@ -32,3 +33,8 @@ class DefaultPartsMixin(BaseEstimator):
             ):
                 params[name] = part
         return super().set_params(**params)
+
+
+def estimator_has(method: str) -> Callable[[Any], bool]:
+    """For `available_if`: whether the fitted estimator, or else the one that will be fitted, has a method."""
+    return lambda self: hasattr(getattr(self, "estimator_", self._part("estimator")), method)

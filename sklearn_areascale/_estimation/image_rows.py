@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_X_y
 
 from .._core.image import shape_of
 from .._features.altered_copies import altered_copies
-from .base import ImageEstimator, ImageTransformer
+from .base import ImageEstimator
 from .images import ChannelImage, ImageBatch
 from .steps import active_steps, image_layout, leaves
 
@@ -37,12 +37,7 @@ class ImageRows(NamedTuple):
 
     def of_images(self, images: list[ChannelImage]) -> NDArray[Any]:
         """One row for each image."""
-        if isinstance(self.transformer, ImageTransformer):
-            # The images are on the training set's grey scale already, which a copy's gain must not call into
-            # doubt.
-            rows = self.transformer._transform_images(ImageBatch(images, "list"))
-        else:
-            rows = self.transformer.transform(self.hand_over(images))
+        rows = self.transformer.transform(self.hand_over(images))
         rows = rows.toarray() if issparse(rows) else np.asarray(rows)
         if rows.ndim != 2 or len(rows) != len(images):
             raise ValueError(
@@ -71,7 +66,8 @@ class ImageRows(NamedTuple):
     def hand_over(self, images: list[ChannelImage]) -> Any:
         """Others' transformers get a table if X was one; else a stack if the sizes allow, or a list."""
         if all(self._are_ours()):
-            return ImageBatch(images, "list")
+            # They are on the training set's grey scale already, which a dark copy must not call into doubt.
+            return ImageBatch(images, "list", on_scale=True)
         arrays = [image.to_array(self.channel_axis) for image in images]
         if not self.flattened and (any(self._are_ours()) or len({array.shape for array in arrays}) > 1):
             return arrays

@@ -15,7 +15,7 @@ from .._core.image import Image
 from .spectrum_images import grey_levels, unmasked_box
 
 # Each change, and the chance that a copy undergoes it. Most copies are spared some, and so keep fine detail.
-CHANCES = {"turn": 0.5, "zoom": 0.75, "tilt": 0.5, "blur": 0.5, "light": 0.5, "noise": 0.5}
+CHANCES = {"turn": 0.5, "zoom": 0.75, "tilt": 0.5, "blur": 0.6, "light": 0.5, "noise": 0.5}
 CHANGES = tuple(CHANCES)
 # The first copies are zoomed by up to one octave. That ground is then covered, and later ones go to two.
 NEAR_COPIES = 8
@@ -168,9 +168,11 @@ def _blur(values: Channels, sigmas: Any) -> Channels:
 
 
 def _refocus(values: Channels, random: Generator) -> Channels:
-    """Blur, unequally along the axes as motion does; or now and then sharpen, as cameras do."""
-    ndim = values.ndim - 1
-    if random.random() < 0.2:
+    """Defocus; or smear along one axis, as motion does; or sharpen, as cameras do."""
+    ndim, kind = values.ndim - 1, random.random()
+    if kind < 0.25:
+        return ndimage.uniform_filter1d(values, random.integers(3, 8), 1 + random.integers(ndim))
+    if kind < 0.4:
         return values + random.uniform(0.3, 1.2) * (values - _blur(values, [1] * ndim))
     return _blur(values, _log_uniform(random, 0.4, 1.5) * np.exp(random.normal(0, 0.25, ndim)))
 
@@ -182,9 +184,8 @@ def _relight(values: Channels, random: Generator) -> tuple[Channels, NDArray[Any
     for channel, result in zip(values, lit, strict=True):
         if spread := float(np.ptp(channel)):
             curved = ((channel - channel.min()) / spread) ** gamma
-            result[...] = (curved - curved.mean()) * (
-                contrast * channel.std() / curved.std()
-            ) + channel.mean()
+            stretch = contrast * channel.std() / curved.std()
+            result[...] = (curved - curved.mean()) * stretch + channel.mean()
     ramps = np.ix_(*(np.linspace(-1, 1, side) * random.uniform(-0.2, 0.2) for side in values.shape[1:]))
     cast = random.normal(0, 0.03, (len(values), *[1] * len(ramps)))
     return lit, _log_uniform(random, 0.65, 1.4) * np.exp(cast + sum(ramps))
@@ -194,9 +195,8 @@ def _add_noise(values: Channels, mean: NDArray[Any], deviation: NDArray[Any], ra
     """Gaussian noise, and now and then dead and hot pixels."""
     # A sensor's noise follows brightness rather than contrast, but must not drown a faint texture.
     scale = np.clip(np.hypot(mean, deviation) / 4, deviation, 4 * deviation)
-    values = values + random.standard_normal(values.shape, np.float32) * (
-        _log_uniform(random, 0.03, 0.3) * scale
-    )
+    noise = random.standard_normal(values.shape, np.float32)
+    values = values + noise * (_log_uniform(random, 0.03, 0.3) * scale)
     if random.random() < 0.2:
         hit = random.random(values.shape[1:]) < _log_uniform(random, 0.002, 0.02)
         values[:, hit] = 4 * deviation.reshape(-1, 1) * random.choice([-1, 1], np.count_nonzero(hit))

@@ -21,6 +21,7 @@ EXPOSURE = ("brightness", "contrast", "log_mean_height", "tint")
 # Its least and greatest windows follow.
 RESIDUE_SMOOTHING = 1.0
 RESIDUE_AREAS = (4, 32)
+# A mixture of standardised channels that stays below this is constant.
 ROUNDING = 1e-4
 
 
@@ -53,7 +54,7 @@ class TextureRow:
             return names
         return shared + [f"channel{channel}_{name}" for channel in range(n_channels) for name in names]
 
-    def _residue_pooling(self) -> Any:
+    def _residue_pooling(self) -> HatSpectrum:
         assert isinstance(self.pooling, HatSpectrum)
         return replace(
             self.pooling,

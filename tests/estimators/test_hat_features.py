@@ -167,6 +167,7 @@ def test_mixed_channels_are_their_mean_and_what_each_adds():
     assert_close({name: tinted[f"grey_{name}"] for name in grey}, grey, but=("brightness",), atol=1e-6)
     assert [tinted[f"channel{channel}_tint"] for channel in range(3)] == pytest.approx(np.log([2, 1, 0.5]))
     assert tinted["channel1_image_top_area8_volume"] == 0
+    assert "channel1_tint" in features(np.dstack([TILE, TILE[::-1]]), areas=[500], **options)
     # Two channels that cancel have no grey texture, and keep all of their own.
     opposed = features(np.dstack([TILE > 128, TILE <= 128]), **options)
     assert opposed["grey_image_top_area8_volume"] == 0 < opposed["channel1_image_top_area8_volume"]

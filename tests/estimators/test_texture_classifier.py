@@ -100,6 +100,19 @@ def test_every_dtype_and_masks_are_learnt(convert):
     assert {copy.dtype for copy in model.altered_copies(image)} == {image.dtype}
 
 
+def test_a_dark_copy_is_not_taken_for_another_grey_scale():
+    sparse = [np.pad(tile[:4, :4] * 1.0, (0, 44)) + 0.5 for tile in TILES[::4]]
+    model = TextureClassifier(make_pipeline(HatFeatures(), StandardScaler())).fit(sparse, NAMES)
+    assert min(copy.max() for copy in model.altered_copies(sparse[0])) < 1
+    assert model.predict(sparse).tolist() == NAMES
+
+
+def test_without_brightness_any_grey_scale_gives_the_same():
+    model = TextureClassifier(changes={"turn"}, n_copies=1).set_params(transformer__brightness=False)
+    expected = model.fit(TILES, Y).predict_proba(OTHERS)
+    assert_allclose(model.predict_proba(np.rot90(OTHERS, axes=(1, 2)) * 3.7 + 1000), expected, atol=1e-5)
+
+
 def test_what_lies_under_a_mask_plays_no_part():
     mask = np.broadcast_to(np.hypot(*np.indices((64, 64)) - 30) < 12, TILES.shape)
     first, second = (
