@@ -4,10 +4,8 @@ Reads Indian_pines_corrected.npy and Indian_pines_gt.npy from indian_pines/ in t
 SKLEARN_AREASCALE_DATA. The data are by Baumgardner, Biehl and Landgrebe (doi:10.4231/R7RX991C, CC BY 3.0).
 """
 
-import os
-import sys
 from collections.abc import Iterator
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,10 +14,19 @@ from scipy import ndimage
 from skimage.feature import multiscale_basic_features
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.pipeline import make_union
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.pipeline import make_pipeline, make_union
 
-from sklearn_areascale import AOCScaleSpace, PixelClassifier
+from sklearn_areascale import (
+    AOCScaleSpace,
+    ChannelTransformer,
+    GaussianFeatures,
+    HatProfiles,
+    PixelClassifier,
+    PixelFeatures,
+)
+
+from .real_sets import data_folder
+from .tables import write_table
 
 SCALES = (0, 25, 100, 500, 1000, 5000)
 N_DRAWS = 5
@@ -31,26 +38,8 @@ Split = tuple[NDArray[np.bool_], NDArray[np.bool_]]
 
 def load() -> tuple[NDArray[Any], NDArray[Any]]:
     """The 145 x 145 x 200 cube and its label map, in which 0 is unlabelled."""
-    folder = Path(os.environ.get("SKLEARN_AREASCALE_DATA", "")) / "indian_pines"
-    files = [folder / "Indian_pines_corrected.npy", folder / "Indian_pines_gt.npy"]
-    if not all(file.is_file() for file in files):
-        sys.exit(__doc__)
-    return np.load(files[0]), np.load(files[1])
-
-
-def principal_components(cube: NDArray[Any]) -> NDArray[np.float64]:
-    """The first four, as the channels of an image. No label is used."""
-    return PCA(4, svd_solver="full").fit_transform(pixels(cube)).reshape(*cube.shape[:2], -1)
-
-
-def pixels(image: NDArray[Any]) -> NDArray[Any]:
-    """Each pixel's own channels."""
-    return image.reshape(-1, image.shape[-1])
-
-
-def gaussian_features(image: NDArray[Any]) -> NDArray[Any]:
-    """scikit-image's features for trainable segmentation, at their defaults."""
-    return pixels(multiscale_basic_features(image, channel_axis=-1))
+    folder = data_folder("indian_pines")
+    return np.load(folder / "Indian_pines_corrected.npy"), np.load(folder / "Indian_pines_gt.npy")
 
 
 def random_splits(labels: NDArray[Any]) -> Iterator[Split]:
@@ -73,36 +62,38 @@ def blocked_splits(labels: NDArray[Any]) -> Iterator[Split]:
         yield train, ~ndimage.maximum_filter(blocks, 2 * GAP + 1)
 
 
-def accuracy(transformer: Any, image: NDArray[Any], labels: NDArray[Any], split: Split) -> float:
-    """Train a forest on one side of the split, and score it on the other."""
-    model = PixelClassifier(transformer, RandomForestClassifier(random_state=0), unlabeled=0, channel_axis=-1)
-    return model.fit(image, labels * split[0]).score(image, labels * split[1])
+def after_pca(transformer: Any, estimator: Any = None) -> PixelClassifier:
+    """A model whose spatial step gets the first four principal components."""
+    steps = make_pipeline(ChannelTransformer(PCA(4, svd_solver="covariance_eigh")), transformer)
+    return PixelClassifier(steps, estimator, unlabeled=0)
+
+
+def spread(shares: list[float]) -> str:
+    return f"{100 * np.mean(shares):.1f} ± {100 * np.std(shares):.1f}"
 
 
 def main() -> None:
-    """Print the mean accuracy and its deviation for each set of features and each kind of split."""
+    """Tabulate the mean accuracy and its deviation, for each model and each kind of split."""
     cube, labels = load()
-    components = principal_components(cube)
-    area, gaussian = AOCScaleSpace(SCALES, channel_axis=-1), FunctionTransformer(gaussian_features)
-    features = {
-        "4 components alone": (FunctionTransformer(pixels), components),
-        "all 200 bands alone": (FunctionTransformer(pixels), cube),
-        "AOCScaleSpace": (area, components),
-        "multiscale_basic_features": (gaussian, components),
-        "both, in a FeatureUnion": (make_union(area, gaussian), components),
+    forest, own_values = RandomForestClassifier(random_state=0), PixelFeatures(np.asarray)
+    bank = PixelFeatures(partial(multiscale_basic_features, channel_axis=-1))
+    ours = make_union(HatProfiles(), GaussianFeatures())
+    models = {
+        "4 components alone, forest": after_pca(own_values, forest),
+        "all 200 bands alone, forest": PixelClassifier(own_values, forest, unlabeled=0),
+        "AOCScaleSpace, forest": after_pca(AOCScaleSpace(SCALES), forest),
+        "multiscale_basic_features, forest": after_pca(bank, forest),
+        "the default features, forest": after_pca(ours, forest),
+        "the default features and classifier": after_pca(ours),
+        "PixelClassifier() on all 200 bands": PixelClassifier(unlabeled=0),
     }
-    print(f"{'accuracy, %':28}{'random':>15}{'blocked':>15}")
-    for name, (transformer, image) in features.items():
-        print(f"{name:28}", end="")
-        for splits in (random_splits, blocked_splits):
-            scores = [100 * accuracy(transformer, image, labels, split) for split in splits(labels)]
-            print(f"{np.mean(scores):7.1f} +- {np.std(scores):4.1f}", end="", flush=True)
-        print()
-    print(f"{'class seen in training':28}", end="")
-    for splits in (random_splits, blocked_splits):
-        seen = [np.isin(labels[test & (labels > 0)], labels[train]).mean() for train, test in splits(labels)]
-        print(f"{100 * np.mean(seen):7.1f} +- {100 * np.std(seen):4.1f}", end="")
-    print()
+    kinds = [list(random_splits(labels)), list(blocked_splits(labels))]
+    rows = [["accuracy, %", "random split", "blocked split"]]
+    for name, model in models.items():
+        scores = [[model.fit(cube, labels * a).score(cube, labels * b) for a, b in kind] for kind in kinds]
+        rows.append([name, *map(spread, scores)])
+    seen = [[np.isin(labels[b & (labels > 0)], labels[a]).mean() for a, b in kind] for kind in kinds]
+    write_table("indian_pines.csv", [*rows, ["test pixels whose class was trained on", *map(spread, seen)]])
 
 
 if __name__ == "__main__":

@@ -42,7 +42,13 @@ html_theme_options = {
     "secondary_sidebar_items": [],
     "header_links_before_dropdown": 7,
 }
-html_sidebars = {"index": [], "getting_started": [], "contributing": [], "architecture": [], "auto_examples/index": []}
+html_sidebars = {
+    "index": [],
+    "getting_started": [],
+    "contributing": [],
+    "architecture": [],
+    "auto_examples/index": [],
+}
 
 
 def write_mathml(writer, node):

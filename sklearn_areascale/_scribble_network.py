@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import ClassifierMixin
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.utils import assert_all_finite, check_consistent_length, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ._core.checks import check_count, check_non_negative
 from ._estimation.network import Floats, Layers, train
 from ._estimation.parameters import check_weights, own_random_state
+from ._estimation.stored import StoredEstimator
 from ._kernels.profiles.squash import squash
 
 # A column is squashed to half its bound at this many mean deviations from its median.
@@ -21,11 +22,11 @@ _REACH = 4
 # However rare, a class is drawn at least this often, as a share of what it would be among equals.
 _LEAST_SHARE = 0.15
 _N_TREES, _MAX_FOREST_ROWS = 40, 10_000
-# The weights of what the forest says of the images and of their noisy copies, against 1 for the labels.
-_TAUGHT, _TAUGHT_NOISY = 0.5, 0.1
+# The weights of what the forest says of the images and of their altered copies, against 1 for the labels.
+_TAUGHT, _TAUGHT_ALTERED = 0.5, 0.2
 
 
-class ScribbleNetwork(ClassifierMixin, BaseEstimator):
+class ScribbleNetwork(ClassifierMixin, StoredEstimator):
     """A small neural network for pixels' rows, which learns from strokes and predicts quickly.
 
     Strokes show little of an image, and say nothing of how common each class is. So
@@ -79,7 +80,7 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, image_rows: Any = None, noisy_rows: Any = None
+        self, X: Any, y: Any, sample_weight: Any = None, image_rows: Any = None, altered_rows: Any = None
     ) -> Self:
         """Train the network.
 
@@ -93,9 +94,9 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
             How often each row is drawn. A row of weight 0 is left out.
         image_rows : array-like of shape (n_sample, n_features), default=None
             The rows of an even sample of pixels, labelled or not. Without it, only the labels are learnt.
-        noisy_rows : array-like of shape (n_sample, n_features), default=None
-            The same pixels' rows after noise was added to the images. They are taught the same classes, so
-            that noise is not taken for the texture of a class.
+        altered_rows : array-like of shape (n_sample, n_features), default=None
+            The same pixels' rows in copies of the images that are cut up and partly noisy. They are taught
+            the same classes, so that neither noise nor an image's size is taken for a sign of a class.
 
         Returns
         -------
@@ -128,9 +129,9 @@ class ScribbleNetwork(ClassifierMixin, BaseEstimator):
             taught = _forest_opinion(rows, labels, weights, sample, rng)
             evenly = np.full(len(sample), 1 / len(sample))
             lessons = [(rows, targets, weights), (sample, taught, _TAUGHT * evenly)]
-            if noisy_rows is not None:
-                check_consistent_length(image_rows, noisy_rows)
-                lessons.append((self._read_sample(noisy_rows), taught, _TAUGHT_NOISY * evenly))
+            if altered_rows is not None:
+                check_consistent_length(image_rows, altered_rows)
+                lessons.append((self._read_sample(altered_rows), taught, _TAUGHT_ALTERED * evenly))
             rows, targets, weights = map(np.concatenate, zip(*lessons, strict=True))
             layers = train(rows, targets, weights, n_hidden, n_steps, rng)
             found = np.bincount(layers.scores(sample).argmax(axis=1), minlength=len(shares)) + 1

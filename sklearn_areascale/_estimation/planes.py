@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from .._core.checks import check_count, check_spacing
 from .._core.image import check_finite
 from .._core.threads import count_threads, thread_map
-from .._features.channel_axes import MAX_GRAINS, ChannelAxes, learn_axes
+from .._features.altered_planes import describe_altered
+from .._features.channel_axes import ChannelAxes, learn_axes
 from .._features.feature_maps import FeatureMap, Floats, Reals, read_rows
 from .images import ChannelImage
 from .pixels import PixelTransformer
@@ -64,24 +65,20 @@ class PlaneTransformer(PixelTransformer):
         return self._components / self._span
 
     def _describe(self, image: ChannelImage, n_threads: int) -> ReadPixels:
-        return self._describe_planes(self._planes(image), image, n_threads)
+        return self._describe_planes(self._planes(image), image.valid, n_threads)
 
-    def _describe_noisy(self, image: ChannelImage, n_threads: int) -> ReadPixels:
-        """As `_describe`, under a fixed noise that swells from slight to more than the image's contrast."""
-        planes = self._planes(image)
-        swell = np.geomspace(0.1, 1.5, planes[0].size, dtype=np.float32).reshape(image.shape)
-        random = np.random.default_rng(0)
-        for plane in planes:
-            plane += plane.std() * swell * random.standard_normal(image.shape, np.float32)
-        return self._describe_planes(planes.clip(-MAX_GRAINS, MAX_GRAINS), image, n_threads)
+    def _describe_altered(self, image: ChannelImage, n_threads: int) -> ReadPixels:
+        """As `_describe`, of a copy that is cut up and partly noisy."""
+        describe = partial(self._describe_planes, n_threads=n_threads)
+        return describe_altered(describe, self._planes(image), image.valid)
 
     def _planes(self, image: ChannelImage) -> Floats:
         self._check_finite(image)
         return ChannelAxes(self._span, self._centre, self._components).planes(image.filled())
 
-    def _describe_planes(self, planes: Floats, image: ChannelImage, n_threads: int) -> ReadPixels:
+    def _describe_planes(self, planes: Floats, valid: NDArray[np.bool_] | None, n_threads: int) -> ReadPixels:
         with thread_map(min(n_threads, len(planes))) as mapper:
-            maps = list(mapper(partial(self._plane_maps, valid=image.valid), planes))
+            maps = list(mapper(partial(self._plane_maps, valid=valid), planes))
         return partial(read_rows, [each for own in maps for each in own])
 
     def _feature_names(self) -> Sequence[str]:

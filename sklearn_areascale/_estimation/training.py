@@ -60,8 +60,8 @@ class Training(NamedTuple):
         """Fit the steps on rows and the classifier, and return the labelled rows.
 
         A classifier may set `_max_rows`, if it gains nothing from more; and `_n_sample_rows`, to be given
-        that many `image_rows`, labelled or not. If the transformers can describe a window under added noise,
-        it then also gets the same pixels' `noisy_rows`.
+        that many `image_rows`, labelled or not. If the transformers can describe a window in an altered copy,
+        it then also gets the same pixels' `altered_rows`.
         """
         driver.fit_row_steps(self._sample)
         scribbles = thin_out(self.scribbles, getattr(classifier, "_max_rows", len(self.scribbles.labels)))
@@ -81,8 +81,8 @@ class Training(NamedTuple):
         params = {key: value[order] for key, value in scribbles.metadata.items()}
         if size:
             params["image_rows"] = rows_of(sample)
-            if noisy := _under_noise(driver):
-                params["noisy_rows"] = _safe_indexing(noisy.rows(sample), self._order(sample))
+            if altered := _on_altered_copies(driver):
+                params["altered_rows"] = _safe_indexing(altered.rows(sample), self._order(sample))
         classifier.fit(rows, scribbles.labels[order], **params)
         return rows
 
@@ -105,12 +105,14 @@ class Training(NamedTuple):
         return sample_near(self._regions(), self.scribbles.pixels, size)
 
 
-def _under_noise(driver: Driver) -> Driver | None:
+def _on_altered_copies(driver: Driver) -> Driver | None:
     sources: list[Any] = driver.sources
-    if not all(isinstance(each, OwnRows) and hasattr(each.step, "_describe_noisy") for each in sources):
+    if not all(isinstance(each, OwnRows) and hasattr(each.step, "_describe_altered") for each in sources):
         return None
-    noisy: list[Source] = [OwnRows(each.step, each.regions, each.step._describe_noisy) for each in sources]
-    return driver._replace(sources=noisy)
+    altered: list[Source] = [
+        OwnRows(each.step, each.regions, each.step._describe_altered) for each in sources
+    ]
+    return driver._replace(sources=altered)
 
 
 def _margins(transformer: Any, ndim: int) -> list[Any]:

@@ -1,0 +1,53 @@
+"""A copy of an image in which every pixel keeps its class, but not its features.
+
+The copy is cut in two along each long axis, and each piece is described alone: the areas of the largest
+components depend on where an image ends. Alternate pieces also get noise.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .channel_axes import MAX_GRAINS
+from .feature_maps import Floats, Integers
+
+Read = Callable[[Integers], Floats]
+Piece = tuple[tuple[slice, ...], Read]
+# A shorter axis is not cut.
+MIN_SIDE = 32
+# Across a piece, the noise swells between these multiples of the plane's standard deviation.
+NOISE = (0.1, 1.5)
+
+
+def describe_altered(
+    describe: Callable[[Floats, NDArray[np.bool_] | None], Read],
+    planes: Floats,
+    valid: NDArray[np.bool_] | None,
+) -> Read:
+    """A reader of the copy's rows. The copy depends on nothing but the planes and their mask."""
+    shape = planes.shape[1:]
+    halves = [[slice(0, n // 2), slice(n // 2, n)] if n >= MIN_SIDE else [slice(0, n)] for n in shape]
+    deviations = np.array([plane.std() for plane in planes]).reshape(-1, *[1] * len(shape))
+    random, pieces = np.random.default_rng(0), []
+    for box in product(*halves):
+        piece = planes[:, *box].copy()
+        if sum(side.start > 0 for side in box) % 2 == 0:
+            swell = np.geomspace(*NOISE, piece[0].size, dtype=np.float32).reshape(piece.shape[1:])
+            piece += deviations * swell * random.standard_normal(piece.shape, np.float32)
+        own = None if valid is None else valid[box].copy()
+        pieces.append((box, describe(piece.clip(-MAX_GRAINS, MAX_GRAINS), own)))
+    return partial(_read_pieces, pieces, shape)
+
+
+def _read_pieces(pieces: list[Piece], shape: tuple[int, ...], pixels: Integers) -> Floats:
+    at = np.array(np.unravel_index(pixels, shape))
+    places, parts = [], []
+    for box, read in pieces:
+        starts, stops = np.array([[side.start, side.stop] for side in box]).T
+        inside = np.flatnonzero(((starts <= at.T) & (stops > at.T)).all(axis=1))
+        places.append(inside)
+        parts.append(read(np.ravel_multi_index(tuple(at[:, inside] - starts[:, np.newaxis]), stops - starts)))
+    return np.concatenate(parts)[np.argsort(np.concatenate(places))]
