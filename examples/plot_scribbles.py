@@ -1,18 +1,17 @@
 """
-Colour pixels from scribbles
-============================
+A photograph from a few strokes
+===============================
 
-``PixelClassifier`` trains any classifier on the few pixels that have labels, and returns a whole label
-map. Each channel has a scale space of its own. The larger scales say what a pixel is part of, so
-highlights and wood grain no longer break up the result.
+``PixelClassifier`` learns from the few pixels that have labels, and returns a whole label map. It needs no
+settings: the strokes have one axis fewer than the photograph, which tells it that there is colour. Where
+the probability is low, another stroke would help most.
 """
 
 import matplotlib.pyplot as plt
 import numpy as np
 from skimage.data import coffee
-from sklearn.ensemble import RandomForestClassifier
 
-from sklearn_areascale import AOCScaleSpace, PixelClassifier
+from sklearn_areascale import PixelClassifier
 from sklearn_areascale.plot import LabelMapDisplay
 
 image = coffee()[::2, ::2]
@@ -24,14 +23,16 @@ scribbles[100:188, 140:143] = 2
 scribbles[75:78, 108:180] = scribbles[52:93, 143:146] = 3
 scribbles[125:160, 182:185] = scribbles[142:145, 166:200] = 4
 
-_, axes = plt.subplots(1, 3, figsize=(11, 3.1), layout="constrained")
+model = PixelClassifier(unlabeled=0).fit(image, scribbles)
+probabilities = model.predict_proba(image)
+label_map = model.classes_[probabilities.argmax(axis=-1)]
+
+figure, axes = plt.subplots(1, 3, figsize=(11, 3.1), layout="constrained")
 drawn = np.ma.masked_equal(scribbles, 0)
 LabelMapDisplay.from_predictions(image, drawn, display_labels=names, channel_axis=-1, alpha=1, ax=axes[0])
-axes[0].set_title("Scribbles")
-choices = {"Colour alone": (0,), "Colour at five scales": (0, 100, 500, 2000, 8000)}
-for ax, (title, scales) in zip(axes[1:], choices.items(), strict=True):
-    forest = RandomForestClassifier(50, random_state=0)
-    model = PixelClassifier(AOCScaleSpace(scales, channel_axis=-1), forest, unlabeled=0).fit(image, scribbles)
-    LabelMapDisplay.from_estimator(model, image, memberships=False, display_labels=names, ax=ax)
+LabelMapDisplay.from_predictions(image, label_map, display_labels=names, channel_axis=-1, ax=axes[1])
+figure.colorbar(axes[2].imshow(probabilities.max(axis=-1), cmap="magma", vmax=1), shrink=0.8)
+axes[2].set_axis_off()
+for ax, title in zip(axes, ("Strokes", "Label map", "Probability of that label"), strict=True):
     ax.set_title(title)
 plt.show()

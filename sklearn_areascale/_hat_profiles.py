@@ -104,7 +104,11 @@ class HatProfiles(PlaneTransformer):
     def _scales(self) -> ProfileScales:
         sides = self._sides()
         pixel = sides.min()
-        areas, smoothing, context = 4.0 ** np.arange(1, 9), 0.7, 8.0 if len(sides) < 3 else 3.0
+        areas, smoothing, context = (
+            4 ** np.arange(1, 9, dtype=np.float64),
+            0.7,
+            8.0 if len(sides) < 3 else 3.0,
+        )
         if self.areas is not None:
             areas = check_ascending(self.areas, "areas", 2) / sides.prod()
         if self.smoothing is not None:

@@ -202,8 +202,8 @@ def _forest_opinion(
     """The probabilities that extremely randomised trees give to the sample."""
     opinion = np.zeros((len(sample), labels.max() + 1), np.float32)
     if len(rows) > _MAX_FOREST_ROWS:
-        drawn, weights = np.unique(rng.choice(len(rows), _MAX_FOREST_ROWS, p=weights), return_counts=True)
-        rows, labels = rows[drawn], labels[drawn]
+        drawn, counts = np.unique(rng.choice(len(rows), _MAX_FOREST_ROWS, p=weights), return_counts=True)
+        rows, labels, weights = rows[drawn], labels[drawn], counts.astype(np.float64)
     forest = ExtraTreesClassifier(_N_TREES, random_state=rng.integers(2**31)).fit(rows, labels, weights)
     opinion[:, forest.classes_] = forest.predict_proba(sample)
     return opinion

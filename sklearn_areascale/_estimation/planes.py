@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import Tags
 
 from .._core.checks import check_count, check_spacing
 from .._core.image import check_finite
@@ -94,6 +95,11 @@ class PlaneTransformer(PixelTransformer):
     def _check_finite(self, image: ChannelImage) -> None:
         for channel in image.channels:
             check_finite(channel, type(self).__name__)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
 
 
 def check_ascending(values: Any, name: str, at_least: int) -> Reals:

@@ -18,6 +18,8 @@ Channels = tuple[NDArray[Any], NDArray[np.bool_] | None]
 # Planes are clipped here, so that their squares fit float32 and their levels int32.
 MAX_GRAINS = 2.0**24
 _N_STEPS = 2**16
+# A channel that varies less than this share of the liveliest is taken to be in another unit, and lifted.
+_FAINTEST = 1 / 30
 
 
 class ChannelAxes(NamedTuple):
@@ -56,14 +58,7 @@ def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelA
         )
     covariance = products / max(count, 1) - np.outer(sums, sums) / max(count, 1) ** 2
 
-    axes = np.eye(n_channels)
-    if n_components is not None:
-        variances, vectors = np.linalg.eigh(covariance)
-        rank = max(np.count_nonzero(variances > 1e-13 * variances[-1]), 1)
-        axes = vectors.T[::-1][: min(rank, n_components)]
-        axes = axes * np.sign(
-            np.take_along_axis(axes, np.abs(axes).round(6).argmax(axis=1, keepdims=True), 1)
-        )
+    axes = np.eye(n_channels) if n_components is None else _principal_axes(covariance)[:n_components]
     deviations = np.sqrt(np.einsum("ij,jk,ik->i", axes, covariance, axes).clip(0))
     grains = [
         np.median(moves) if len(moves := step[step > 0]) else deviation or 1.0
@@ -72,8 +67,20 @@ def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelA
     return ChannelAxes(float(span), centre, axes / np.array(grains)[:, np.newaxis])
 
 
+def _principal_axes(covariance: Reals) -> Reals:
+    """As rows, each with its largest weight positive."""
+    deviations = np.sqrt(covariance.diagonal().clip(0))
+    lift = np.divide(
+        _FAINTEST * deviations.max(), deviations, out=np.zeros_like(deviations), where=deviations > 0
+    )
+    lift = lift.clip(1)
+    variances, vectors = np.linalg.eigh(covariance * np.outer(lift, lift))
+    axes = vectors.T[::-1][: max(np.count_nonzero(variances > 1e-12 * variances[-1]), 1)]
+    largest = np.abs(axes).round(6).argmax(axis=1)
+    return axes * np.sign(axes[np.arange(len(axes)), largest, np.newaxis]) * lift
+
+
 def _scaled(values: NDArray[Any], span: float) -> Reals:
-    # Pillow stores True as 255, which astype reads as 1.
     return values.astype(np.float64) / span
 
 

@@ -146,7 +146,7 @@ def _shapes(tree: ComponentTree) -> Floats:
 
 
 def _per_pixel(sums: CellMap) -> CellMap:
-    return sums._replace(cells=sums.cells[..., :-1] / np.maximum(sums.cells[..., -1:], np.float32(1e-6)))
+    return sums._replace(cells=np.divide(sums.cells[..., :-1], sums.cells[..., -1:].clip(1e-6)))
 
 
 def _slice_means(sums: CellMap) -> CellMap:

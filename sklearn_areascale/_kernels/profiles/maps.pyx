@@ -139,8 +139,8 @@ def read_cells(const float[:, ::1] cells, const Py_ssize_t[::1] shape, const Py_
                     before, after = after, before
                 else:
                     blend(&cells[cell, 0], width, &corners[0], &weights[0], n_corners, before)
-                blend(&cells[min(cell + 1, n_along - 1), 0], width, &corners[0], &weights[0], n_corners, after)
-                held = cell
+                held, cell = cell, min(cell + 1, n_along - 1)
+                blend(&cells[cell, 0], width, &corners[0], &weights[0], n_corners, after)
             row = &rows[i, column]
             for k in range(width):
                 row[k] = before[k] + fraction * (after[k] - before[k])
