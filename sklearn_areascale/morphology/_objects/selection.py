@@ -13,7 +13,7 @@ from ..._kernels.tree.objects import best_nodes
 from .._component_tree import component_tree
 from .edges import Edges
 from .levels import Floats, Levels
-from .lightness import outflow
+from .lightness import blur_fully, outflow
 
 # Each object pays for this much more outline than it has, in blurs, since short ones are steep by chance.
 OVERHEAD = 3.0
@@ -43,7 +43,7 @@ def select_components(
     keys = np.rint((values - values.min()) / unit).astype(np.uint16)
     tree = component_tree(Image(keys, levels.valid), "top", connectivity)
     # A ragged outline through noise drops at every step, but not in a more blurred image.
-    values = ndimage.gaussian_filter(values, math.sqrt(edges.sigma**2 - edges.fine_sigma**2) * levels.aspect)
+    values = blur_fully(values, levels, edges)
     # With a ceiling, one very steep stretch does not pay for a long outline that follows no edge.
     drops = tree.accumulate_pixels(outflow(values, levels.valid, max(edges.ceiling, 2 * edges.threshold)))
     # A root has no outline, and so no gain.
