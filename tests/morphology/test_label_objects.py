@@ -41,7 +41,15 @@ def test_labels_number_separate_objects_in_order():
 
 @pytest.mark.parametrize(
     "photo",
-    [PHOTO, 255 - PHOTO, PHOTO + 150 * RAMP, PHOTO - 150 * RAMP, PHOTO * (1 - 0.6 * RAMP), PHOTO[::2, ::2]],
+    [
+        PHOTO,
+        255 - PHOTO,
+        PHOTO + 150 * RAMP,
+        PHOTO - 150 * RAMP,
+        PHOTO * (1 - 0.6 * RAMP),
+        PHOTO[::2, ::2],
+        ndimage.zoom(PHOTO, 2),
+    ],
 )
 def test_the_photograph_has_24_coins(photo):
     assert label_objects(photo).max() == 24
@@ -80,6 +88,23 @@ def test_crowded_scenes_are_not_noise_and_their_network_is_the_background():
 def test_one_very_bright_object_does_not_hide_the_others():
     objects = ndimage.label(TRUTH)[0]
     assert_finds(photographed(np.where(objects == 5, 2000, 100) * (objects > 0)), TRUTH, 0.95)
+
+
+def test_dim_objects_are_found_in_the_glow_of_a_bright_one():
+    small = (ROWS % 20 - 10) ** 2 + (COLUMNS % 20 - 10) ** 2 < 40
+    bright = np.hypot(ROWS - 70, COLUMNS - 80) < 7
+    assert label_objects(photographed(30 * small + 300 * bright, blur=2, noise=1))[70, [68, 80, 92]].all()
+
+
+def test_crowded_objects_are_found_under_a_light_far_stronger_than_they_are():
+    discs = (ROWS % 40 - 20) ** 2 + (COLUMNS % 40 - 20) ** 2 < 300
+    assert_finds(photographed(20 * discs + COLUMNS, noise=5), discs, 0.93)
+
+
+def test_etched_objects_are_whole_though_their_middles_are_as_bright_as_the_matrix():
+    outside = np.hypot(ROWS % 80 - 40, COLUMNS % 80 - 40) - 30
+    relief = np.sign(outside) * np.exp(-np.abs(outside) / 8)
+    assert_finds(photographed(30 * relief), outside < 0, 0.95, polarity="bottom")
 
 
 def test_a_caption_does_not_hide_faint_objects():
@@ -242,7 +267,7 @@ def test_a_photograph_takes_under_80_bytes_a_pixel():
     assert peak < 80 * photo.size
 
 
-@pytest.mark.parametrize(("name", "least"), [("nuclei", 0.79), ("dibco", 0.8)])
+@pytest.mark.parametrize(("name", "least"), [("nuclei", 0.79), ("dibco", 0.82)])
 def test_real_sets(real_data, name, least):
     folder = real_data("pixels") / name
     scores = [

@@ -17,6 +17,8 @@ FAINT, SURE, CLEAR = 1.2, 1.6, 2.0
 OF_OTSU, OF_EDGE, OF_NOISE = 0.7, 0.25, 0.45
 # A tile, this many blurs wide, is an outlier if it is this many times as steep as three quarters of the rest.
 TILE, OUTLIER = 16, 4
+# An edge that keeps this share of its slope over one more step of blur is wider than the blur.
+WIDE = 0.82
 
 
 class Edges(NamedTuple):
@@ -72,12 +74,13 @@ def _less_blurred(levels: Levels, best: Slopes) -> Slopes:
 
 
 def _more_blurred(levels: Levels, best: Slopes) -> Slopes:
-    """For noisy images, while each step brings many more edges out of the noise."""
+    """While each step brings many more edges out of the noise, or clears edges too wide to be harmed."""
     for sigma in COARSER:
-        if best.clarity >= CLEAR or best.share >= 0.1 or 24 * sigma > max(levels.values.shape):
+        if 24 * sigma > max(levels.values.shape):
             break
         slopes = measure_slopes(levels, sigma)
-        if slopes.share > 1.25 * best.share:
+        is_noisy = best.clarity < CLEAR and best.share < 0.1 and slopes.share > 1.25 * best.share
+        if is_noisy or (slopes.edge > WIDE * best.edge > 0 and slopes.clarity > best.clarity):
             best = slopes
         elif _are_real(best, levels):
             break
