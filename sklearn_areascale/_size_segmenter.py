@@ -215,7 +215,7 @@ class SizeSegmenter(ImageEstimator):
         return map_images(partial(self._label, polarity), images, self.n_jobs, self.verbose)
 
     def _label(self, polarity: str, image: ChannelImage) -> tuple[Labels, str]:
-        labels, polarity = label_objects(
+        return label_objects(
             mix_channels(_finite_channels(image), self.channel_weights_),
             polarity,
             self.connectivity,
@@ -224,7 +224,6 @@ class SizeSegmenter(ImageEstimator):
             spacing=self.spacing,
             return_polarity=True,
         )
-        return np.asarray(labels), polarity
 
     def _areas(self, labels: Labels) -> NDArray[np.float64]:
         return np.bincount(labels.ravel())[1:] * check_spacing(self.spacing, labels.ndim).prod()

@@ -52,8 +52,8 @@ def _differences(channels: Sequence[Image], axis: int) -> NDArray[np.float64]:
         for along in (slice(0, shape[axis] - gap, stride), slice(gap, None, stride))
     )
     pairs = ... if valid is None else valid[first] & valid[second]
-    halves = (
+    before, after = (
         [channel.data[part][pairs].ravel() / np.float64(2) for channel in channels]
         for part in (first, second)
     )
-    return np.subtract(*halves, dtype=np.float64)
+    return np.subtract(before, after, dtype=np.float64)

@@ -62,8 +62,8 @@ def label_objects(
     Returns
     -------
     labels : ndarray of int32
-        Of the image's shape and mask: 0 on the background, and 1 to n on the objects, in the order of their
-        first pixels. :func:`skimage.measure.regionprops_table` measures them.
+        Of the image's shape: 0 on the background, and 1 to n on the objects, in the order of their first
+        pixels. Masked pixels are a plain 0, so that :func:`skimage.measure.regionprops_table` takes it.
     polarity : {"top", "bottom", "auto"}
         Only with `return_polarity`. It stays "auto" if there are no objects to decide it.
 
@@ -104,7 +104,6 @@ def label_objects(
         if found and (allowed := np.append(False, limits.allow(found[0]))).any():
             numbers = allowed * np.cumsum(allowed, dtype=np.int32)
             labels, polarity = numbers[found[0]].reshape(shape), found[1]
-    labels = checked._replace(data=labels, fill_value=0).with_mask(labels)
     return (labels, polarity) if return_polarity else labels
 
 

@@ -20,6 +20,8 @@ OVERHEAD = 3.0
 # Nested components compete by their gain times their thickness to this power, so that a textured object beats
 # the long outlines of its own relief.
 THICKNESS = 0.2
+# An object rises above its outline by at least the threshold slope over this many blurs.
+LEAST_HEIGHT = 1.0
 # The share of the objects' pixels that keep their level when dim neighbours are sought.
 UNDIMMED = 0.8
 
@@ -50,6 +52,8 @@ def select_components(
     outline = tree.perimeter - tree.border
     overhead = OVERHEAD * edges.sigma ** (flat.ndim - 1) if flat.ndim > 1 else 0
     gains = drops - edges.threshold * (outline + overhead)
+    # A gap among objects of the other polarity has steep sides in places, but is level with the background.
+    gains[tree.height < LEAST_HEIGHT * edges.threshold * edges.sigma / unit] = 0
     # What holds most of the image's border is background, though it has every object's outline.
     inland = (1 - tree.border / tree.propagate(tree.border, "max")) ** 2
     best = best_nodes(tree.parent, gains * inland * (tree.area / tree.perimeter) ** THICKNESS)
