@@ -155,7 +155,9 @@ class GranulometrySampler(ScaleSpaceTransformer):
         self.granulometry_, objects, variation = pool_surveys(surveys, self.n_channels_in_, length)
 
         n_wanted = self.n_scales or self.n_classes - 1
-        kinds = find_kinds(objects, n_wanted, sum(channel.n_pixels for channel in channels))
+        kinds = find_kinds(
+            objects, n_wanted, sum(channel.n_pixels for channel in channels), self.n_channels_in_
+        )
         n_scales = self.n_scales or len(kinds) or min(n_wanted, max(length - least + 1, 1))
         if most is not None and self.min_scale is None:
             least = min(least, most - n_scales + 1)
@@ -166,7 +168,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
             ceiling = min(round(kinds[-1].ceiling), length)
             if self.n_scales is None and ceiling > self.scales_[-1] and is_shaded(kinds, variation, n_pixels):
                 self.scales_ = np.append(self.scales_, ceiling)
-            self.gains_ = choose_gains(kinds, self.scales_, variation, self.n_channels_in_)
+            self.gains_ = choose_gains(kinds, self.scales_, variation)
         elif not kinds:
             has_curve = self.granulometry_.any()
             cause = "no size stands out from noise, texture and shading" if has_curve else "it is zero"

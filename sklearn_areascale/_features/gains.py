@@ -25,7 +25,7 @@ _MOST = 1000
 # multiple it is debris, and so it is beyond the third times the square root of the number of its objects.
 _RARE, _DEBRIS, _FEW_DEBRIS = 2, 12, 2.5
 # Shading matters from this share of a kind's rms on. Under this share of the rest, it is chance.
-_SHADED, _CHANCE = 0.4, 0.2
+_SHADED, _CHANCE = 0.25, 0.2
 # Area tells shading from objects only if they take under this share of an image.
 _SMALL = 0.1
 
@@ -83,16 +83,14 @@ def is_shaded(kinds: list[Kind], variation: Variation, n_pixels: int) -> bool:
     )
 
 
-def choose_gains(
-    kinds: list[Kind], scales: NDArray[np.int64], variation: Variation, n_channels: int
-) -> NDArray[np.int64]:
+def choose_gains(kinds: list[Kind], scales: NDArray[np.int64], variation: Variation) -> NDArray[np.int64]:
     """For each scale, the gain of the difference between it and the next. The last has none."""
     gains = np.ones_like(scales)
     has_background = kinds[-1].area < scales[-1]
     for kind in kinds:
         below = np.searchsorted(scales, kind.area, side="right") - 1
         ratio = variation.total / max(kind.rms, variation.total / _MOST)
-        debris = min(_DEBRIS, _FEW_DEBRIS * math.sqrt(kind.n_objects / n_channels))
+        debris = min(_DEBRIS, _FEW_DEBRIS * math.sqrt(kind.n_objects))
         is_rare = kind.is_apart and _RARE <= ratio <= debris
         if 0 <= below < len(scales) - 1 and (has_background or is_rare):
             gains[below] = max(round(float(_STRETCH * ratio)), 1)

@@ -22,6 +22,10 @@ _FAINT, _HOT = 0.4, 2
 _STAINS, _MINORITY = 0.15, 0.3
 # The smallest objects are strays if they have under this share of the mass, and are no more than this many.
 _STRAY_MASS, _N_STRAYS = 0.03, 4
+# Small objects are relief if they have under these shares of the largest kind's height and energy.
+_RELIEF_HEIGHT, _RELIEF_ENERGY = 0.7, 0.01
+# From this many objects on, even a continuous spread of sizes is divided.
+_MANY = 20
 # Kinds that differ this much in size are apart, even with objects between them.
 _APART = math.log(5)
 # The outermost scales lie this far beyond the objects' sizes, to clear their soft edges.
@@ -35,22 +39,27 @@ class Kind(NamedTuple):
     # The areas that separate them from smaller things, and from larger ones.
     scale: float
     ceiling: float
-    n_objects: int
+    n_objects: float
     # Whether the next kind is plainly another, and not the coarser part of one texture.
     is_apart: bool
     # The root mean square, over all pixels, of an image that holds these objects alone.
     rms: Any
 
 
-def find_kinds(objects: Objects, n_kinds: int, n_pixels: int) -> list[Kind]:
-    """Up to `n_kinds` kinds, from small to large, among the objects of images with `n_pixels` in all."""
+def find_kinds(objects: Objects, n_kinds: int, n_pixels: int, n_channels: int) -> list[Kind]:
+    """Up to `n_kinds` kinds, from small to large, among the objects of images with `n_pixels` in all.
+
+    Both are counted once in each channel.
+    """
     if not objects.size.size:
         return []
     objects, contrast = _of_usual_contrast(objects.where(np.argsort(objects.size, kind="stable")))
     mass = _mass(objects)
     is_main = objects.is_dark == (2 * mass[objects.is_dark].sum() > mass.sum())
     other_share = mass[~is_main].sum() / mass.sum()
-    groups = _groups_without_strays(objects.where(is_main | (other_share >= _MINORITY)), n_kinds)
+    groups = _groups_without_strays(objects.where(is_main | (other_share >= _MINORITY)), n_kinds, n_channels)
+    while len(groups) > 1 and _is_relief(groups[0], groups[-1]):
+        groups = _groups_without_strays(Objects.join(groups[1:]), n_kinds, n_channels)
     smallest = min(
         _quantile(some.size, _mass(some), _STRAY_MASS)
         for some in (groups[0], objects.where(is_main | (other_share >= _STAINS)))
@@ -61,9 +70,9 @@ def find_kinds(objects: Objects, n_kinds: int, n_pixels: int) -> list[Kind]:
             math.exp(_middle(group)),
             math.exp(low),
             math.exp(high),
-            len(group.size),
+            len(group.size) / n_channels,
             _leave_a_gap(group, following) or _middle(following) - _middle(group) >= _APART,
-            contrast * math.sqrt(np.sum(np.exp(group.size) * group.height**2) / n_pixels),
+            contrast * math.sqrt(_energy(group) / n_pixels),
         )
         for group, following, (low, high) in zip(
             groups, [*groups[1:], groups[-1]], pairwise(cuts), strict=True
@@ -73,6 +82,16 @@ def find_kinds(objects: Objects, n_kinds: int, n_pixels: int) -> list[Kind]:
 
 def _mass(objects: Objects) -> Doubles:
     return np.exp(objects.size) * objects.contrast
+
+
+def _energy(objects: Objects) -> float:
+    return np.sum(np.exp(objects.size) * objects.height**2)
+
+
+def _is_relief(small: Objects, large: Objects) -> bool:
+    """Whether the small objects are only marks on the large ones, or between them."""
+    is_faint = np.median(small.height) < _RELIEF_HEIGHT * np.median(large.height)
+    return bool(is_faint and _energy(small) < _RELIEF_ENERGY * _energy(large))
 
 
 def _middle(group: Objects) -> float:
@@ -100,21 +119,27 @@ def _of_usual_contrast(objects: Objects) -> tuple[Objects, Any]:
     return objects._replace(contrast=capped.astype(np.float64), height=height.astype(np.float64)), usual
 
 
-def _groups_without_strays(objects: Objects, most: int) -> list[Objects]:
+def _groups_without_strays(objects: Objects, most: int, n_channels: int) -> list[Objects]:
     """A few specks of dust must not take the place of a kind, but may have one that is left over."""
     mass = _mass(objects)
     n_strays = min(int(np.searchsorted(mass.cumsum(), _STRAY_MASS * mass.sum())), _N_STRAYS)
-    return max((_groups(objects.where(slice(first, None)), most) for first in (n_strays, 0)), key=len)
+    return max(
+        (_groups(objects.where(slice(first, None)), most, n_channels) for first in (n_strays, 0)), key=len
+    )
 
 
-def _groups(objects: Objects, most: int) -> list[Objects]:
-    """The sorted objects in as many groups as are clearly apart, up to `most`."""
+def _groups(objects: Objects, most: int, n_channels: int) -> list[Objects]:
+    """The sorted objects in as many groups as differ in size, up to `most`."""
     for n_groups in range(most, 1, -1):
         edges, are_distinct = find_size_classes(np.exp(objects.size), n_groups)
         ends = [0, *np.searchsorted(objects.size, np.log(edges)), len(objects.size)]
         groups = [objects.where(slice(*pair)) for pair in pairwise(ends)]
-        # A handful of objects is too few for that test, but may leave plain gaps.
-        if are_distinct or all(starmap(_leave_a_gap, pairwise(groups))):
+        # Among a handful of objects, a cut without a gap would be chance.
+        if (
+            are_distinct
+            or len(objects.size) >= _MANY * n_channels
+            or all(starmap(_leave_a_gap, pairwise(groups)))
+        ):
             return groups
     return [objects]
 

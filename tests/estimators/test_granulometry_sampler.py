@@ -216,9 +216,17 @@ def test_nuclei_under_impulse_noise(real_data):
     assert np.mean([accuracy(*pair) for pair in with_impulse_noise(load_nuclei())]) >= 0.95
 
 
-def test_a_photograph_of_coins():
-    (peak,) = GranulometrySampler(2).fit(data.coins()).peaks_
-    assert 1100 < peak < 1900
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_photograph_of_coins_under_uneven_light(n_classes):
+    image, sampler = data.coins(), GranulometrySampler(n_classes)
+    labels = (
+        FuzzyCMeans(n_classes, random_state=0).fit_predict(sampler.fit_transform(image)).reshape(image.shape)
+    )
+    assert ((sampler.peaks_ > 1000) & (sampler.peaks_ < 2200)).tolist() == [True] * (n_classes - 1)
+    areas = [np.bincount(ndimage.label(labels == kind)[0].ravel())[1:] for kind in range(1, n_classes)]
+    coins = np.concatenate([kind[kind > 100] for kind in areas])
+    assert len(coins) == 24
+    assert coins.max() < 3300
 
 
 @pytest.mark.parametrize(
