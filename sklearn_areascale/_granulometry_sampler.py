@@ -65,7 +65,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
     granulometry_ : ndarray of shape (max_scale,)
         The grey levels that an opening and a closing remove at each area, averaged over all pixels and
         channels, after an area filter at `min_scale`. :func:`~sklearn_areascale.morphology.granulometry`
-        gives the curve of the whole cascade, which has the same peaks.
+        gives the exact curve of the whole cascade.
     peaks_ : ndarray of int
         The areas of the objects, ascending. If there are none, `fit` warns.
     scales_ : ndarray of int
