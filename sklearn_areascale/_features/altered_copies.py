@@ -45,7 +45,7 @@ def altered_copies(
     the image is mirrored where a copy looks past its edge; otherwise copies are cut to what it covers.
     """
     levels = grey_levels(Image(data[0], valid)).image.data
-    random = np.random.default_rng([seed, zlib.crc32(levels)])
+    random = np.random.default_rng([seed, zlib.crc32(levels.data)])
     if valid is not None and not keep_shape:
         box = unmasked_box(valid)
         data, valid = _cut(data, box), valid[box]
