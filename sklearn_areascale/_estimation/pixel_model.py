@@ -26,7 +26,7 @@ from .images import ImageBatch, list_images, read_images
 from .label_maps import MapList, to_maps
 from .labels import metadata_rows
 from .pixels import PixelTransformer
-from .scribbles import read_scribbles
+from .scribbles import read_scribbles, refuse_one_class
 from .steps import leaves
 from .stored import StoredEstimator
 from .training import Training
@@ -59,6 +59,7 @@ class PixelModel(StoredEstimator):
         axis, labels, training = layout["channel_axis"], None, None
         if is_classifier(estimator):
             training = Training.read(transformer, X, y, layout, self.unlabeled, params)
+            refuse_one_class(training.batch, training.scribbles, self.unlabeled)
         batch = read_images(X, **layout, y=y) if training is None else training.batch
         if not any(image.n_pixels for image in batch.images):
             raise ValueError("Every pixel of X is masked: there is nothing to fit.")

@@ -5,6 +5,7 @@ import numpy as np
 import PIL.Image
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.ndimage import binary_erosion, gaussian_filter
 from sklearn import config_context
 from sklearn.cluster import KMeans
 from sklearn.model_selection import cross_validate
@@ -22,6 +23,7 @@ IMAGE, TRUTH = make_coins(random_state=0)
 ROWS, COLUMNS = np.indices(IMAGE.shape)
 STROKES = {
     "rows": ROWS % 20 == 0,
+    "close rows": ROWS % 5 == 0,
     "brush": COLUMNS % 40 < 6,
     "boxes": (ROWS % 50 < 16) & (COLUMNS % 50 < 16),
     "clicks": np.random.default_rng(0).random(IMAGE.shape) < 0.003,
@@ -33,11 +35,30 @@ def model(**options):
 
 
 @pytest.mark.parametrize("drawn", STROKES.values(), ids=STROKES)
-@pytest.mark.parametrize(("blank", "dtype"), [(0, "u1"), (255, "u1"), (65535, "u2"), (0, "i8"), (0, "f4")])
+@pytest.mark.parametrize(
+    ("blank", "dtype"), [(0, "u1"), (255, "u1"), (65535, "u2"), (99, "i8"), (-9999, "i2"), (0, "f4")]
+)
 def test_a_blank_is_not_learnt_as_a_class(drawn, blank, dtype):
     scribbles = np.where(drawn, TRUTH.astype(int) + 1, blank).astype(dtype)
     with pytest.raises(ValueError, match=f"Set unlabeled={blank}"):
         model().fit(IMAGE, scribbles)
+
+
+@pytest.mark.parametrize("names", [[False, True], [0, 7], ["", "coin"]])
+def test_strokes_of_one_class_are_refused(names):
+    scribbles = np.array(names)[(binary_erosion(TRUTH > 0, iterations=4) & (ROWS % 7 == 0)).astype(int)]
+    with pytest.raises(ValueError, match=f"Set unlabeled={names[0]!r}"):
+        model().fit(IMAGE, scribbles)
+    with pytest.raises(ValueError, match="only one class"):
+        model(unlabeled=names[0]).fit(IMAGE, scribbles)
+
+
+@pytest.mark.parametrize("n_classes", [1, 2])
+def test_faint_thin_objects_are_no_strokes(n_classes):
+    truth = np.where(ROWS % 60 == 30, 1, np.where(COLUMNS % 80 == 40, n_classes, 0))
+    noise = np.random.default_rng(0).normal(0, 20, truth.shape)
+    image = gaussian_filter(np.array([0.0, 160, -160])[truth], 2) + noise
+    assert len(model().fit(image, truth).classes_) == n_classes + 1
 
 
 def test_nor_is_it_scored_or_read_from_disk_as_one():
@@ -71,6 +92,8 @@ def test_real_dense_maps_pass_and_real_sparse_ones_do_not(real_data, name):
         )
         batch = read_images(image, channel_axis=-1 if image.ndim == 3 else None)
         assert len(read_scribbles(batch, np.maximum(dense, 1) - 1, -1, {}).labels) == dense.size
+        for label in np.unique(dense):
+            read_scribbles(batch, dense == label, -1, {})
         with pytest.raises(ValueError, match="unlabeled=0"):
             read_scribbles(batch, sparse, -1, {})
 
