@@ -53,6 +53,7 @@ def refuse_misuse() -> None:
         elif name == "cross_val_predict":
             _refuse_strips(given["estimator"], X, y)
             _refuse_rows_as_images(given["estimator"])
+            _refuse_probability_maps(given["method"], y)
         elif name in SCORING_TOOLS:
             _refuse_strips(given["estimator"], X, y)
             _refuse_failing_scores(given["estimator"], given["scoring"], y)
@@ -95,11 +96,17 @@ def _refuse_failing_scores(estimator: Any, scoring: Any, y: Any) -> None:
         raise ValueError("Scores compare labels with the true ones, but y is None. Pass the label maps as y.")
     names = [*scoring.values()] if isinstance(scoring, dict) else listed(scoring) or [scoring]
     has_maps = len(shape_of(listed(y) or y)) > 2 and (gives_maps or gives_pixel_rows(estimator))
-    if has_maps and any(isinstance(name, str) for name in names):
+    if has_maps and any(map(_is_flat_metric, names)):
         raise ValueError(
             f"scoring={scoring!r} cannot read label maps. Use mean_iou_scorer or clustering_accuracy_scorer, "
             "from sklearn_areascale.metrics."
         )
+
+
+def _is_flat_metric(scoring: Any) -> bool:
+    """Whether this is one of scikit-learn's metrics, by name or in `make_scorer`."""
+    held = filter(inspect.isfunction, getattr(scoring, "__dict__", {}).values())
+    return isinstance(scoring, str) or any(each.__module__.startswith("sklearn.metrics") for each in held)
 
 
 def _refuse_strips(estimator: Any, X: Any, y: Any) -> None:
@@ -120,6 +127,14 @@ def _refuse_rows_as_images(estimator: Any) -> None:
         raise ValueError(
             "cross_val_predict needs one result for each image, but this estimator gives one for each pixel. "
             "Use PixelClassifier(transformer, estimator) in place of the Pipeline: it gives whole label maps."
+        )
+
+
+def _refuse_probability_maps(method: str, y: Any) -> None:
+    if method == "predict_proba" and len(shape_of(listed(y) or y)) > 2:
+        raise ValueError(
+            "cross_val_predict cannot join maps of probabilities. Call cross_validate with "
+            "return_estimator=True and return_indices=True, and each fold's predict_proba on its test images."
         )
 
 

@@ -6,6 +6,7 @@ from sklearn import model_selection as tools
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
+from sklearn.metrics import f1_score, make_scorer
 from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline, make_union
@@ -19,7 +20,7 @@ from sklearn_areascale import (
     PixelClassifier,
 )
 from sklearn_areascale.datasets import make_coins
-from sklearn_areascale.metrics import clustering_accuracy_scorer
+from sklearn_areascale.metrics import clustering_accuracy_scorer, mean_iou
 
 SCENES = [make_coins((30, 32), areas=(20, 60), counts=1, random_state=seed) for seed in range(4)]
 IMAGES, MAPS = map(list, zip(*SCENES, strict=True))
@@ -58,11 +59,21 @@ def test_nor_do_the_other_tools_use_it(call):
     "model", [PixelClassifier(), ICMSegmenter(), pipeline()], ids=["maps", "own", "rows"]
 )
 def test_a_search_whose_every_score_would_fail_picks_nothing(model):
-    for scoring in ("accuracy", ["accuracy"], {"right": "accuracy"}):
+    for scoring in ("accuracy", ["accuracy"], {"right": "accuracy"}, make_scorer(f1_score)):
         with pytest.raises(ValueError, match="cannot read label maps"):
             tools.GridSearchCV(model, {}, cv=2, scoring=scoring, refit=False).fit(IMAGES, MAPS)
     with pytest.raises(ValueError, match="y is None"):
         tools.GridSearchCV(model, {}, cv=2, scoring=clustering_accuracy_scorer).fit(IMAGES)
+
+
+def test_a_metric_of_maps_can_be_made_a_scorer():
+    model = PixelClassifier(AOCScaleSpace((8, 40)), GaussianNB())
+    assert tools.cross_val_score(model, IMAGES, MAPS, cv=2, scoring=make_scorer(mean_iou)).min() > 0.5
+
+
+def test_cross_val_predict_says_how_to_get_probabilities():
+    with pytest.raises(ValueError, match="return_estimator=True"):
+        tools.cross_val_predict(PixelClassifier(), IMAGES, MAPS, cv=2, method="predict_proba")
 
 
 def test_new_channels_are_not_taken_for_a_stack():
