@@ -69,7 +69,8 @@ class ImageEstimator(StoredEstimator):
             raise ValueError(
                 f"X holds images with {ndim} dimensions and {n_channels} channels, but "
                 f"{type(self).__name__} was fitted on {self.n_dims_in_} dimensions and "
-                f"{self.n_channels_in_} channels. Only their sizes may differ; one volume goes in a list."
+                f"{self.n_channels_in_} channels. Only their sizes may differ. Convert between grey and "
+                "colour with rgb2gray or gray2rgb; one volume goes in a list."
             )
 
     def _check_input_features(self, input_features: Any) -> None:

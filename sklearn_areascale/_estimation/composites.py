@@ -118,7 +118,8 @@ class Opener(NamedTuple):
             images = _same_pixels(step, read_images(arrays, channel_axis=axis, settled=True), batch)
         if self.fit:
             set_channel_axis(following, axis)
-        return replace(batch, images=images, table=None), axis
+        # The step's input was on the scale of fit, so its output is, however dark.
+        return replace(batch, images=images, table=None, on_scale=True), axis
 
     def _call(self, step: Any, batch: ImageBatch, axis: int | None) -> Any:
         arrays = [image.to_array(axis) for image in batch.images]

@@ -5,6 +5,7 @@ the values are weighed together, and an image is refused where they leave a doub
 """
 
 import math
+from collections import defaultdict
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,6 +17,9 @@ from .images import ChannelImage
 Need = Literal["any", "scale", "dtype"]
 # The dtype seen at fit, and the least and the greatest of the images' peaks. A plain tuple, as it is stored.
 GreyScale = tuple[str, float, float]
+# White in an image and at fit, which are equal if the scales are; or None if they cannot be told.
+Whites = tuple[float, float] | None
+AS_GIVEN = (255, 255)
 # Peaks within this factor of each other are on one scale. The usual scales are at least 128 apart.
 LIKE = 4
 # Resampling and noise take values this far past white.
@@ -73,17 +77,17 @@ def learn_grey_scale(images: list[ChannelImage], need: Need) -> tuple[GreyScale,
 
 
 def to_grey_scale(images: list[ChannelImage], scale: GreyScale | None, need: Need) -> list[ChannelImage]:
-    """The images on that scale. Those of one dtype are judged together, so that a dark one is no riddle."""
+    """The images on that scale. Those that are stored alike are judged together: a dark one is no riddle."""
+    groups: dict[Any, dict[int, NDArray[Any]]] = defaultdict(dict)
+    for index, image in enumerate(images):
+        if may_differ(image.data.dtype, scale, need):
+            values = sample_values(image)
+            groups[values.dtype, _is_whole(values), _is_whole(values, 255)][index] = values
     result = list(images)
-    for dtype in {image.data.dtype for image in images}:
-        if may_differ(dtype, scale, need):
-            alike = [index for index, image in enumerate(images) if image.data.dtype == dtype]
-            # Floats of one dtype can be on different scales, so those are judged one by one.
-            for group in [[index] for index in alike] if dtype.kind == "f" else [alike]:
-                values = np.concatenate([sample_values(images[index]) for index in group])
-                if convert := find_conversion(values, scale, need):
-                    for index in group:
-                        result[index] = convert(images[index])
+    for group in groups.values():
+        if convert := find_conversion(np.concatenate(list(group.values())), scale, need):
+            for index in group:
+                result[index] = convert(images[index])
     return result
 
 
@@ -98,47 +102,56 @@ def find_conversion(values: NDArray[Any], scale: Any, need: Need) -> Conversion 
     if not values.size or not math.isfinite(_peak(values) + scale[2]):
         return None
     whites = _find_whites(values, fitted, *scale[1:])
-    if whites is None or not _holds(fitted, values.astype(np.float64) * whites[1] / whites[0]):
+    if whites is None or not _holds(fitted, values.astype(np.float64) * (whites[1] / whites[0])):
         raise ValueError(_explain(values, fitted, scale[2]))
     white, target = whites
     if white == target and (need == "scale" or values.dtype.kind == fitted.kind == "f"):
         return None
-    whole = target > 1 and _is_whole(values.astype(np.float64) * target / white)
+    whole = target > 1 and _is_whole(values, target / white)
     if fitted.kind in "iu" and (whole or (need == "dtype" and fitted.itemsize <= 2)):
         return Conversion(white, target, True, fitted)
     return Conversion(white, target, whole, np.result_type(fitted if fitted.kind == "f" else float, "f4"))
 
 
-def _find_whites(
-    values: NDArray[Any], fitted: np.dtype[Any], dimmest: float, brightest: float
-) -> tuple[float, float] | None:
-    """White in these values and at fit, which are equal if the scales are. None if they cannot be told."""
-    peak, floats = _peak(values), values.dtype.kind == fitted.kind == "f"
+def _find_whites(values: NDArray[Any], fitted: np.dtype[Any], dimmest: float, brightest: float) -> Whites:
+    """White in these values and at fit."""
+    peak = _peak(values)
     white, target = _white(values.dtype, peak), _white(fitted, brightest)
-    as_given = (255.0, 255.0)
-    if white == target and not floats and LIKE**2 * peak < min(brightest, 255) and not _is_whole(values):
-        # Fractions of a few grey levels are no cast of a dark image: they have been scaled somehow.
-        return None if white > 1 else as_given
-    if white == target or not peak or not brightest or math.inf in (white, target):
-        return as_given
+    if not peak or not brightest or math.inf in (white, target):
+        return AS_GIVEN
     if brightest / LIKE <= peak <= LIKE * brightest and _holds(fitted, values):
-        return as_given
+        return AS_GIVEN
     if (white, target) == (65535, 255) and not np.any(values.astype(np.float64) % 256):
         # Eight bits shifted up, rather than stretched.
         white = 255 * 256
-    scaled = peak * target / white
-    alike = brightest / LIKE <= scaled <= LIKE * brightest
     # Values that were whole numbers before they were scaled show what they were scaled by.
     if white == 1:
-        exact = not _is_whole(values) and _is_whole(values.astype(np.float64) * target)
+        exact = not _is_whole(values) and _is_whole(values, target)
     else:
-        exact = _is_whole(values.astype(np.float64) * (255 / white if target == 255 else 1))
-    if floats:
-        if exact and (alike or white == 1) and scaled <= LIKE * brightest:
+        exact = _is_whole(values, 255 / white if target == 255 else 1)
+    scaled = peak * target / white
+    alike = brightest / LIKE <= scaled <= LIKE * brightest
+
+    if values.dtype.kind == fitted.kind == "f":
+        # Floats can be in any unit, so they are taken as they are unless there is a sign of another scale.
+        if white == target:
+            return AS_GIVEN
+        if exact and (alike or max(white, target) == 255 or white == 1) and scaled <= LIKE * brightest:
             return white, target
-        # A dim image is no surprise if it is as signed as noise, or if there was such a one at fit.
-        usual = values.min() < -peak / LIKE or dimmest / LIKE <= peak <= brightest
-        return None if alike and not usual else as_given
+        if peak < brightest:
+            # A dim image is no surprise if it is as signed as noise, or if there was such a one at fit.
+            doubtful = alike and values.min() >= -peak / LIKE and peak < dimmest / LIKE
+        else:
+            # Nor are a few hot pixels.
+            far = alike or (target == 1 < LIKE * brightest and peak > LIKE**2 * brightest)
+            doubtful = far and np.median(np.abs(values[values != 0])) > LIKE * brightest
+        return None if doubtful else AS_GIVEN
+
+    if white == target:
+        # Floats of a few grey levels are no cast of a dark image: they have been scaled, or standardised.
+        shrunk = LIKE**2 * peak < min(brightest, 255) and not _is_whole(values)
+        shrunk_at_fit = fitted.kind == "f" and 2 * LIKE * brightest < min(peak, 255)
+        return None if white > 1 and (shrunk or shrunk_at_fit) else AS_GIVEN
     plain = values.dtype.itemsize == 1 or white == 1 or (exact and target == 255) or peak > white / 8 > 255
     wide_integers = fitted.kind in "iu" and target == 255
     plain_at_fit = fitted.itemsize == 1 or (brightest > target / LIKE and not wide_integers)
@@ -158,7 +171,7 @@ def _holds(dtype: np.dtype[Any], values: NDArray[Any]) -> bool:
     if dtype.kind not in "iu" or dtype.itemsize > 2:
         return True
     low, high, limits = float(values.min()), float(values.max()), np.iinfo(dtype)
-    return high <= OVERSHOOT * limits.max and low >= limits.min - 0.75 * max(high, 0)
+    return high <= OVERSHOOT * limits.max and limits.min - 0.75 * max(high, 0) <= low <= limits.max
 
 
 def _explain(values: NDArray[Any], fitted: np.dtype[Any], brightest: float) -> str:
@@ -171,9 +184,11 @@ def _explain(values: NDArray[Any], fitted: np.dtype[Any], brightest: float) -> s
     )
 
 
-def _is_whole(values: NDArray[Any]) -> bool:
-    # To the precision of float32.
-    return values.dtype.kind != "f" or bool(np.all(np.abs(values - np.rint(values)) <= 2e-7 * np.abs(values)))
+def _is_whole(values: NDArray[Any], factor: float = 1) -> bool:
+    """Whether the values times the factor are whole numbers, to the precision of float32."""
+    with np.errstate(all="ignore"):
+        scaled = values.astype(np.float64) * factor
+        return bool(np.all(np.abs(scaled - np.rint(scaled)) <= 2e-7 * np.abs(scaled)))
 
 
 def _peak(values: NDArray[Any]) -> float:

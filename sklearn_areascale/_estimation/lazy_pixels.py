@@ -185,24 +185,20 @@ def _to_grey_scale(image: da.Array, step: Any) -> da.Array:
     scale, need = step._grey_scale, step._grey_levels
     if not may_differ(image.dtype, scale, need):
         return image
-    sample = image
-    if image.dtype.kind == np.dtype(scale[0]).kind == "f":
-        # This is the common case, which is not worth a pass over all the image.
-        grid = Grid(image.shape[1:])
-        sample = image[(slice(None), *grid.box(tuple((len(edges) - 1) // 2 for edges in grid.edges)))]
-    samples = map_chunks_to_objects(_sample_chunk, sample).rechunk(-1, method="tasks")
+    samples = map_chunks_to_objects(_sample_chunk, image).rechunk(-1, method="tasks")
     conversion = map_chunks_to_objects(partial(_find_conversion, scale, need), samples)[
         (0,) * (image.ndim - 1)
     ]
     # A dtype that holds whatever the conversion gives.
     fitted = np.dtype(scale[0])
-    exact = need == "dtype" and fitted.kind in "iu" and fitted.itemsize <= 2
-    floats = image.dtype.kind == fitted.kind == "f"
-    dtype = (
-        fitted if exact or (fitted.kind == "f" and not floats) else image.dtype if floats else np.dtype(float)
-    )
+    if fitted.kind == "f":
+        dtype = image.dtype if image.dtype.kind == "f" else fitted
+    else:
+        dtype = (
+            fitted if need == "dtype" and fitted.kind in "iu" and fitted.itemsize <= 2 else np.dtype(float)
+        )
     # The copy of the image's graph waits for the conversion, so that no chunk is held meanwhile.
-    return _map_chunks(conversion, image if floats else read_after(image, conversion), len(image), dtype)
+    return _map_chunks(conversion, read_after(image, conversion), len(image), dtype)
 
 
 def _sample_chunk(chunk: NDArray[Any], box: Box) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_areascale import (
     AOCScaleSpace,
+    ChannelTransformer,
     FuzzyCMeans,
     HatFeatures,
     ICMSegmenter,
@@ -67,6 +68,7 @@ def test_texture_features_do_not_depend_on_the_form(form):
 
 DEEP = IMAGE.astype("u2") * 16 + 3
 NOISE = np.random.default_rng(0).normal(size=IMAGE.shape)
+HOT = np.where(NOISE > 2.5, 200, IMAGE / 255)
 
 
 @pytest.mark.parametrize(
@@ -91,6 +93,9 @@ NOISE = np.random.default_rng(0).normal(size=IMAGE.shape)
         (IMAGE * 1.0, IMAGE / 50, IMAGE / 50),
         (IMAGE * 1.0, NOISE / 5, NOISE / 5),
         (IMAGE * 1e6, IMAGE * 1e-3, IMAGE * 1e-3),
+        (IMAGE / 255, IMAGE // 10 * 1.0, IMAGE // 10 / 255),
+        (IMAGE / 255, HOT, HOT),
+        (NOISE, 40 * NOISE, 40 * NOISE),
     ],
 )
 def test_what_can_be_known_is_converted_and_what_is_merely_darker_is_not(at_fit, given, expected):
@@ -109,6 +114,10 @@ def test_what_can_be_known_is_converted_and_what_is_merely_darker_is_not(at_fit,
         (IMAGE, IMAGE * 1e6),
         (IMAGE + NOISE / 9, (IMAGE + NOISE / 9) / 255),
         (DEEP.astype("i2"), IMAGE * 0.3),
+        (NOISE, IMAGE),
+        (IMAGE, 273.15 + IMAGE / 10),
+        (IMAGE / 255, DEEP.astype(float)),
+        (IMAGE / 255, (IMAGE + NOISE) / 6),
     ],
 )
 def test_what_cannot_be_known_is_refused_with_the_line_to_write(at_fit, given):
@@ -119,6 +128,28 @@ def test_what_cannot_be_known_is_refused_with_the_line_to_write(at_fit, given):
 def test_floats_on_two_scales_at_fit():
     rows = AOCScaleSpace((0,)).fit_transform([IMAGE / 255, IMAGE * 1.0, NOISE / 9]).reshape(3, *IMAGE.shape)
     assert_array_equal(rows, [IMAGE, IMAGE, NOISE / 9])
+
+
+@pytest.mark.parametrize("fraction", [0, 0.125])
+def test_a_dark_float_tile_is_judged_with_the_others(fraction):
+    tiles = np.stack([IMAGE, IMAGE > 100]) + fraction
+    assert_array_equal(AOCScaleSpace((0,)).fit(IMAGE).transform(tiles)[:, 0], tiles.ravel())
+
+
+def test_a_dark_image_is_not_doubted_between_steps():
+    colour = np.dstack([IMAGE, IMAGE // 2, IMAGE // 3])
+    steps = make_pipeline(
+        ChannelTransformer(FunctionTransformer(lambda rows: rows / 1.3)), AOCScaleSpace((0,))
+    )
+    model = PixelClassifier(steps, FUZZY, channel_axis=-1).fit(colour)
+    dark = colour // 150
+    assert np.all(model.predict(dark) == model.predict(colour * 0))
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_largest_floats_do_not_overflow():
+    image = IMAGE * 7e305
+    assert_array_equal(identity(image).transform(image)[:, 0], image.ravel())
 
 
 def test_a_scale_space_keeps_fractions():
@@ -132,3 +163,9 @@ def test_one_conversion_serves_all_the_chunks():
     assert_array_equal(model.predict(da.from_array(halves, 40)), model.predict(halves.astype("u1")))
     with pytest.raises(ValueError, match="grey scales"):
         model.predict(da.from_array(DEEP)).compute()
+
+
+def test_a_blank_middle_hides_no_scale_from_dask():
+    model = PixelClassifier(AOCScaleSpace((0,)), FUZZY).fit(IMAGE / 255)
+    wide = np.pad(IMAGE, [(0, 0), (0, 1600)]).astype(float)
+    assert_array_equal(model.predict(da.from_array(wide, 600)), model.predict(wide / 255))
