@@ -98,7 +98,7 @@ def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: Profile
         table = trace_paths(tree.parent, thickness, place, shapes, n_areas, DOUBT)
         through.append(NodeMap(table, tree.node_map))
         sum_rows(cell, tree.node_map.reshape(-1), table, cover_rows[:, side * n_areas :][:, :n_areas])
-        # The quarter keeps a centroid that lies between two pixels from falling either way by rounding.
+        # An odd offset, so that the centroids of symmetric shapes do not fall either way by rounding.
         centres = (tree.centroid.T / scales.sides[:, np.newaxis] + 0.2501).astype(np.int32)
         mass = thickness * np.sqrt(n_pixels)
         drop_slices(cell_indices(list(centres), shape, coarse), mass, place, shapes, dropped[side])
@@ -106,9 +106,7 @@ def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: Profile
     small = [*range(n_small), *range(n_areas, n_areas + n_small), -1]
     near_cover = CellMap(cover.take(small, axis=-1), fine, shape).blurred(near)
     middle_cover = CellMap(cover, fine, shape).blurred(middle)
-    counts = cell_means(cover[..., -1], coarse - fine)[..., np.newaxis] * np.float32(
-        2.0 ** (coarse - fine).sum()
-    )
+    counts = cell_means(cover[..., -1], coarse - fine)[..., np.newaxis] * 2 ** int((coarse - fine).sum())
     sums = np.concatenate([*dropped.reshape(2, *counts.shape[:-1], -1), counts], axis=-1)
     slices = CellMap(sums, coarse, shape).blurred(far)
     return [*through, _per_pixel(near_cover), _per_pixel(middle_cover), _slice_means(slices)]

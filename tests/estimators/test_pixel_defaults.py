@@ -112,6 +112,7 @@ def test_classes_that_differ_in_noise_alone_are_told_apart():
 def test_a_masked_volume():
     (image, truth), (other, other_truth) = discs(0, (32, 32, 64)), discs(1, (32, 64, 32))
     masked = np.ma.MaskedArray(image, np.indices(image.shape)[2] < 3)
+    masked[:16, :16, 32:] = np.ma.masked  # a whole piece of the altered copy
     model = PixelClassifier(unlabeled=0).fit([masked], [scatter(truth, (600, 300, 60))])
     assert mean_iou(other_truth, model.predict([other])[0]) > 0.8
 
