@@ -173,26 +173,14 @@ class SizeSegmenter(ImageEstimator):
         n_sizes = check_count(self.n_sizes, "n_sizes")
         batch = self._read_images(X, y, reset=True)
         self.channel_weights_ = contrast_weights([_finite_channels(image) for image in batch.images])
-        objects, polarities = map(list, zip(*self._label_all(batch.images, self.polarity), strict=True))
-        # Images vote, and their objects break a tie.
-        votes = {
-            polarity: [
-                labels.max() for labels, own in zip(objects, polarities, strict=True) if own == polarity
-            ]
-            for polarity in sorted(set(polarities) - {"auto"})
-        }
-        self.polarity_ = max(votes, key=lambda each: (len(votes[each]), sum(votes[each])), default="auto")
-        outvoted = [index for index, own in enumerate(polarities) if own not in ("auto", self.polarity_)]
-        again = (
-            self._label_all([batch.images[index] for index in outvoted], self.polarity_) if outvoted else []
-        )
-        for index, (labels, _) in zip(outvoted, again, strict=True):
-            objects[index] = labels
-
+        found = self._label_all(batch.images, self.polarity)
+        self.polarity_ = _commonest_polarity(found)
+        objects = [
+            labels if own in ("auto", self.polarity_) else self._label(self.polarity_, image)[0]
+            for image, (labels, own) in zip(batch.images, found, strict=True)
+        ]
         self.areas_ = np.concatenate([self._areas(labels) for labels in objects])
-        cut = np.concatenate(
-            [is_cut(*pair) for pair in zip(objects, (image.valid for image in batch.images), strict=True)]
-        )
+        cut = np.concatenate(list(map(is_cut, objects, (image.valid for image in batch.images))))
         self.edges_, are_distinct = find_size_classes(telling_areas(self.areas_, cut), n_sizes)
         self._warn_of_classes(are_distinct)
         return batch, objects
@@ -240,3 +228,12 @@ def _finite_channels(image: ChannelImage) -> list[Image]:
     for channel in image.channels:
         check_finite(channel, "SizeSegmenter")
     return image.channels
+
+
+def _commonest_polarity(found: list[tuple[Labels, str]]) -> str:
+    """That of most images, and in a tie that of most objects."""
+    counts: dict[str, list[int]] = {}
+    for labels, polarity in found:
+        if polarity != "auto":
+            counts.setdefault(polarity, []).append(int(labels.max()))
+    return max(sorted(counts), key=lambda each: (len(counts[each]), sum(counts[each])), default="auto")

@@ -1,6 +1,7 @@
 """The grey levels that objects are sought in: free of specks, and of the image's dtype and unit."""
 
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from ..._core.image import Image
 from .._filters import area_closing, area_opening
 
 Floats = NDArray[np.float32]
+# The columns that are filtered at once.
+_STRIP = 120
 
 
 class Levels(NamedTuple):
@@ -31,11 +34,7 @@ class Levels(NamedTuple):
 
     def blurred(self, sigma: float) -> Floats:
         """The values under a Gaussian that is round in physical units."""
-        return ndimage.gaussian_filter(self.values, sigma * self.aspect)
-
-    def unmasked(self, pixel_map: NDArray[Any]) -> NDArray[Any]:
-        """A map's values at the pixels that count, flat."""
-        return pixel_map.ravel() if self.valid is None else pixel_map[self.valid]
+        return smooth(ndimage.gaussian_filter1d, self.values, sigma * self.aspect)
 
 
 def read_levels(image: Image, sides: NDArray[np.float64], least_area: int) -> Levels | None:
@@ -75,13 +74,25 @@ def _shares(data: NDArray[Any]) -> Floats:
 def _white_noise(values: Floats, valid: NDArray[np.bool_] | None) -> float:
     """The standard deviation, or 0 if neighbours along some axis are correlated by 4 standard errors."""
     counts = np.ones(values.shape, bool) if valid is None else valid
-    centred = (values - values.mean(where=counts)) * counts
+    centred = (values - np.float32(values.mean(where=counts, dtype=np.float64))) * counts
     n_pixels, scatter = np.count_nonzero(counts), np.square(centred).sum()
     # The cap is for images too small for any correlation to be significant.
     chance = min(4 / math.sqrt(n_pixels), 0.25) * scatter
     lines = (np.moveaxis(centred, axis, 0) for axis in range(values.ndim))
     is_white = all((line[1:] * line[:-1]).sum() < chance for line in lines)
     return math.sqrt(scatter / n_pixels) if is_white else 0.0
+
+
+def smooth(filter1d: Callable[..., Floats], values: Floats, widths: NDArray[Any]) -> Floats:
+    """One of SciPy's filters along each axis. Columns go in copied strips, which stay in the cache."""
+    result = np.empty_like(values)
+    step = _STRIP if values.ndim > 1 else len(values)
+    for start in range(0, values.shape[-1], step):
+        strip = values[..., start : start + step].copy()
+        for axis, width in enumerate(widths[:-1]):
+            strip = filter1d(strip, width, axis)
+        result[..., start : start + step] = strip
+    return filter1d(result, widths[-1], -1)
 
 
 def steepness(values: Floats) -> Floats:

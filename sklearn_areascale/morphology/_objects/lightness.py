@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy import fft, ndimage
 
 from .edges import Edges
-from .levels import Floats, Levels, steepness
+from .levels import Floats, Levels, smooth, steepness
 
 # The slope of the light is measured over this many blurs.
 LIGHT_WIDTH = 40
@@ -29,9 +29,8 @@ def edges_only(levels: Levels, edges: Edges) -> Floats:
 
     def light(sides: Sides) -> Floats:
         between = np.maximum(1 - _least(on_edge, sides), np.float32(1e-3))
-        return ndimage.uniform_filter(between * _drops(values, sides), size) / ndimage.uniform_filter(
-            between, size
-        )
+        total = smooth(ndimage.uniform_filter1d, between * _drops(values, sides), size)
+        return total / smooth(ndimage.uniform_filter1d, between, size)
 
     # The light goes first, or edges that slope its way would seem steeper than those that slope against it.
     values -= _integrate(_summed(values.shape, light))
@@ -41,7 +40,9 @@ def edges_only(levels: Levels, edges: Edges) -> Floats:
 
 def blur_fully(values: Floats, levels: Levels, edges: Edges) -> Floats:
     """Bring values from the fine blur to the one that slopes are measured under."""
-    return ndimage.gaussian_filter(values, math.sqrt(edges.sigma**2 - edges.fine_sigma**2) * levels.aspect)
+    return smooth(
+        ndimage.gaussian_filter1d, values, math.sqrt(edges.sigma**2 - edges.fine_sigma**2) * levels.aspect
+    )
 
 
 def outflow(values: Floats, valid: NDArray[np.bool_] | None, ceiling: float = np.inf) -> Floats:
