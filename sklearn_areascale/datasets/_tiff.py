@@ -1,4 +1,4 @@
-"""TIFF and its dialects. tifffile finds the images in a file; their values mean what GDAL and ImageJ say."""
+"""TIFF and its dialects. tifffile decodes them, and the values mean what GDAL and ImageJ say."""
 
 import re
 from pathlib import Path
@@ -9,24 +9,20 @@ import numpy as np
 from numpy.typing import NDArray
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFile
 
-from .._core.image import check_size
 from ._no_data import find_no_data
 from ._raster import Raster, is_ramp, transparent, turn_upright
+from ._tiff_series import PLAIN, find_series, sides
 
 ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE, PHOTOMETRIC.MASK)
-# tifffile's kinds of series that are no more than a run of like pages.
-PLAIN = ("uniform", "generic", "shaped")
-# Those whose pages may be in other files.
-SPREAD = ("ome", "mmstack", "ndtiff")
 
 
 def read_tiff(path: Path, as_gray: bool) -> Raster:
     """The one image or stack in a file, which in OME-TIFF may go on in other files."""
     with TiffFile(path) as file:
-        images, masks = _find_series(file)
+        images, masks = find_series(file)
         page, axes = images[0].keyframe, images[0].axes.upper()
         pixels = _join(images)
         parts = frozenset(Path(one.parent.filehandle.path) for one in images[0] if images[0].is_multifile)
@@ -38,6 +34,8 @@ def read_tiff(path: Path, as_gray: bool) -> Raster:
             is_alpha[-len(page.extrasamples) :] = np.isin(page.extrasamples, ALPHA)
         if page.software.startswith("tifffile"):
             _refuse_hidden_volume(file, images[0], pixels[..., is_alpha], as_gray)
+            # Unless told otherwise, it also marks the last of four bands of a raster as opacity.
+            is_alpha &= pixels.itemsize == 1 or _is_opacity(pixels[..., is_alpha])
         missing = transparent(pixels[..., is_alpha])
         pixels = pixels[..., ~is_alpha] if is_alpha.any() else pixels
         # As in GDAL, a mask page overrules a no-data value.
@@ -57,54 +55,9 @@ def read_tiff(path: Path, as_gray: bool) -> Raster:
         return Raster(pixels, missing, is_rgb, page.tags.valueof("Orientation", 1), parts)
 
 
-def _find_series(file: TiffFile) -> tuple[list[Any], list[Any]]:
-    """The series that make up the file's image, and those of its mask. Previews are left out."""
-    # The metadata of a multi-file set also lists the images of the other files.
-    own = [
-        one
-        for one in file.series
-        if one.kind not in SPREAD or any(page and page.parent is file for page in one)
-    ]
-    images = [one for one in own if not one.keyframe.is_mask]
-    if not images or _is_cut_short(file):
-        raise ValueError("it is cut short or damaged.")
-    main = max(images, key=lambda one: (not one.keyframe.is_reduced, _sides(one).prod()))
-    images = [one for one in images if one is main or not _is_preview(one, main)]
-    if len({(one.keyframe.shape, one.dtype) for one in images}) > 1 or (
-        images[1:] and main.kind not in PLAIN
-    ):
-        shapes = ", ".join(f"{one.shape} {one.dtype}" for one in images[:4])
-        raise ValueError(
-            f"it holds {len(images)} separate images ({shapes}). Save each in a file of its own."
-        )
-    if main.kind in SPREAD and any(page is None for page in main):
-        raise ValueError(
-            "some of the planes that its metadata lists are missing. Keep the files of one image together, "
-            "under the names that they were written with."
-        )
-    check_size(tuple(size for size, axis in zip(main.shape, main.axes, strict=True) if axis not in "CS"))
-    return images, [one for one in own if one.keyframe.is_mask and (_sides(one) == _sides(main)).all()]
-
-
-def _is_cut_short(file: TiffFile) -> bool:
-    """Whether the last page points past the file's end. tifffile would go on with the pages that it has."""
-    if file.series[0].kind not in PLAIN:
-        return False
-    file.filehandle.seek(file.pages.next_page_offset or 0)
-    pointer = file.filehandle.read(file.tiff.offsetsize)
-    return int.from_bytes(pointer, "little" if file.byteorder == "<" else "big") >= file.filehandle.size
-
-
-def _sides(series: Any) -> NDArray[np.int64]:
-    return np.array([series.keyframe.imagelength, series.keyframe.imagewidth], np.int64)
-
-
-def _is_preview(series: Any, main: Any) -> bool:
-    """Whether it is tagged as one, or is much smaller and either in proportion or tiny."""
-    shares = _sides(series) / _sides(main)
-    in_proportion = np.ptp(shares) <= 2 / _sides(main).min()
-    small = len(series) <= len(main) and shares.prod() <= (1 / 3 if in_proportion else 1 / 16)
-    return bool(series.keyframe.is_reduced or small)
+def _is_opacity(alpha: NDArray[Any]) -> bool:
+    """Whether most pixels are wholly opaque or wholly clear, as they never are in a band of an image."""
+    return not alpha.size or np.median(alpha) in (0, alpha.max())
 
 
 def _refuse_hidden_volume(file: TiffFile, series: Any, alpha: NDArray[Any], as_gray: bool) -> None:
@@ -117,7 +70,7 @@ def _refuse_hidden_volume(file: TiffFile, series: Any, alpha: NDArray[Any], as_g
     )
     if as_gray and not described and series.axes.endswith("CYX") and series.shape[-3] > 4:
         marks = "channels, which as_gray=False would keep"
-    elif series.axes.endswith("SYX") and alpha.size and np.median(alpha) not in (0, alpha.max()):
+    elif series.axes.endswith("SYX") and not _is_opacity(alpha):
         marks = "colours and opacity, but the last looks like an image"
     else:
         return
@@ -165,7 +118,7 @@ def _needs_libtiff(page: Any) -> bool:
 def _read_with_libtiff(series: Any) -> NDArray[Any]:
     page, data = series.keyframe, Path(series.parent.filehandle.path).read_bytes()
     pixels = np.stack([imagecodecs.tiff_decode(data, index=one.index, asrgb=True) for one in series])
-    pixels = pixels.reshape(len(series), *_sides(series), 4)
+    pixels = pixels.reshape(len(series), *sides(series), 4)
     # libtiff has made the orientation's flips, but not transposed. Flipping again undoes that.
     pixels = turn_upright(pixels, (page.tags.valueof("Orientation", 1) - 1) % 4 + 1)
     if page.compression in FAX:

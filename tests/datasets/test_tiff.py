@@ -104,6 +104,11 @@ def test_no_data_is_a_stored_value_and_not_a_shown_one(tmp_path, options):
     assert_array_equal(image.data, 255 - SMOOTH)
 
 
+def test_a_fourth_band_that_tifffile_marked_as_opacity_is_kept(tmp_path):
+    bands = np.dstack([GREY, ~GREY, GREY // 2, GREY // 3]).astype("u2") * 16
+    assert_array_equal(load_one(tmp_path, "a.tif", tiff(bands, photometric="rgb"), as_gray=False), bands)
+
+
 def test_opacity_is_neither_inverted_nor_a_band(tmp_path):
     alpha = np.uint8(255) * BITS
     white = tiff(np.dstack([~GREY, alpha]), photometric="miniswhite", extrasamples=["unassalpha"])
