@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._estimation.base import ImageEstimator
 from ._estimation.callers import refuse_misuse
-from ._estimation.driver import sample_pixels
 from ._estimation.images import ChannelImage
+from ._estimation.samples import sample_pixels
 from ._estimation.windows import Grid, whole_box
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from .._core.image import as_array, is_lazy, is_on_disk
 from .composites import Place
-from .images import Box, Form, ImageBatch, list_label_maps, split_channels
-from .labels import is_labelled, one_for_each_image
+from .images import Box, Form, ImageBatch, split_channels
+from .labels import is_labelled, list_label_maps, one_for_each_image
 from .shapes import spatial_shape
 from .windows import Grid, Index, Pixels, box_shape, relative, runs
 

@@ -31,6 +31,11 @@ class ForeignRows:
             )
         self.rows, self.images = rows.tocsr() if issparse(rows) else rows, images
 
+    def subset(self, images: slice) -> "ForeignRows":
+        """Those of some of the images."""
+        rows = np.arange(self.starts[images.start], self.starts[images.stop])
+        return ForeignRows(_safe_indexing(self.rows, rows), self.images[images])
+
     def readers(self, image: int, blocks: list[Block], mapper: Mapper, n_threads: int) -> Iterator[ReadRun]:
         """A reader for each of one image's blocks."""
         frame = whole_box(self.images[image].shape)

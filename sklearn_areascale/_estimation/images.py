@@ -1,4 +1,4 @@
-"""The one rule by which estimators and metrics read X as images, and y as label maps."""
+"""The one rule by which estimators and metrics read X as images."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,14 +18,13 @@ from .._core.image import (
     check_finite,
     check_layout,
     check_no_nan,
-    check_one_frame,
     check_size,
     holds_lazy,
     is_lazy,
     is_on_disk,
-    shape_of,
 )
-from .shapes import is_nested, listed, refuse_ambiguous_array, refuse_ambiguous_image, spatial_shape
+from .shapes import listed, refuse_ambiguous_array, refuse_ambiguous_image, spatial_shape
+from .stacks import layers, unwrap
 
 Box = tuple[slice, ...]
 Form = Literal["single", "list", "stack", "table"]
@@ -120,14 +119,6 @@ class ImageBatch:
             return stack.reshape(len(maps), -1, *stack.shape[1 + self.ndim :])
         return stack
 
-    def read_label_maps(self, y: Any) -> list[NDArray[Any]]:
-        """One label map for each image, of that image's shape. Masks on the labels are kept."""
-        shapes = [image.shape for image in self.images]
-        maps = list_label_maps(y, self.form, shapes)
-        # A palette image's indices are its labels, so Pillow images are not looked up here.
-        arrays = [labels if np.ma.isMaskedArray(labels) else np.asarray(labels) for labels in maps]
-        return [labels.reshape(shape) for labels, shape in zip(arrays, shapes, strict=True)]
-
 
 def row_numbers(images: list[ChannelImage], pixels: Sequence[NDArray[np.intp]]) -> NDArray[np.intp]:
     """Where some pixels of each image, given by flat indices, are in the table of all unmasked pixels."""
@@ -137,62 +128,6 @@ def row_numbers(images: list[ChannelImage], pixels: Sequence[NDArray[np.intp]]) 
         for image, own, start in zip(images, pixels, starts, strict=False)
     ]
     return np.concatenate(parts)
-
-
-class _Layer:
-    """One image of a stack on disk, which loads only what is sliced from it."""
-
-    def __init__(self, stack: Any, index: int) -> None:
-        self.stack, self.index = stack, index
-        self.shape, self.ndim, self.dtype, self.chunks = stack.shape[1:], stack.ndim - 1, stack.dtype, None
-
-    def __getitem__(self, box: Box) -> NDArray[Any]:
-        return self.stack[(self.index, *box)]
-
-    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
-        return np.asarray(self[()], dtype)
-
-
-def _unwrap(array: Any) -> Any:
-    """xarray keeps its Dask array in `data`."""
-    return array.data if is_lazy(array) and hasattr(array, "dims") else array
-
-
-def _layers(stack: Any) -> list[Any]:
-    if is_on_disk(stack):
-        return [_Layer(stack, index) for index in range(stack.shape[0])]
-    return [stack[index] for index in range(len(stack))] if is_lazy(stack) else list(np.asanyarray(stack))
-
-
-def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[Any]:
-    """The label map of each image, checked against the image's shape but not loaded."""
-    if y is None:
-        raise ValueError(
-            "This requires y to be passed, but the target y is None. Give a label map for each image: an "
-            "array of the image's height and width that holds each labelled pixel's class."
-        )
-    if form == "single":
-        given = list(y) if is_nested(y) and shape_of(y)[0] == 1 and len(shape_of(y)) > 2 else [y]
-    elif isinstance(y, list | tuple):
-        given = list(y)
-    elif shape_of(y) == shapes[0] and len(shapes) == 1:
-        given = [y]
-    else:
-        given = listed(y) or _layers(y)
-    if len(given) != len(shapes):
-        raise ValueError(
-            f"X has {len(shapes)} images, the first of shape {shapes[0]}, but y has shape {shape_of(y)}, "
-            f"which makes {len(given)} label maps. Give one map for each image."
-        )
-    for index, (shape, labels) in enumerate(zip(shapes, given, strict=True)):
-        check_one_frame(labels)
-        if (found := shape_of(labels)) not in (shape, (math.prod(shape),)):
-            coloured = found[:-1] == shape and found[-1] in (3, 4)
-            raise ValueError(
-                f"Label map {index} has shape {found}, but its image has shape {shape}. y needs one label "
-                f"for each pixel{': give each colour a number' if coloured else ''}."
-            )
-    return list(map(_unwrap, given))
 
 
 def read_images(
@@ -247,7 +182,7 @@ def list_images(
                 )
             raise
         single = len(array.shape) == 2 + (channel_axis is not None)
-        form, arrays = ("single", [array]) if single else ("stack", _layers(array))
+        form, arrays = ("single", [array]) if single else ("stack", layers(array))
 
     kinds = []
     for index, array in enumerate(arrays):
@@ -286,7 +221,7 @@ def _read_array(item: Any, channel_axis: int | None) -> Any:
                 "The Dask array's chunk sizes are unknown. Call its compute_chunk_sizes() first."
             )
         check_layout(item.shape, item.dtype)
-        return _unwrap(item)
+        return unwrap(item)
     array = as_array(item)
     if isinstance(item, PIL.Image.Image):
         if array.ndim == 3 and channel_axis not in (-1, 2):

@@ -1,16 +1,18 @@
-"""Labels of any type, held as maps, lists of maps or flat arrays."""
+"""Reading y: labels of any type, held as maps, lists of maps or flat arrays."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.image import holds_lazy, shape_of
-from .images import ImageBatch
-from .shapes import listed
+from .._core.image import check_one_frame, holds_lazy, shape_of
+from .images import Form, ImageBatch
+from .shapes import is_nested, listed
+from .stacks import layers, unwrap
 
 
-def refuse_lazy(maps: Any) -> None:
+def _refuse_lazy(maps: Any) -> None:
     """Refuse labels that are not in memory."""
     if holds_lazy(maps):
         raise TypeError(
@@ -19,15 +21,58 @@ def refuse_lazy(maps: Any) -> None:
         )
 
 
+def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[Any]:
+    """The label map of each image, checked against the image's shape but not loaded."""
+    if y is None:
+        raise ValueError(
+            "This requires y to be passed, but the target y is None. Give a label map for each image: an "
+            "array of the image's height and width that holds each labelled pixel's class."
+        )
+    if form == "single":
+        given = list(y) if is_nested(y) and shape_of(y)[0] == 1 and len(shape_of(y)) > 2 else [y]
+    elif isinstance(y, list | tuple):
+        given = list(y)
+    elif shape_of(y) == shapes[0] and len(shapes) == 1:
+        given = [y]
+    else:
+        given = listed(y) or layers(y)
+    if len(given) != len(shapes):
+        raise ValueError(
+            f"X has {len(shapes)} images, the first of shape {shapes[0]}, but y has shape {shape_of(y)}, "
+            f"which makes {len(given)} label maps. Give one map for each image."
+        )
+    for index, (shape, labels) in enumerate(zip(shapes, given, strict=True)):
+        check_one_frame(labels)
+        if (found := shape_of(labels)) not in (shape, (math.prod(shape),)):
+            coloured = found[:-1] == shape and found[-1] in (3, 4)
+            raise ValueError(
+                f"Label map {index} has shape {found}, but its image has shape {shape}. y needs one label "
+                f"for each pixel{': give each colour a number' if coloured else ''}."
+            )
+    return list(map(unwrap, given))
+
+
+def read_label_maps(batch: ImageBatch, y: Any) -> list[NDArray[Any]]:
+    """One label map in memory for each image, of that image's shape. Masks on the labels are kept."""
+    _refuse_lazy(y)
+    shapes = [image.shape for image in batch.images]
+    # A palette image's indices are its labels, so Pillow images are not looked up here.
+    maps = map(_as_array, list_label_maps(y, batch.form, shapes))
+    return [labels.reshape(shape) for labels, shape in zip(maps, shapes, strict=True)]
+
+
+def _as_array(labels: Any) -> NDArray[Any]:
+    return labels if np.ma.isMaskedArray(labels) else np.asarray(labels)
+
+
 def as_maps(labels: Any) -> list[NDArray[Any]]:
     """The arrays in a list or a column of maps; anything else as one array. Masks are kept."""
-    refuse_lazy(labels)
+    _refuse_lazy(labels)
     column = getattr(labels, "dtype", None) == np.dtype(object) and getattr(labels, "ndim", None) == 1
-    listed = isinstance(labels, list | tuple) or column
-    nested = listed and len(labels) > 0 and np.ndim(next(iter(labels))) > 0
-    return [
-        part if np.ma.isMaskedArray(part) else np.asarray(part) for part in (labels if nested else [labels])
-    ]
+    nested = (
+        (isinstance(labels, list | tuple) or column) and len(labels) > 0 and np.ndim(next(iter(labels))) > 0
+    )
+    return list(map(_as_array, labels if nested else [labels]))
 
 
 def flatten(maps: list[NDArray[Any]]) -> NDArray[Any]:
@@ -65,8 +110,7 @@ def is_labelled(labels: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
 
 def pixel_rows(batch: ImageBatch, maps: Any) -> NDArray[Any]:
     """From one map for each image, the value at each unmasked pixel. The maps' own masks are kept."""
-    refuse_lazy(maps)
-    pairs = zip(batch.images, batch.read_label_maps(maps), strict=True)
+    pairs = zip(batch.images, read_label_maps(batch, maps), strict=True)
     return flatten([image.to_rows(pixel_map) for image, pixel_map in pairs])
 
 
@@ -77,12 +121,12 @@ def one_for_each_image(values: Any, n_images: int) -> bool:
 
 def metadata_maps(batch: ImageBatch, values: Any, name: str) -> list[NDArray[Any]]:
     """A map for each image, from weights or the like: maps as in y, or one number for each image."""
-    refuse_lazy(values)
+    _refuse_lazy(values)
     if one_for_each_image(values, len(batch.images)):
         pairs = zip(np.asarray(values), batch.images, strict=True)
         return [np.broadcast_to(value, image.shape) for value, image in pairs]
     try:
-        return [np.ma.filled(each, 0) for each in batch.read_label_maps(values)]
+        return [np.ma.filled(each, 0) for each in read_label_maps(batch, values)]
     except ValueError as error:
         raise ValueError(
             f"{name} must be laid out like y, or have one value for each image. {error}"

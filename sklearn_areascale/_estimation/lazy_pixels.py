@@ -158,7 +158,7 @@ def _label_task(model: NDArray[Any], task: NDArray[Any], *inputs: NDArray[Any]) 
     pairs = zip(entries(labeller.transformer), regions, strict=True)
     readers = [partial(lazy_source(step, [region]).readers, 0) for (_, step), region in pairs]
     with config_context(**config):
-        return labeller.label_box(readers, regions[0], box, 1).astype(dtype, copy=False)
+        return labeller.label_box(readers, regions[0], box, 1, lambda share: None).astype(dtype, copy=False)
 
 
 def _task_edges(image: da.Array, least: int) -> Edges:

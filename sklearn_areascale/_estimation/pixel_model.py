@@ -26,7 +26,7 @@ from .images import ImageBatch, list_images, read_images
 from .label_maps import MapList, to_maps
 from .labels import metadata_rows
 from .pixels import PixelTransformer
-from .scribbles import read_scribbles, refuse_one_class
+from .scribbles import read_scribbles
 from .steps import leaves
 from .stored import StoredEstimator
 from .training import Training
@@ -59,7 +59,6 @@ class PixelModel(StoredEstimator):
         axis, labels, training = layout["channel_axis"], None, None
         if is_classifier(estimator):
             training = Training.read(transformer, X, y, layout, self.unlabeled, params)
-            refuse_one_class(training.batch, training.scribbles, self.unlabeled)
         batch = read_images(X, **layout, y=y) if training is None else training.batch
         if not any(image.n_pixels for image in batch.images):
             raise ValueError("Every pixel of X is masked: there is nothing to fit.")
@@ -152,18 +151,15 @@ class PixelModel(StoredEstimator):
         pixels, true, params = read_scribbles(batch, y, self.unlabeled, params)
         if not len(true):
             raise ValueError(f"No pixel is left to score: all are masked or unlabeled={self.unlabeled!r}.")
+        labeller, weights = self._labeller("predict"), params.get("sample_weight")
         if crops is not None:
             maps = crops.load(self._predict_lazily("predict", crops.arrays))
-        elif len(true) > self._labeller("predict").run_length:
-            maps = self._labeller("predict").label_images(self._open(batch), batch.images)
+        elif len(true) > labeller.run_length:
+            maps = labeller.label_images(self._open(batch), batch.images)
         else:
-            return (
-                true,
-                self._predict_rows("predict", self._open(batch).rows(pixels)),
-                params.get("sample_weight"),
-            )
+            return true, labeller.predict(self._open(batch).rows(pixels)), weights
         predicted = [np.ma.getdata(each).ravel()[own] for each, own in zip(maps, pixels, strict=True)]
-        return true, np.concatenate(predicted), params.get("sample_weight")
+        return true, np.concatenate(predicted), weights
 
     def _read_images(self, X: Any) -> ImageBatch:
         layout, first = self._image_layout(), next(leaves(self.transformer_, first_only=True))

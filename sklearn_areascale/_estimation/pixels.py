@@ -8,18 +8,16 @@ import math
 import threading
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn import config_context, get_config
-from tqdm.auto import tqdm
 
-from .._core.threads import Mapper, count_threads, thread_map
+from .._core.threads import Mapper, count_threads
 from .base import ImageTransformer
 from .images import ChannelImage, ImageBatch
+from .walk import for_each_image, visit
 from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows, runs
 
 Describe = Callable[[ChannelImage, int], ReadPixels]
@@ -58,6 +56,10 @@ class OwnRows:
         self.step, self.regions = step, regions
         self.describe, self.margin = describe or step._describe, step._margin()
 
+    def subset(self, images: slice) -> "OwnRows":
+        """Those of some of the images."""
+        return OwnRows(self.step, self.regions[images], self.describe)
+
     def readers(self, image: int, blocks: list[Block], mapper: Mapper, n_threads: int) -> Iterator[ReadRun]:
         """A reader for each of one image's blocks, whose rows are in `set_output`'s container."""
         for read in self._readers(image, blocks, mapper, n_threads):
@@ -82,6 +84,13 @@ class OwnRows:
             wanted = region.image.valid if chosen is None else to_mask(chosen, region.image.shape)
             if chosen is None and wanted is not None:
                 chosen = np.flatnonzero(wanted)
+            if self.margin is None and region.image.data[0].size <= run_length:
+                # The walk over blocks would take longer than a tile's rows.
+                places = np.arange(starts[image + 1] - starts[image])
+                read = self.describe(region.image, n_threads)
+                table.put(starts[image], places, read(places if chosen is None else chosen))
+                progress(1)
+                return
 
             def put(pixels: Pixels, tables: list[Any]) -> None:
                 places = pixels if chosen is None else _places(chosen, pixels)
@@ -120,69 +129,6 @@ class OwnRows:
 
     def _read_in_container(self, read: ReadRun, run: slice) -> Any:
         return self.step._in_container(read(run))
-
-
-def visit(
-    sources: Sequence[Callable[[list[Block], Mapper, int], Iterator[ReadRun]]],
-    blocks: list[Block],
-    region: Region,
-    work: Callable[[Pixels, list[Any]], None],
-    run_length: int,
-    n_threads: int,
-    progress: Any = None,
-) -> None:
-    """Call `work` on each run of the blocks' wanted pixels, with their indices in the region and their rows.
-
-    Runs depend on the blocks alone, so even a matrix product gives the same bits on any number of threads.
-    """
-
-    @_with_config
-    def work_on(readers: list[ReadRun], pixels: Pixels, run: slice) -> None:
-        work(pixels[run], [read(run) for read in readers])
-
-    with thread_map(n_threads) as mapper:
-        streams = [source(blocks, mapper, n_threads) for source in sources]
-        for block in blocks:
-            pixels = block.pixels(region.frame)
-            task = partial(work_on, [next(stream) for stream in streams], pixels)
-            list(mapper(task, runs(len(pixels), run_length)))
-            # The block's window must go before the next is described.
-            del task
-            if progress is not None:
-                progress(1 / len(blocks))
-
-
-def for_each_image(
-    function: Callable[[int, int, Any], None], images: Sequence[int], n_threads: int, verbose: bool
-) -> None:
-    """Call `function(image, n_threads, progress)`. Threads go to whole images if there are enough."""
-    n_images = len(images)
-    across = n_threads > 1 and n_images >= 2 * n_threads
-    layout = "{percentage:3.0f}%|{bar}| {n:.4g}/{total} images [{elapsed}<{remaining}]"
-    with tqdm(total=n_images, disable=not verbose, bar_format=layout) as bar:
-
-        def advance(share: float) -> None:
-            # Rounded shares must not add up to more than the whole.
-            bar.update(min(share, n_images - bar.n))
-
-        @_with_config
-        def run(image: int) -> None:
-            function(image, 1 if across else n_threads, advance if verbose else None)
-
-        with thread_map(n_threads if across else 1) as mapper:
-            list(mapper(run, images))
-        advance(n_images)
-
-
-def _with_config(function: Callable[..., None]) -> Callable[..., None]:
-    """Take scikit-learn's settings, such as `transform_output`, along to other threads."""
-    config, thread = get_config(), threading.get_ident()
-
-    def call(*arguments: Any) -> None:
-        with nullcontext() if threading.get_ident() == thread else config_context(**config):
-            function(*arguments)
-
-    return call
 
 
 class _Table:

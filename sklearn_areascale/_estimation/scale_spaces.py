@@ -56,14 +56,13 @@ class ScaleSpaceTransformer(PixelTransformer):
         return [levels[scale] for scale in self._fitted_scales()]
 
     def _describe(self, image: ChannelImage, n_threads: int, frugal: bool = True) -> ReadPixels:
-        self._check_params()
         dtype = self._table_dtype(image)
         filter_channel = self._scale_by_scale if frugal and image.data[0].size > 2**20 else self._scale_space
         # Threads go to whole channels if there are enough of those, and otherwise to the tiles of each.
         across = len(image.data) >= n_threads
         with thread_map(n_threads if across else 1) as mapper:
             spaces = mapper(partial(filter_channel, n_jobs=1 if across else n_threads), image.channels)
-            columns = [np.ma.getdata(level).ravel() for space in spaces for level in space]
+            columns = [np.asarray(level).ravel() for space in spaces for level in space]
         return partial(self._read_columns, columns, dtype)
 
     def _describe_levels(self, levels: ChannelImage, n_threads: int) -> ReadPixels:

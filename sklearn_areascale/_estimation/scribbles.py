@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .blanks import refuse_blank
 from .images import ImageBatch
-from .labels import is_labelled, metadata_maps, refuse_lazy
+from .labels import is_labelled, metadata_maps, read_label_maps
 from .windows import Pixels
 
 
@@ -27,8 +27,7 @@ class Scribbles(NamedTuple):
 
 def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str, Any]) -> Scribbles:
     """Find the pixels that have a label, and refuse a blank that would be taken for a class."""
-    refuse_lazy(y)
-    maps, known, n_unmasked = batch.read_label_maps(y), [], 0
+    maps, known, n_unmasked = read_label_maps(batch, y), [], 0
     for image, labels in zip(batch.images, maps, strict=True):
         hidden = labels if image.valid is None else np.ma.MaskedArray(labels, ~image.valid)
         known.append(is_labelled(hidden, unlabeled))
@@ -47,9 +46,11 @@ def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str
     return Scribbles(pixels, np.array(values.tolist()) if values.dtype == object else values, found)
 
 
-def refuse_one_class(batch: ImageBatch, scribbles: Scribbles, unlabeled: Any) -> None:
-    """Refuse labels on the objects alone, from which every pixel would become an object."""
+def check_learnable(batch: ImageBatch, scribbles: Scribbles, unlabeled: Any) -> None:
+    """Refuse scribbles with nothing to tell apart, as when only the objects were drawn on."""
     labels = scribbles.labels
+    if not len(labels):
+        raise ValueError(f"y labels no pixel: all are masked or equal unlabeled={unlabeled!r}.")
     if np.all(labels == labels[0]) and len(labels) < sum(image.n_pixels for image in batch.images):
         raise ValueError(
             f"y labels only one class, {labels[:1].tolist()[0]!r}, which every pixel would get. Label some "

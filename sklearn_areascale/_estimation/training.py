@@ -9,10 +9,11 @@ from sklearn.utils import _safe_indexing
 from .._core.image import holds_lazy, is_on_disk
 from .composites import Opener, Source, entries
 from .crops import Crops, frame_round, labelled_corners
-from .driver import Driver, sample_near, sample_pixels
+from .driver import Driver
 from .images import ImageBatch, list_images, read_images, split_channels
 from .pixels import OwnRows, PixelTransformer, to_mask
-from .scribbles import Scribbles, read_scribbles, thin_out
+from .samples import sample_near, sample_pixels
+from .scribbles import Scribbles, check_learnable, read_scribbles, thin_out
 from .shapes import listed, spatial_shape
 from .windows import Grid, Pixels, Region, whole_box
 
@@ -35,8 +36,7 @@ class Training(NamedTuple):
         else:
             batch = read_images(X, **layout, y=y)
         scribbles = read_scribbles(batch, y, unlabeled, params)
-        if not len(scribbles.labels):
-            raise ValueError(f"y labels no pixel: all are masked or equal unlabeled={unlabeled!r}.")
+        check_learnable(batch, scribbles, unlabeled)
         return cls(batch, scribbles, crops)
 
     def fit_images(self, transformer: Any, axis: int | None) -> list[Source]:

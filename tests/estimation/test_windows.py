@@ -16,6 +16,7 @@ import zarr
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import uniform_filter
 from skimage import data
+from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline, make_union
@@ -24,6 +25,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from sklearn_areascale import AOCScaleSpace, ChannelTransformer, PixelClassifier, PixelFeatures
 from sklearn_areascale._estimation import windows
+from sklearn_areascale._estimation.pixels import OwnRows
 from sklearn_areascale._estimation.windows import Grid
 from tests.definitions import assert_same_image
 
@@ -186,6 +188,15 @@ def test_a_lazy_result_is_the_first_models():
 def test_a_function_without_a_margin_refuses_dask():
     with pytest.raises(TypeError, match="Set its margin"):
         model(PixelFeatures(with_mean)).fit(IMAGE, SCRIBBLES).predict(da.from_array(IMAGE))
+
+
+def test_each_group_of_tiles_is_read_without_the_others(monkeypatch):
+    tiles = list(np.random.default_rng(0).integers(0, 255, (12, 128, 128), dtype="u1"))
+    model = PixelClassifier(AOCScaleSpace((0,)), KMeans(2, random_state=0)).fit(tiles[0])
+    expected, table, counts = [model.predict(tile) for tile in tiles], OwnRows.table, []
+    monkeypatch.setattr(OwnRows, "table", lambda *given: counts.append(len(given[1])) or table(*given))
+    assert_array_equal(model.predict(tiles), expected)
+    assert len(counts) > 1 and sum(counts) == len(tiles)
 
 
 def test_no_table_of_all_pixels_is_built(monkeypatch):
