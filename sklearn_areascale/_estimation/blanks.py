@@ -39,7 +39,8 @@ def refuse_blank(
     unseen = 0
     # A map of many objects, each with its own number, is judged by the longest borders.
     for name, length in sorted(zip(names, lengths, strict=True), key=lambda pair: -pair[1])[:32]:
-        if share > 0.9 or np.count_nonzero(values == name) < 8 * length:
+        # Broad classes may differ in texture alone, and then show no edge.
+        if (share > 0.9 and len(names) > 1) or np.count_nonzero(values == name) < 8 * length:
             clarity = _clarity(Border(*(each[border.labels == name] for each in border)))
             unseen += length * (clarity < _least_clarity(share, len(names), length))
     if unseen and unseen >= len(border.labels) / (4 * min(len(names), 4)):

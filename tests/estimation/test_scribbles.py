@@ -61,6 +61,13 @@ def test_faint_thin_objects_are_no_strokes(n_classes):
     assert len(model().fit(image, truth).classes_) == n_classes + 1
 
 
+@pytest.mark.parametrize("truth", [(ROWS < 50) * (1 + (COLUMNS > 70)), (ROWS < 45) * (COLUMNS < 45) * 1])
+def test_broad_classes_may_differ_in_texture_alone(truth):
+    noise = np.random.default_rng(0).normal(size=truth.shape)
+    image = np.choose(truth, [noise, gaussian_filter(noise, (1, 0)), gaussian_filter(noise, (0, 1))])
+    assert len(model().fit(image, truth).classes_) == truth.max() + 1
+
+
 def test_nor_is_it_scored_or_read_from_disk_as_one():
     scribbles = ((TRUTH + 1) * STROKES["rows"]).astype(np.uint8)
     pipeline = make_pipeline(AOCScaleSpace(), KMeans(3)).fit(IMAGE)
