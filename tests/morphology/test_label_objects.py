@@ -288,3 +288,11 @@ def test_dim_nuclei_are_found_beside_dividing_ones(real_data):
         for part in ("images", "labels")
     )
     assert iou(label_objects(image), truth > 1) > 0.8
+
+
+def test_small_discs_that_fill_the_image_are_found():
+    rng = np.random.default_rng(0)
+    rows, columns = np.indices((180, 180)) % 9 - 4
+    discs = np.hypot(rows, columns) < np.kron(rng.uniform(2.6, 3.6, (20, 20)), np.ones((9, 9)))
+    image = ndimage.gaussian_filter(100.0 * discs, 1) + rng.normal(0, 8, discs.shape)
+    assert 390 <= label_objects(image).max() <= 400

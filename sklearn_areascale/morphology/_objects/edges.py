@@ -41,6 +41,9 @@ def find_edges(levels: Levels) -> Edges | None:
     crowded = slopes.clarity < CLEAR and is_crowded(levels, SIGMA)
     if slopes.sigma == SIGMA and (_are_real(slopes, levels) or not crowded):
         slopes = _more_blurred(levels, slopes)
+    if crowded and slopes.clarity < FAINT:
+        # What was taken for noise is the objects themselves, and a blur would close the gaps between them.
+        slopes = measure_slopes(levels, FINER[-1])
     if not (crowded or _are_real(slopes, levels)):
         return None
     steep = steepness(levels.blurred(slopes.sigma))
