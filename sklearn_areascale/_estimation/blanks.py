@@ -56,7 +56,8 @@ def _usual_blank(values: NDArray[Any]) -> Any:
     """The commonest label, if it is one that maps are filled with: 0, "", or far from those of classes."""
     if values.dtype.kind not in "biufU" or not len(values):
         return None
-    names, counts = np.unique(values[:: len(values) // 1009 | 1], return_counts=True)
+    # Drawn at random, as a stride could fall in step with regular strokes.
+    names, counts = np.unique(np.random.default_rng(0).choice(values, 1000), return_counts=True)
     name = names[counts.argmax()].item()
     return name if not name or (not isinstance(name, str) and not 0 < name < 99) else None
 

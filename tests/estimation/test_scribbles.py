@@ -24,6 +24,7 @@ ROWS, COLUMNS = np.indices(IMAGE.shape)
 STROKES = {
     "rows": ROWS % 20 == 0,
     "close rows": ROWS % 5 == 0,
+    "diagonals": np.arange(IMAGE.size).reshape(IMAGE.shape) % 25 == 0,
     "brush": COLUMNS % 40 < 6,
     "boxes": (ROWS % 50 < 16) & (COLUMNS % 50 < 16),
     "clicks": np.random.default_rng(0).random(IMAGE.shape) < 0.003,
