@@ -56,4 +56,4 @@ def _grow(
     (n_hills, links), (levels, order) = mapper(lambda stage: stage(), [hills, pixels])
     if valid is not None:
         node_map[~valid] = -1
-    return Nodes(node_map, *grow_tree(levels, order, *links, node_map.reshape(-1), n_hills))
+    return Nodes(node_map, *grow_tree(levels, order, links.levels, links.ends, node_map.reshape(-1), n_hills))
