@@ -87,13 +87,12 @@ def main() -> None:
 
         seconds = open_on_disk(client, source, whole)
         peak = max(client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss).values())
-        print(f"{SIDE**2 / 1e9:.2f} gigapixels in {seconds:.1f} s; a worker peaked at {peak / 2**20:.2f} GiB")
-        seconds = open_on_disk(client, source, disturbed, kill_after=seconds / 2)
-        print(f"with a worker killed half way: {seconds:.1f} s")
+        lossy_seconds = open_on_disk(client, source, disturbed, kill_after=seconds / 2)
 
         assert (da.from_zarr(whole) == da.from_zarr(disturbed)).all().compute()
         check_corners(zarr.open_array(source), zarr.open_array(disturbed))
-        print("Both results are equal, and equal the filter in memory wherever four chunks meet.")
+    header = ["seconds", "a worker's peak, GiB", "seconds with a worker killed"]
+    write_table("gigapixel.csv", [header, [seconds, f"{peak / 2**20:.2f}", lossy_seconds]])
 
 
 if __name__ == "__main__":
