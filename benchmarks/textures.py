@@ -32,6 +32,7 @@ FEATURES = {
     "co-occurrence": co_occurrence,
     "default": TextureClassifier()._part("transformer").fit_transform,
 }
+KINDS = ("HatFeatures", "mean shift", "LBP", "co-occurrence")
 LDA = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1))
 TWO_EXPERTS = TextureClassifier()._part("estimator")
 # Each method's features, its classifier, and whether it trains on copies.
@@ -116,23 +117,28 @@ def classifier_tables():
     write_table("textures.csv", [["protocol", *METHODS], *rows])
 
 
-def feature_table():
-    def bagged(n_trees):
-        return BaggingClassifier(DecisionTreeClassifier(criterion="entropy"), n_trees, random_state=0)
+def bagged(n_trees):
+    return BaggingClassifier(DecisionTreeClassifier(criterion="entropy"), n_trees, random_state=0)
 
-    kinds, rows = ["HatFeatures", "mean shift", "LBP", "co-occurrence"], []
-    for name, load, classifier in [
-        ("album, LDA", protocols.album, LDA),
-        ("few-shot, LDA", protocols.few_shot, LDA),
-        ("equalised-32, LDA", protocols.equalised_32, LDA),
-        ("album-32, bagged", protocols.album_32, bagged(50)),
-        ("album, bagged", protocols.album, bagged(25)),
-    ]:
-        _, y, splits = load()
-        scores = [cross_val_score(classifier, image_rows(kind, load), y, cv=splits) for kind in kinds]
-        rows.append([name, *(spread(100 * each) for each in scores)])
-        print(*rows[-1], sep="   ", flush=True)
-    write_table("textures_features.csv", [["protocol", *kinds], *rows])
+
+def feature_row(name, load, classifier, kinds=KINDS):
+    _, y, splits = load()
+    scores = {kind: 100 * cross_val_score(classifier, image_rows(kind, load), y, cv=splits) for kind in kinds}
+    row = [name, *(spread(scores[kind]) if kind in kinds else "not run" for kind in KINDS)]
+    print(*row, sep="   ", flush=True)
+    return row
+
+
+def feature_table():
+    rows = [
+        feature_row("album, LDA", protocols.album, LDA),
+        feature_row("few-shot, LDA", protocols.few_shot, LDA),
+        feature_row("equalised-32, LDA", protocols.equalised_32, LDA),
+        feature_row("album-32, bagged", protocols.album_32, bagged(50)),
+        # Trees are slow on 112 classes, so only the paper's pipeline is run.
+        feature_row("album, bagged", protocols.album, bagged(25), ["mean shift"]),
+    ]
+    write_table("textures_features.csv", [["protocol", *KINDS], *rows])
 
 
 def main():
