@@ -101,7 +101,7 @@ def _neighbours(images: Sequence[Channels], span: float) -> tuple[Reals, Reals]:
         size = data[0].size
         wanted = max(_N_STEPS // len(images), 64)
         flat = np.arange(size) if size <= wanted else np.random.default_rng(0).integers(size, size=wanted)
-        at = np.unravel_index(flat, shape)
+        at: tuple[Any, ...] = np.unravel_index(flat, shape)
         if valid is not None:
             at = tuple(index[valid[at]] for index in at)
         ends.append(_scaled(data[:, *at], span))
