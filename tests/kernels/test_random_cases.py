@@ -10,7 +10,8 @@ import pytest
 from hypothesis import settings
 from scipy import ndimage
 
-from sklearn_areascale import FuzzyCMeans, HatFeatures, ICMSegmenter, morphology
+from sklearn_areascale import FuzzyCMeans, HatFeatures, HatProfiles, ICMSegmenter, morphology
+from sklearn_areascale._core.image import Image
 from sklearn_areascale.metrics import intraobject_error
 from sklearn_areascale.morphology._area import cascade as _cascade
 from sklearn_areascale.morphology._tree import build
@@ -118,6 +119,23 @@ def flips_leave_the_features(rng):
     )
 
 
+def objects_are_numbered_components_of_unmasked_pixels(rng):
+    image, connectivity = random_image(rng, extremes=False)
+    values = np.ma.getdata(image).astype(float)
+    box = tuple(slice(side // 4, side // 2 + 1) for side in image.shape)
+    values[box] += 20 * values.max() + 1
+    labels = morphology.label_objects(Image(values, ~np.ma.getmaskarray(image)), "top", connectivity)
+    np.testing.assert_array_equal(labels, label((labels > 0) & ~np.ma.getmaskarray(image), connectivity))
+
+
+def profiles_are_finite_and_read_no_stray_memory(rng):
+    image, _ = random_image(rng, extremes=False)
+    model = HatProfiles(areas=(4, 32), channel_axis=0).fit([image[None]])
+    first, second = np.split(model.transform([image[None]] * 2), 2)
+    assert len(first) == np.ma.count(image) and np.isfinite(first).all()
+    np.testing.assert_array_equal(first, second)
+
+
 def memberships_sum_to_one(rng):
     table = rng.normal(size=(rng.integers(5, 400), rng.integers(1, 10))).round(rng.integers(1, 3))
     metric, start = str(rng.choice(["euclidean", "manhattan"])), table[: rng.integers(1, 5)]
@@ -145,6 +163,8 @@ CHECKS = [
     a_tree_in_strips_filters_as_the_opening_does,
     a_trees_attributes_agree_with_the_pixels_of_a_node,
     flips_leave_the_features,
+    objects_are_numbered_components_of_unmasked_pixels,
+    profiles_are_finite_and_read_no_stray_memory,
     memberships_sum_to_one,
     icm_labels_every_pixel,
 ]
