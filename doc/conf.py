@@ -56,6 +56,12 @@ def write_mathml(writer, node):
     raise nodes.SkipNode
 
 
+def plain_text(app, env, node, text):
+    """Inherited docstrings refer to pages of scikit-learn's manual."""
+    return text if node["reftarget"] == "accuracy_score" else None
+
+
 def setup(app):
+    app.connect("missing-reference", plain_text)
     # Browsers draw MathML themselves. Sphinx's default, MathJax, shows raw TeX to a reader who is offline.
     app.add_html_math_renderer("mathml", (write_mathml, None), (write_mathml, None))

@@ -41,7 +41,7 @@ class GaussianFeatures(PlaneTransformer):
 
     Attributes
     ----------
-    components_ : ndarray of shape (n_components_, n_channels_in_)
+    components_ : ndarray of shape (n_components, n_channels)
         The weights of the channels in each plane that is described, over that plane's grain.
     n_components_ : int
         The number of planes. Axes along which the training images do not vary are left out.
