@@ -13,10 +13,12 @@ from setuptools import Extension, setup
 
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 KIND = os.environ.get("SKLEARN_AREASCALE_BUILD", "release")
+# A hot loop that is inlined into its Python wrapper loses its registers.
+ONLY_MARKED_INLINE = ["-fno-inline-functions", "-fno-inline-functions-called-once"]
 # No contraction into fused multiply-adds, so that every processor rounds alike. Square roots that need
 # not set errno can be vectorised, with the same results.
 FLAGS = {
-    "release": ["-O3", "-g0", "-funroll-loops", "-fno-math-errno", "-ffp-contract=off"],
+    "release": ["-O3", "-g0", "-funroll-loops", "-fno-math-errno", "-ffp-contract=off", *ONLY_MARKED_INLINE],
     "checked": ["-O1", "-g0", "-ffp-contract=off"],
     # Python's own flags make signed overflow wrap, which would hide it from UBSan.
     "sanitize": ["-O1", "-g", "-ffp-contract=off", "-fno-wrapv", "-fno-omit-frame-pointer", *SANITIZE],

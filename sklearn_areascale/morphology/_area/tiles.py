@@ -61,14 +61,14 @@ class TiledFilter:
 
     def write(self, out: NDArray[Any], seam_cutoffs: Keys | None = None) -> None:
         """Write the filtered block to `out`, which may be the block itself."""
+        cut_off = np.maximum if self.step.closing else np.minimum
 
         def write_tile(tile: int) -> None:
             inner = self.inner_cutoffs
             outside = seam_cutoffs if inner is None else inner[tile].given(seam_cutoffs)
-            keys = to_keys(self.image.data[self.windows[tile]], self.step.closing)
-            lowered = look_up(self.cutoffs[tile].given(outside), self.hills[tile]).reshape(keys.shape)
-            np.minimum(lowered, keys, out=lowered)
-            out[self.windows[tile]] = from_keys(lowered, out.dtype, self.step.closing)
+            cutoffs = from_keys(self.cutoffs[tile].given(outside), out.dtype, self.step.closing)
+            data, target = self.image.data[self.windows[tile]], out[self.windows[tile]]
+            cut_off(data, look_up(cutoffs, self.hills[tile]).reshape(data.shape), out=target)
 
         list(self.mapper(write_tile, range(len(self.windows))))
 
