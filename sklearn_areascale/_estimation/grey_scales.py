@@ -78,6 +78,8 @@ def learn_grey_scale(images: list[ChannelImage], need: Need) -> tuple[GreyScale,
 
 def to_grey_scale(images: list[ChannelImage], scale: GreyScale | None, need: Need) -> list[ChannelImage]:
     """The images on that scale. Those that are stored alike are judged together: a dark one is no riddle."""
+    if scale and np.dtype(scale[0]).kind == "f" and all(_is_like(image, scale[2]) for image in images):
+        return images
     groups: dict[Any, dict[int, NDArray[Any]]] = defaultdict(dict)
     for index, image in enumerate(images):
         if may_differ(image.data.dtype, scale, need):
@@ -89,6 +91,11 @@ def to_grey_scale(images: list[ChannelImage], scale: GreyScale | None, need: Nee
             for index in group:
                 result[index] = convert(images[index])
     return result
+
+
+def _is_like(image: ChannelImage, brightest: float) -> bool:
+    """The usual case, which needs no closer look."""
+    return image.data.dtype.kind == "f" and brightest / LIKE <= _image_peak(image) <= LIKE * brightest
 
 
 def may_differ(dtype: np.dtype[Any], scale: GreyScale | None, need: Need) -> bool:
