@@ -15,11 +15,10 @@ cdef struct Rings:
     index_t* n_members
 
 
-cdef inline index_t join_if(Rings* rings, bint wanted, index_t a, index_t b) noexcept nogil:
-    """Join the sets of two different roots, and return the root of both. If not `wanted`, change nothing."""
-    cdef index_t small = choose(rings.n_members[a] <= rings.n_members[b], a, b)
-    cdef index_t root = choose(wanted, a ^ b ^ small, small)
-    cdef index_t n_moved = choose(wanted, rings.n_members[small], 0)
+cdef inline void join(Rings* rings, index_t a, index_t b) noexcept nogil:
+    """Join the sets of two different roots. Either may be the root of both."""
+    cdef index_t small = choose(rings.n_members[a] <= rings.n_members[b], a, b), root = a ^ b ^ small
+    cdef index_t n_moved = rings.n_members[small]
     cdef index_t first = rings.next_member[small], member = rings.next_member[first]
     # Most sets have three members at most. Renaming some twice is quicker than a mispredicted loop.
     rings.root_of[small] = rings.root_of[first] = rings.root_of[member] = root
@@ -30,4 +29,3 @@ cdef inline index_t join_if(Rings* rings, bint wanted, index_t a, index_t b) noe
     rings.next_member[small] = rings.next_member[root]
     rings.next_member[root] = first
     rings.n_members[root] += n_moved
-    return root

@@ -22,7 +22,7 @@ import numpy as np
 from libc.stdint cimport uint64_t
 
 from ..common cimport area_t, check_interrupt, choose, index_t, key_t
-from ..rings cimport Rings, join_if
+from ..rings cimport Rings, join
 
 cdef enum:
     BATCH = 64
@@ -207,7 +207,8 @@ cdef inline void add_link(
         cutoff[a] ^= (cutoff[a] ^ level) & -<key_t>(needed_a > 0)
         cutoff[b] ^= (cutoff[b] ^ level) & -<key_t>(needed_b > 0)
     sets.needed[a] = sets.needed[b] = needed
-    join_if(&sets.rings, needed > 0, a, b)
+    if needed > 0:
+        join(&sets.rings, a, b)
 
 
 cdef void log_link(

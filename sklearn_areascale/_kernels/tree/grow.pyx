@@ -12,7 +12,7 @@ the nodes 0 and 1. The link makes those siblings, and the pixel 3 starts node 2,
 import numpy as np
 
 from ..common cimport check_interrupt, choose, index_t, key_t, prefetch
-from ..rings cimport Rings, join_if
+from ..rings cimport Rings, join
 
 cdef enum:
     BATCH = 64
@@ -100,7 +100,7 @@ cdef inline void add_link(Growth* growth, index_t a, index_t b) noexcept nogil:
     growth.siblings[2 * growth.n_siblings], growth.siblings[2 * growth.n_siblings + 1] = earlier, later
     growth.n_siblings += 1
     growth.latest[a] = growth.latest[b] = later
-    join_if(&growth.rings, True, a, b)
+    join(&growth.rings, a, b)
 
 
 cdef inline Py_ssize_t add_pixels(
