@@ -43,7 +43,7 @@ def photographs():
 
 
 def diplib_filter(image, threshold, connectivity, polarity):
-    source = diplib.Image(np.ascontiguousarray(image), tensor_axis=None)
+    source = diplib.Image(np.ascontiguousarray(image), None)
     return np.asarray(
         diplib.AreaOpening(source, filterSize=threshold, connectivity=connectivity, polarity=polarity)
     )
