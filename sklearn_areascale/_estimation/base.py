@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
@@ -159,4 +159,7 @@ def map_images(
 ) -> list[Result]:
     """Apply `function` to each image: on threads, unless a joblib backend says otherwise."""
     progress = tqdm(images, unit="image", disable=not verbose)
+    if effective_n_jobs(n_jobs) == 1:
+        # joblib's own loop would cost small images a few per cent.
+        return list(map(function, progress))
     return Parallel(n_jobs=n_jobs, prefer="threads")(delayed(function)(image) for image in progress)

@@ -125,28 +125,35 @@ def merge_cut_zones(
 
     Return each old zone's new number, and each new zone's old number, merged hill, dual hill and area.
     """
-    cdef index_t n_zones = hill.shape[0], zone, number, n_kept = 0
+    cdef index_t n_zones = hill.shape[0], n_kept
     cdef index_t[:, ::1] table = np.empty((4, n_zones), np.int32)
     cdef area_t[::1] new_area = np.empty(n_zones, np.int64)
-    cdef index_t* renumbered = &table[0, 0]
-    # The zones that stay are listed from its start, and those that go from its end.
-    cdef index_t* listed = &table[1, 0]
-    cdef index_t first_gone = n_zones
-    cdef bint stays
-    cdef Py_ssize_t i
     with nogil:
-        for zone in range(n_zones - 1, -1, -1):
-            stays = cutoffs[hill[zone]] >= <uint32_t>(n_zones - 1 - zone)
-            renumbered[zone] = n_kept
-            listed[n_kept] = listed[first_gone - 1] = zone
-            n_kept += stays
-            first_gone -= 1 - stays
-        for i in range(n_kept):
-            zone = listed[i]
-            table[2, i], table[3, i], new_area[i] = merged[hill[zone]], dual_hill[zone], area[zone]
-        for i in range(first_gone, n_zones):
-            zone = listed[i]
-            number = renumbered[n_zones - 1 - <index_t>cutoffs[hill[zone]]]
-            renumbered[zone] = number
-            new_area[number] += area[zone]
+        n_kept = renumber(&hill[0], &cutoffs[0], &merged[0], &dual_hill[0], &area[0], n_zones, &table[0, 0],
+                          &new_area[0])
     return table.base[0], *table.base[1:, :n_kept], new_area.base[:n_kept]
+
+
+cdef index_t renumber(
+    const index_t* hill, const uint32_t* cutoffs, const index_t* merged, const index_t* dual_hill,
+    const area_t* area, Py_ssize_t n_zones, index_t* renumbered, area_t* new_area,
+) noexcept nogil:
+    # The zones that stay are listed from its start, and those that go from its end.
+    cdef index_t* listed = renumbered + n_zones
+    cdef index_t* new_hill = listed + n_zones
+    cdef index_t* new_dual_hill = new_hill + n_zones
+    cdef Py_ssize_t i, zone, number, n_kept = 0, top = n_zones - 1
+    for i in range(n_zones):
+        zone = top - i
+        renumbered[zone] = <index_t>n_kept
+        listed[n_kept] = listed[zone + n_kept] = <index_t>zone
+        n_kept += cutoffs[hill[zone]] >= <uint32_t>i
+    for i in range(n_kept):
+        zone = listed[i]
+        new_hill[i], new_dual_hill[i], new_area[i] = merged[hill[zone]], dual_hill[zone], area[zone]
+    for i in range(n_kept, n_zones):
+        zone = listed[i]
+        number = renumbered[top - cutoffs[hill[zone]]]
+        renumbered[zone] = <index_t>number
+        new_area[number] += area[zone]
+    return <index_t>n_kept

@@ -29,7 +29,6 @@ def quantise(const double[::1] values, double low, double high):
             # Just over a half: 8-bit values that would tie then round alike, whatever their dtype and unit.
             scaled = (value[i] - low) / span * 255 + 0.501
             level[i] = <uint8_t><int>min(max(scaled, 0.0), 255.0)
-        for i in range(n):
             count[level[i]] += 1
         for i in range(256):
             mean += <double>i * count[i]

@@ -36,7 +36,8 @@ class FlatZones:
         del links
         levels, areas = kernels.measure_zones(keys.ravel(), self.first_zone_of_pixel.ravel(), n_zones)
         levels, order = sort_descending(levels, np.arange(n_zones, dtype=np.int32))
-        # What each of the first zones is now part of.
+        # What each of the first zones was part of at the last `write`, and what those have become since.
+        self.since: Indices | None = None
         self.zones = number_in_order(order, np.ones(n_zones, np.uint8))
         self.keys = np.arange(n_zones - 1, -1, -1, dtype=np.uint32)
         self.values = from_keys(levels, image.data.dtype, closing)
@@ -59,8 +60,10 @@ class FlatZones:
         self.dual = _Hills(of_zone, n_hills, link_zones, links.ends[:n_links])
         self.next = dual._replace(of_zone=dual_of_zone, link_zones=look_up(renumbered, dual.link_zones))
         self.values = look_up(self.values, survivors)
-        look_up(renumbered, self.zones, out=self.zones)
+        self.since = renumbered if self.since is None else look_up(renumbered, self.since, out=self.since)
 
     def write(self, out: NDArray[Any]) -> None:
         """Write the image as it now is to a C-contiguous array."""
+        if self.since is not None:
+            self.zones, self.since = look_up(self.since, self.zones, out=self.zones), None
         look_up(look_up(self.values.astype(out.dtype), self.zones), self.first_zone_of_pixel, out=out)
