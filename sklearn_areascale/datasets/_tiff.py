@@ -62,10 +62,9 @@ def _is_opacity(alpha: NDArray[Any]) -> bool:
 
 def _refuse_hidden_volume(file: TiffFile, series: Any, alpha: NDArray[Any], as_gray: bool) -> None:
     """Unless told otherwise, tifffile marks slices as channels, or four of them as colours and opacity."""
-    mode = (file.imagej_metadata or {}).get("mode", "grayscale")
     described = (
         series.kind in PLAIN
-        or mode != "grayscale"
+        or {"LUTs", "Labels", "Ranges"} & set(file.imagej_metadata or ())
         or re.search(r"Channel [^>]*Name=", file.ome_metadata or "")
     )
     if as_gray and not described and series.axes.endswith("CYX") and series.shape[-3] > 4:

@@ -192,7 +192,7 @@ def test_a_jpeg_stack_is_a_volume(tmp_path):
         (TEN[:3], {"ome": True, "photometric": "minisblack", "metadata": {"axes": "CYX"}}),
         (TEN[:3], {"photometric": "minisblack", "planarconfig": "separate"}),
         (TEN[:4], {"photometric": "rgb", "planarconfig": "separate", "metadata": {"axes": "CYX"}}),
-        (TEN[:6], {"imagej": True, "metadata": {"axes": "CYX", "mode": "composite"}}),
+        (TEN[:6], {"imagej": True, "metadata": {"axes": "CYX", "Labels": list("abcdef")}}),
         (TEN[:6], {"ome": True, "metadata": {"axes": "CYX", "Channel": {"Name": list("abcdef")}}}),
     ],
 )
@@ -231,6 +231,7 @@ def two_scenes(path):
     ("writer", "message"),
     [
         (tiff(TEN, imagej=True), "10 planes are marked as channels.*'ZYX'"),
+        (tiff(TEN, imagej=True, metadata={"mode": "composite"}), "10 planes are marked as channels"),
         (tiff(TEN, ome=True), "10 planes are marked as channels.*'ZYX'"),
         (tiff(np.stack([TEN, TEN]), imagej=True), "10 planes are marked as channels"),
         (tiff(TEN[:4], photometric="rgb", planarconfig="separate"), "4 planes .* opacity.*'ZYX'"),

@@ -63,8 +63,9 @@ def test_stored_models_refit_to_the_same_results(path):
         again = output(clone(model).fit(X, y), new)
         assert_same(output(model.fit(X, y), new), again)
         # The sampler has learnt to choose better, and other dtypes are now brought to the scale of fit.
-        # Training a network is the same to the bit only on one build of NumPy.
+        # A network's training, and the signs of principal axes, are the same only on one build of NumPy.
         trained = repr(model).startswith(("PixelClassifier(unlabeled", "Scribble", "Texture"))
+        trained |= "PCA" in repr(model)
         if not trained and "Sampler" not in repr(model) and np.asarray(X).dtype == np.asarray(new).dtype:
             assert_same(again, expected)
 
