@@ -96,9 +96,10 @@ cdef void sort_digit(
         cursor[bucket] = a + 1
         cursor[other] = b + 1
         to_items[a], to_items[b] = items[i], items[i + 1]
-        prefetch(to_items + a, 64)
-        prefetch(to_items + b, 64)
-        if not only_digit:
+        if only_digit:
+            prefetch(to_items + a, 64)
+            prefetch(to_items + b, 64)
+        else:
             to_keys[a], to_keys[b] = keys[i], keys[i + 1]
     if n % 2:
         b = cursor[(keys[n - 1] >> shift) & mask]
