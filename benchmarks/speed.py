@@ -53,7 +53,7 @@ def draw_chart(rows: list[Row]) -> None:
     ax.bar_label(bars, [f"{ratio:.1f}" for ratio in ratios], padding=3)
     ax.set(
         xscale="log",
-        xlabel="times as fast, on one thread: the least over the photographs",
+        xlabel="times as fast, on the hardest photograph",
         ylim=(len(rows) - 0.4, -0.6),
     )
     ax.set_xlim(min(1, *ratios), 2 * max(ratios))
@@ -74,7 +74,7 @@ def main() -> None:
     modules = (filters, trees, granulometry, texture_speed, fuzzy_cmeans, whole_job)
     rows = print_rows(chain.from_iterable(module.measure() for module in modules))
     write_times(rows, "speed.csv")
-    draw_chart(least_of_each(rows))
+    draw_chart(least_of_each([row for row in rows if not row.peer.startswith("our ")]))
     write_times(print_rows(threads.measure()), "threads.csv")
     (FOLDER / "machine.txt").write_text(describe_machine())
 
