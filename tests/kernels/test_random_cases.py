@@ -11,7 +11,7 @@ from hypothesis import settings
 from scipy import ndimage
 
 from sklearn_areascale import FuzzyCMeans, HatFeatures, HatProfiles, ICMSegmenter, morphology
-from sklearn_areascale._core.image import Image
+from sklearn_areascale._core.image import Image, check_image
 from sklearn_areascale.metrics import intraobject_error
 from sklearn_areascale.morphology._area import cascade as _cascade
 from sklearn_areascale.morphology._tree import build
@@ -126,6 +126,10 @@ def objects_are_numbered_components_of_unmasked_pixels(rng):
     values[box] += 20 * values.max() + 1
     labels = morphology.label_objects(Image(values, ~np.ma.getmaskarray(image)), "top", connectivity)
     np.testing.assert_array_equal(labels, label((labels > 0) & ~np.ma.getmaskarray(image), connectivity))
+    binary = np.ma.MaskedArray(values % 2, np.ma.getmaskarray(image))
+    if np.ptp(binary.compressed()):
+        labels = morphology.label_objects(check_image(binary), "top", connectivity, min_area=1)
+        np.testing.assert_array_equal(labels, label(binary.filled(0), connectivity))
 
 
 def profiles_are_finite_and_read_no_stray_memory(rng):

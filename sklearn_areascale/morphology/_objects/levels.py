@@ -55,7 +55,8 @@ def read_levels(image: Image, sides: NDArray[np.float64], least_area: int) -> Le
     # Removing specks makes neighbours alike, so they stay for this, though hot pixels are clipped.
     specked = _shares(np.where(True if image.valid is None else image.valid, image.data, low).clip(low, high))
     white_noise = _white_noise(specked, image.valid)
-    is_binary = is_drawn and step == 1 and not white_noise
+    # Scattered pixels are noise, unless single pixels were asked for.
+    is_binary = is_drawn and step == 1 and (least_area <= 1 or not white_noise)
     step = 1 / 16 if is_drawn else max(step, 1e-4)
     return Levels(values, image.valid, sides.min() / sides, step, is_binary, white_noise)
 
