@@ -11,7 +11,6 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from ._estimation.base import ImageEstimator
-from ._estimation.callers import refuse_misuse
 from ._estimation.images import ChannelImage
 from ._estimation.samples import sample_pixels
 from ._estimation.windows import Grid, whole_box
@@ -53,6 +52,8 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
     (512, 512, 2)
     """
 
+    _output = "images"
+
     def __init__(self, transformer: Any, max_samples: int | None = 2**18, *, channel_axis: int = -1) -> None:
         self.transformer = transformer
         self.max_samples = max_samples
@@ -62,7 +63,6 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
         """Fit the transformer on the images' pixels. `y` is not used."""
         if not hasattr(self.transformer, "transform"):
             raise TypeError(f"transformer must have a transform method, but is {self.transformer!r}.")
-        refuse_misuse()
         check_scalar(self.channel_axis, "channel_axis", Integral)
         if self.max_samples is not None:
             check_scalar(self.max_samples, "max_samples", Integral, min_val=1)

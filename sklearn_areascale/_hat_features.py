@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from ._core.image import Image, check_finite
 from ._core.threads import count_threads
-from ._estimation.base import ImageTransformer, map_images
+from ._estimation.base import ImageTransformer
 from ._estimation.grey_scales import Need
 from ._estimation.images import ImageBatch
+from ._estimation.walk import map_images
 from ._features.texture_rows import check_areas, texture_row
 
 
@@ -33,9 +34,9 @@ class HatFeatures(ImageTransformer):
     bandwidth : float, optional
         The radius of the mean shift's window, in natural logarithms of area; by default 0.45. Only used by
         "mean_shift".
-    oriented : bool, default=False
+    oriented : bool or None, default=False
         Add features that tell directions apart, which needs "spectrum". Otherwise flips and quarter turns
-        change nothing.
+        change nothing. None is False, except in a :class:`TextureClassifier` whose `changes` lack "turn".
     areas : sequence of int, default=(2, 8, 32, 128, 512, 2048)
         The centres of the spectrum's windows, in pixels. Each reaches to about a quarter and four times its
         centre. Only used by "spectrum".
@@ -94,7 +95,7 @@ class HatFeatures(ImageTransformer):
         polarity: str = "both",
         n_clusters: int = 6,
         bandwidth: float | None = None,
-        oriented: bool = False,
+        oriented: bool | None = False,
         *,
         areas: Sequence[float] = (2, 8, 32, 128, 512, 2048),
         smoothing: float = 0,

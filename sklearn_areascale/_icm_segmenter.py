@@ -12,9 +12,10 @@ from ._clustering.label_fields import Pixels, fit_classes, segment
 from ._core.checks import check_non_negative
 from ._core.image import check_finite
 from ._core.threads import count_threads
-from ._estimation.base import ImageEstimator, map_images
+from ._estimation.base import ImageEstimator
 from ._estimation.images import ImageBatch
 from ._estimation.label_maps import to_maps
+from ._estimation.walk import map_images
 from ._fuzzy_cmeans import FuzzyCMeans
 from .metrics import clustering_accuracy_scorer
 

@@ -1,28 +1,47 @@
 """Images in, label maps out, around any pixel transformer and any clusterer or classifier."""
 
+import copy
+from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config
 from sklearn.base import MetaEstimatorMixin, clone, is_classifier, is_regressor
-from sklearn.utils import Tags
-from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping
+from sklearn.neighbors import NearestNeighbors
+from sklearn.pipeline import FeatureUnion
+from sklearn.utils import Tags, _safe_indexing
+from sklearn.utils.metadata_routing import UNUSED, MetadataRouter, MethodMapping, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from ._aoc_scale_space import AOCScaleSpace
+from ._core.image import holds_lazy
 from ._core.threads import count_threads
+from ._estimation.base import ImageEstimator
+from ._estimation.callers import refuse_misuse
+from ._estimation.composites import Opener, as_frame, entries, is_own
+from ._estimation.crops import Crops
 from ._estimation.defaults import DefaultPartsMixin, estimator_has
-from ._estimation.foreign import adapt_functions
-from ._estimation.image_rows import merged_layout
+from ._estimation.driver import Driver, Labeller
+from ._estimation.foreign import adapt_function
+from ._estimation.grey_scales import learn_grey_scale
+from ._estimation.images import ImageBatch, list_images, read_images
+from ._estimation.label_maps import to_maps
+from ._estimation.labels import metadata_rows
 from ._estimation.parameters import check_weights
-from ._estimation.pixel_model import PixelModel
-from ._estimation.shapes import channel_axis_from_labels
-from ._estimation.steps import set_channel_axis
-from ._pixel_defaults import default_estimator, default_transformer
+from ._estimation.scribbles import read_scribbles
+from ._estimation.shapes import Layout
+from ._estimation.steps import gives, image_layout, image_steps, leaves, merged_layout, set_channel_axis
+from ._estimation.training import Training
+from ._gaussian_features import GaussianFeatures
+from ._hat_profiles import HatProfiles
+from ._scribble_network import ScribbleNetwork
 from .metrics import clustering_accuracy
 
 
-class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
+class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, ImageEstimator):
     """Label every pixel of an image, by clustering or from a few labelled pixels.
 
     It takes and gives label maps, in the form that the images came in. Its samples are whole images, so
@@ -41,9 +60,10 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
         A classifier learns from the labelled pixels, a clusterer from all. If a clusterer has no `predict`,
         a new pixel gets the cluster of the nearest row seen at `fit`. None is a classifier that gives the
         same map on every run, and has ``estimator__*`` parameters likewise.
-    unlabeled : label, default=-1
-        Marks the pixels of y that have no label, as a mask on y does. If y has no such pixel, and looks like
-        strokes on a blank of 0 or 255, it is refused. None says that every value is a class.
+    unlabeled : label, None or "auto", default="auto"
+        Marks the pixels of y that have no label, as a mask on y does. None says that every value is a class.
+        "auto" is -1, but a classifier's `fit` asks about a y with neither -1 nor a mask, if that holds 0 or
+        is nine tenths one value. A bool map is always dense.
     channel_axis : int, default=None
         The axis of each image that holds its channels. By default the transformer's, or else the axis that
         the label maps lack.
@@ -62,6 +82,10 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
         A classifier's classes, in the order of the last axis of `predict_proba`.
     channel_axis_ : int or None
         The axis that holds the channels.
+    n_dims_in_ : int
+        The number of dimensions of the images seen at `fit`, channels aside.
+    n_channels_in_ : int
+        Their number of channels.
 
     Examples
     --------
@@ -80,12 +104,13 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
 
     # At fit, weights are for the estimator to request.
     __metadata_request__fit = {"sample_weight": UNUSED}  # noqa: RUF012
+    _finds_channels = True
 
     def __init__(
         self,
         transformer: Any = None,
         estimator: Any = None,
-        unlabeled: Any = -1,
+        unlabeled: Any = "auto",
         *,
         channel_axis: int | None = None,
         n_jobs: int | None = None,
@@ -198,7 +223,7 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
     def channel_axis_(self) -> int | None:
         """The axis that holds the channels."""
         check_is_fitted(self)
-        return self._image_layout()["channel_axis"]
+        return self._layout(True).channel_axis
 
     @property
     def n_features_in_(self) -> int:
@@ -217,40 +242,193 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, PixelModel):
         return router.add(estimator=self._part("estimator"), method_mapping=to_fit)
 
     def _default_parts(self) -> dict[str, Any]:
-        return {"transformer": default_transformer(None), "estimator": default_estimator()}
+        features = FeatureUnion([("hats", HatProfiles()), ("gaussians", GaussianFeatures())])
+        return {"transformer": features, "estimator": ScribbleNetwork()}
 
-    def _image_layout(self) -> dict[str, Any]:
-        """How X is read: as the transformer or `channel_axis` says, or else as the label maps did."""
-        transformer = getattr(self, "transformer_", self.transformer)
-        return self._layout(transformer, getattr(self, "_found_axis", None))
+    @property
+    def _asks(self) -> bool:
+        return isinstance(self.unlabeled, str) and self.unlabeled == "auto"
 
-    def _layout(self, transformer: Any, found_axis: int | None) -> dict[str, Any]:
-        layout = merged_layout(transformer, channel_axis=self.channel_axis, image_shape=None)
-        return layout | {"channel_axis": found_axis} if layout["channel_axis"] is None else layout
+    @property
+    def _blank(self) -> Any:
+        return -1 if self._asks else self.unlabeled
+
+    def _layout(self, fitted: bool = False) -> Layout:
+        layout = merged_layout(super()._layout(fitted), self.transformer_ if fitted else self.transformer)
+        return (
+            layout._replace(channel_axis=self._found_axis)
+            if fitted and layout.channel_axis is None
+            else layout
+        )
+
+    def _make_parts(self, layout: Layout) -> tuple[Any, Any]:
+        """Unfitted copies of the transformer and the estimator."""
+        transformer, estimator = self._part("transformer"), self._part("estimator")
+        if not hasattr(transformer, "transform"):
+            raise TypeError(f"transformer must have a transform method, but is {transformer!r}.")
+        transformer, estimator = clone(transformer), clone(estimator)
+        can_label = (
+            is_classifier(estimator) or hasattr(estimator, "predict") or hasattr(estimator, "fit_predict")
+        )
+        if is_regressor(estimator) or not can_label:
+            raise TypeError(f"estimator must be a clusterer or a classifier, but is {estimator!r}.")
+        for step in image_steps(transformer):
+            adapt_function(step)
+            if isinstance(step, FeatureUnion):
+                # What passes through is each pixel's own channels, which are its values at scale 0.
+                axis, shape, *_ = image_layout(step) or Layout()
+                own = AOCScaleSpace((0,), channel_axis=axis, image_shape=shape)
+                step.set_params(
+                    **{name: clone(own) for name, part in step.transformer_list if part == "passthrough"}
+                )
+        set_channel_axis(transformer, layout.channel_axis)
+        return transformer, estimator
 
     def _fit(self, X: Any, y: Any, params: dict[str, Any], label: bool) -> Any:
-        """Check the parameters, make the parts, and fit them. With `label`, return X's label maps."""
+        """Fit the parts, and keep them only if that succeeds. With `label`, return X's label maps."""
         count_threads(self.n_jobs)
-        if self.transformer is not None and not hasattr(self.transformer, "transform"):
-            raise TypeError(f"transformer must have a transform method, but is {self.transformer!r}.")
-        estimator = clone(self._part("estimator"))
-        if not (hasattr(estimator, "predict") or hasattr(estimator, "fit_predict")) or is_regressor(
-            estimator
-        ):
-            raise TypeError(f"estimator must be a clusterer or a classifier, but is {self.estimator!r}.")
-        layout = self._layout(self.transformer, None)
-        if layout == {"channel_axis": None, "image_shape": None}:
-            layout["channel_axis"] = channel_axis_from_labels(X, y)
-        axis = layout["channel_axis"]
-        transformer = default_transformer(axis) if self.transformer is None else clone(self.transformer)
-        set_channel_axis(transformer, axis)
-        adapt_functions(transformer)
+        refuse_misuse()
+        layout = self._layout_at_fit(X, y)
+        transformer, estimator = self._make_parts(layout)
         params = {key: value for key, value in params.items() if value is not None}
-        return self._fit_parts(transformer, estimator, X, y, layout, params, label)
+        if get_config()["enable_metadata_routing"]:
+            params = process_routing(self, "fit", **params)["estimator"]["fit"]
+        axis, labels, training = layout.channel_axis, None, None
+        if is_classifier(estimator):
+            training = Training.read(transformer, X, y, layout, self._blank, self._asks, params)
+        batch = read_images(X, layout, y) if training is None else training.batch
+        if not any(image.n_pixels for image in batch.images):
+            raise ValueError("Every pixel of X is masked: there is nothing to fit.")
+        grey_scale = None
+        # This library's steps see to their own grey scale.
+        if not all(isinstance(step, ImageEstimator) for step in leaves(transformer, first_only=True)):
+            grey_scale, images = learn_grey_scale(batch.images, "dtype")
+            batch = replace(batch, images=images)
+
+        if training is not None:
+            training = training._replace(batch=batch)
+            driver = self._driver(transformer, training.fit_images(transformer, axis))
+            rows = training.fit_rows(driver, estimator)
+        else:
+            driver = self._driver(transformer, Opener(fit=True).sources(transformer, batch, axis))
+            rows = driver.rows([None] * len(batch.images), fit=True)
+            params = {key: metadata_rows(batch, value, key) for key, value in params.items()}
+            labels = self._fit_clusterer(estimator, rows, params)
+        # It shows the dtype and width of results where there is no pixel to predict.
+        self._first_row = _safe_indexing(rows, [0])
+        self._grey_scale, self._found_axis, self._hands_lists = grey_scale, axis, True
+        self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
+        self.transformer_, self.estimator_ = transformer, estimator
+
+        if not label:
+            return None
+        if labels is not None:
+            return to_maps(batch, labels, -1)
+        if self._goes_one_by_one(batch) or (training is not None and training.crops is not None):
+            return self._predict("predict", X)
+        if training is None:
+            return to_maps(batch, self._predict_rows("predict", rows), -1)
+        return batch.as_given(self._labeller("predict").label_images(driver, batch.images))
+
+    def _fit_clusterer(self, clusterer: Any, rows: Any, params: dict[str, Any]) -> NDArray[Any] | None:
+        """Return the labels of one that cannot predict."""
+        if hasattr(clusterer, "predict"):
+            clusterer.fit(rows, None, **params)
+            return None
+        labels = clusterer.fit_predict(rows, **params)
+        self._known_rows, first = np.unique(np.asarray(rows), axis=0, return_index=True)
+        self._known_labels = labels[first]
+        return labels
+
+    def _predict(self, method: str, X: Any) -> Any:
+        check_is_fitted(self)
+        if holds_lazy(X):
+            return self._predict_lazily(method, X)
+        batch = self._read_images(X, reset=False)
+        return batch.as_given(self._label_images(method, batch))
+
+    def _goes_one_by_one(self, batch: ImageBatch) -> bool:
+        """Foreign steps get one image at a time, so that they cannot let its result depend on the others."""
+        is_list = len(batch.images) > 1 and batch.table is None and self._hands_lists
+        return is_list and not all(is_own(*entry) for entry in entries(self.transformer_))
+
+    def _label_images(self, method: str, batch: ImageBatch) -> list[NDArray[Any]]:
+        if self._goes_one_by_one(batch):
+            return [self._label_images(method, ImageBatch([image], "list"))[0] for image in batch.images]
+        labeller = self._labeller(method)
+        if not any(image.n_pixels for image in batch.images):
+            return to_maps(replace(batch, form="list"), labeller.empty, labeller.fill)
+        return labeller.label_images(self._open(batch), batch.images)
+
+    def _predict_lazily(self, method: str, X: Any) -> Any:
+        import dask.array as da  # Dask is optional.
+
+        from ._estimation.lazy_pixels import check_lazy, label_lazily
+
+        layout = self._layout(True)
+        if layout.image_shape is not None:
+            raise TypeError("With image_shape, X cannot be a Dask array. Pass a part: X[:1000].compute().")
+        check_lazy(self.transformer_)
+        # The result is computed later, whatever has been done to this estimator by then.
+        labeller = copy.deepcopy(self)._labeller(method)
+        form, arrays = list_images(X, layout)
+        maps = [label_lazily(array, layout.channel_axis, labeller) for array in arrays]
+        return maps[0] if form == "single" else maps if form == "list" else da.stack(maps)
+
+    def _predict_labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+        check_is_fitted(self)
+        params = {} if sample_weight is None else {"sample_weight": sample_weight}
+        crops = None
+        if holds_lazy(X):
+            form, arrays = list_images(X, self._layout(True))
+            crops = Crops.round_labels(arrays, form, self.channel_axis_, y, self._blank, 0)
+            crops = crops._replace(crops=[crop._replace(frame=crop.block) for crop in crops.crops])
+            batch, y = crops.images(), crops.labels(y)
+            params = {key: crops.metadata(value) for key, value in params.items()}
+        else:
+            batch = self._read_images(X, reset=False)
+        pixels, true, params = read_scribbles(batch, y, self._blank, params)
+        if not len(true):
+            raise ValueError(f"No pixel is left to score: all are masked or equal {self._blank!r}.")
+        labeller, weights = self._labeller("predict"), params.get("sample_weight")
+        if crops is not None:
+            maps = crops.load(self._predict_lazily("predict", crops.arrays))
+        elif len(true) > labeller.run_length or self._goes_one_by_one(batch):
+            maps = self._label_images("predict", batch)
+        else:
+            return true, labeller.predict(self._open(batch).rows(pixels)), weights
+        predicted = [np.ma.getdata(each).ravel()[own] for each, own in zip(maps, pixels, strict=True)]
+        return true, np.concatenate(predicted), weights
+
+    def _open(self, batch: ImageBatch) -> Driver:
+        sources = Opener(False, self._hands_lists).sources(self.transformer_, batch, self.channel_axis_)
+        return self._driver(self.transformer_, sources)
+
+    def _driver(self, transformer: Any, sources: list[Any]) -> Driver:
+        steps = [step for step in leaves(transformer) if gives(step, "pixel rows")]
+        n_jobs = [self.n_jobs] if self.n_jobs is not None or not steps else [step.n_jobs for step in steps]
+        verbose = self.verbose or any(step.verbose for step in steps)
+        return Driver(transformer, sources, max(map(count_threads, n_jobs)), verbose)
+
+    def _labeller(self, method: str) -> Labeller:
+        predict, first = partial(self._predict_rows, method), self._first_row
+        fill = 0 if method == "predict_proba" else self._blank if is_classifier(self.estimator_) else -1
+        return Labeller(self.transformer_, predict, predict(first)[:0], fill, first.shape[1])
+
+    def _predict_rows(self, method: str, rows: Any) -> NDArray[Any]:
+        first = self._first_row
+        if not hasattr(self.estimator_, "predict"):
+            search = NearestNeighbors(n_neighbors=1).fit(self._known_rows)
+            return self._known_labels[search.kneighbors(np.asarray(rows), return_distance=False)[:, 0]]
+        # `transform_output` may have changed since fit, and KMeans refuses rows of another precision.
+        if isinstance(first, np.ndarray) and (isinstance(rows, np.ndarray) or hasattr(rows, "columns")):
+            rows = np.asarray(rows, first.dtype if first.dtype.kind == "f" else None)
+        elif hasattr(first, "columns") and type(rows) is not type(first):
+            rows = as_frame(rows, type(first), first.columns)
+        return np.asarray(getattr(self.estimator_, method)(rows))
 
     def __sklearn_tags__(self) -> Tags:
         # Never tagged as a classifier: scikit-learn would try to stratify the label maps.
         tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = self._image_layout()["image_shape"] is None
         tags.target_tags.required = is_classifier(self._part("estimator"))
         return tags

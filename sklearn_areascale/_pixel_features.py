@@ -44,7 +44,7 @@ class PixelFeatures(PixelTransformer):
     Attributes
     ----------
     n_features_out_ : int
-        The number of features, which `fit` finds by calling the function on a part of the first image.
+        The number of features, which `fit` finds by calling the function on the first image or window.
     n_dims_in_ : int
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
@@ -87,8 +87,9 @@ class PixelFeatures(PixelTransformer):
             check_scalar(self.margin, "margin", Integral, min_val=0)
         count_threads(self.n_jobs)
         image = self._read_images(X, y, reset=True).images[0]
-        corner = (slice(0, Grid(image.shape).side // 2),) * len(image.shape)
-        n_features = self._maps(image.crop(corner)).shape[-1]
+        if self.margin is not None:
+            image = image.crop(Grid(image.shape).window((0,) * len(image.shape), self.margin))
+        n_features = self._maps(image).shape[-1]
         if self.feature_names is not None and len(self.feature_names) != n_features:
             raise ValueError(
                 f"The function gives {n_features} features, but feature_names is {self.feature_names}."

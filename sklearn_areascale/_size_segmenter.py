@@ -11,9 +11,9 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ._core.checks import check_count, check_spacing
 from ._core.image import Image, check_finite
-from ._estimation.base import ImageEstimator, map_images
+from ._estimation.base import ImageEstimator
 from ._estimation.images import ChannelImage, ImageBatch
-from ._estimation.label_maps import MapList
+from ._estimation.walk import map_images
 from ._features.contrast import contrast_weights, mix_channels
 from ._features.size_classes import find_size_classes, is_cut, telling_areas
 from .metrics import clustering_accuracy_scorer
@@ -217,7 +217,7 @@ class SizeSegmenter(ImageEstimator):
         return np.bincount(labels.ravel())[1:] * check_spacing(self.spacing, labels.ndim).prod()
 
     def _class_maps(self, batch: ImageBatch, objects: list[Labels]) -> Any:
-        maps = MapList()
+        maps = []
         for image, labels in zip(batch.images, objects, strict=True):
             classes = np.append(0, 1 + np.digitize(self._areas(labels), self.edges_)).astype(np.int32)
             maps.append(image.to_map(classes[image.to_rows(labels)], -1))

@@ -1,6 +1,6 @@
 """A classifier of whole images by their texture, which also trains on altered copies of them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from numbers import Integral
@@ -11,18 +11,20 @@ from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, clone, is_classifier
 from sklearn.utils import Tags, check_random_state, check_scalar, gen_batches
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._core.image import Image, check_finite
 from ._core.threads import count_threads
-from ._estimation.base import ImageEstimator, map_images
+from ._estimation.base import ImageEstimator
 from ._estimation.defaults import DefaultPartsMixin, estimator_has
 from ._estimation.grey_scales import Need
-from ._estimation.image_rows import ImageRows, check_classes, merged_layout, weight_parameter
-from ._estimation.images import ChannelImage, ImageBatch, read_images
+from ._estimation.image_rows import ImageRows, check_classes, weight_parameter
+from ._estimation.images import ChannelImage, read_images
 from ._estimation.parameters import check_weights
-from ._estimation.steps import leaves, set_channel_axis
+from ._estimation.shapes import Layout
+from ._estimation.steps import chain, fit_earlier_steps, leaves, merged_layout, set_channel_axis
 from ._estimation.texture_model import TwoExpertClassifier
+from ._estimation.walk import map_images
 from ._features.altered_copies import CHANGES, count_copies
 from ._features.texture_rows import check_names
 from ._hat_features import HatFeatures
@@ -39,9 +41,9 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     ----------
     transformer : transformer, default=None
         From images to one row each. It is fitted on the originals. None means
-        ``HatFeatures(sources="all", mix_channels=True)``, which is also ``oriented`` unless "turn" is among
-        the `changes`. One from another library gets a stack of images, or a list if their sizes differ, and
-        copies of their own shape and dtype.
+        ``HatFeatures(oriented=None, sources="all", mix_channels=True)``, which is oriented unless "turn" is
+        among the `changes`. One from another library gets a stack of images, or a list if their sizes differ,
+        and copies of their own shape and dtype.
     estimator : classifier, default=None
         Fitted on the rows of originals and copies. None means the classifier of :doc:`/methods_hats`, whose
         ``shrinkage``, ``gamma`` and ``n_landmarks`` can be searched as ``estimator__shrinkage`` and so on.
@@ -143,7 +145,10 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         images, y = [image for image, weight in zip(images, weights, strict=True) if weight], y[weights > 0]
 
         self.transformer_ = clone(self._part("transformer"))
-        set_channel_axis(self.transformer_, self._image_layout()["channel_axis"])
+        set_channel_axis(self.transformer_, self._layout().channel_axis)
+        for step in leaves(self.transformer_):
+            if isinstance(step, HatFeatures) and step.oriented is None:
+                step.oriented = "turn" not in changes
         n_copies = count_copies(len(images)) if self.n_copies is None else int(self.n_copies)
         self.n_copies_ = n_copies = n_copies if changes else 0
         self._changes, self._seed = changes, self._draw_seed()
@@ -151,12 +156,15 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         describe = partial(self._rows().with_copies, changes=changes, seed=self._seed, count=n_copies)
         rows = np.concatenate(map_images(describe, images, self.n_jobs, self.verbose))
 
-        options: dict[str, Any] = {}
+        y, last, options = np.repeat(y, 1 + n_copies), chain(estimator)[-1], {}
         if sample_weight is not None:
             options[weight_parameter(estimator)] = np.repeat(weights[weights > 0], 1 + n_copies)
-        if isinstance(estimator, TwoExpertClassifier):
-            options["is_copy"] = np.arange(len(rows)) % (1 + n_copies) > 0
-        self.estimator_ = estimator.fit(rows, np.repeat(y, 1 + n_copies), **options)
+        if has_fit_parameter(last, "is_copy"):
+            rows, options = fit_earlier_steps(estimator, rows, y, options)
+            last.fit(rows, y, **options, is_copy=np.arange(len(y)) % (1 + n_copies) > 0)
+        else:
+            estimator.fit(rows, y, **options)
+        self.estimator_ = estimator
         self.classes_ = self.estimator_.classes_
         return self
 
@@ -213,21 +221,13 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
             The `n_copies_` copies.
         """
         check_is_fitted(self)
-        axis = self._image_layout()["channel_axis"]
-        (checked,) = self._read_finite(read_images([image], channel_axis=axis, settled=True), reset=False)
+        axis = self._layout().channel_axis
+        (checked,) = self._read_finite(read_images([image], Layout(axis, settled=True)), reset=False)
         copies = self._rows().copies(checked, self._changes, self._seed)
         return [copy.to_array(axis) for copy in islice(copies, self.n_copies_)]
 
-    def set_params(self, **params: Any) -> Self:
-        """Set parameters, those of the default transformer and estimator included."""
-        # The default transformer depends on the changes.
-        self.changes = params.get("changes", self.changes)
-        return super().set_params(**params)
-
     def _default_parts(self) -> dict[str, Any]:
-        changes = [self.changes] if isinstance(self.changes, str) else self.changes
-        turns = isinstance(changes, Collection) and bool({"all", "turn"} & set(map(str, changes)))
-        features = HatFeatures(oriented=not turns, sources="all", mix_channels=True)
+        features = HatFeatures(oriented=None, sources="all", mix_channels=True)
         return {"transformer": features, "estimator": TwoExpertClassifier()}
 
     def _check_parameters(self) -> tuple[str, ...]:
@@ -249,13 +249,11 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     @property
     def _grey_levels(self) -> Need:  # type: ignore[override]
         steps = leaves(self._part("transformer"), first_only=True)
-        return "any" if all(getattr(step, "_grey_levels", None) == "any" for step in steps) else "dtype"
+        is_free = all(isinstance(step, ImageEstimator) and step._grey_levels == "any" for step in steps)
+        return "any" if is_free else "dtype"
 
-    def _image_layout(self) -> dict[str, Any]:
-        return merged_layout(self.transformer, channel_axis=self.channel_axis, image_shape=self.image_shape)
-
-    def _to_batch(self, X: Any, y: Any, settled: bool) -> ImageBatch:
-        return read_images(X, **self._image_layout(), y=y, settled=settled)
+    def _layout(self, fitted: bool = False) -> Layout:
+        return merged_layout(super()._layout(fitted), self.transformer)
 
     def _read_finite(self, X: Any, y: Any = None, *, reset: bool) -> list[ChannelImage]:
         images = self._read_images(X, y, reset=reset).images
@@ -264,8 +262,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         return images
 
     def _rows(self) -> ImageRows:
-        layout = self._image_layout()
-        return ImageRows(self.transformer_, layout["channel_axis"], layout["image_shape"] is not None)
+        layout = self._layout()
+        return ImageRows(self.transformer_, layout.channel_axis, layout.image_shape is not None)
 
     def _describe(self, X: Any) -> NDArray[Any]:
         images = self._read_finite(X, reset=False)
@@ -275,7 +273,6 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = self._image_layout()["image_shape"] is None
         # scikit-learn's test data are a few columns, which have no texture.
         tags.classifier_tags.poor_score = True
         return tags

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from scipy.sparse import issparse
 
 MAX_PIXELS = 2**31 - 1
+# An axis this short is more likely to hold colours than pixels.
+MAX_COLOURS = 4
 
 
 class Image(NamedTuple):
@@ -61,6 +63,13 @@ def shape_of(array: Any) -> tuple[int, ...]:
     if not hasattr(array, "shape") and hasattr(array, "__array__"):
         return np.asarray(array).shape
     return tuple(getattr(array, "shape", ()))
+
+
+def colour_axis(shape: tuple[int, ...], first: range = range(0)) -> int | None:
+    """The axis that looks like a colour image's channels: the last, or the first if its length is `first`."""
+    if len(shape) > 2 and shape[-1] <= MAX_COLOURS < min(shape[-3:-1]):
+        return -1
+    return 0 if len(shape) > 2 and shape[0] in first and min(shape[1:]) > MAX_COLOURS else None
 
 
 def check_one_frame(image: Any) -> None:

@@ -13,12 +13,12 @@ Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
 
 
 @contextmanager
-def thread_map(n_threads: int) -> Iterator[Mapper]:
+def thread_map(n_threads: int, initializer: Callable[[], None] | None = None) -> Iterator[Mapper]:
     """A `map` that runs on that many threads. An error or an interrupt drops the tasks not yet started."""
     if n_threads <= 1:
         yield map
         return
-    pool = ThreadPoolExecutor(n_threads)
+    pool = ThreadPoolExecutor(n_threads, initializer=initializer)
     try:
         yield pool.map
     finally:

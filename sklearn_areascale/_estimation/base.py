@@ -1,32 +1,30 @@
-"""What the estimators that take images share: reading X at fit and after it, and the loop over images."""
+"""What the estimators that take images share: reading X at fit and after it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
-from tqdm.auto import tqdm
 
 from .._core.checks import check_connectivity
 from .callers import refuse_misuse
 from .grey_scales import GreyScale, Need, learn_grey_scale, to_grey_scale
 from .images import ImageBatch, read_images
+from .shapes import Layout, settle_by_labels
+from .steps import ImageStep
 from .stored import StoredEstimator
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-
-class ImageEstimator(StoredEstimator):
+class ImageEstimator(ImageStep, StoredEstimator):
     """Base of the estimators whose X is images. Fitting records `n_dims_in_` and `n_channels_in_`."""
 
     connectivity: int = 1
+    spacing: Any = None
     channel_axis: int | None
     image_shape: Sequence[int] | None = None
     # What must be the same in new images as at fit.
@@ -38,10 +36,10 @@ class ImageEstimator(StoredEstimator):
         if not reset:
             check_is_fitted(self)
         table = X.table if isinstance(X, ImageBatch) else X
-        if self.image_shape is not None and not reset and len(getattr(table, "shape", ())) == 2:
+        if not reset and self._layout(True).image_shape is not None and len(getattr(table, "shape", ())) == 2:
             # Wrong names and widths are reported first, in scikit-learn's words.
             validate_data(self, table, reset=False, skip_check_array=True)
-        batch = self._to_batch(X, y, settled=not reset)
+        batch = self._to_batch(X, y, fitted=not reset)
         if batch.table is not None:
             validate_data(self, batch.table, reset=reset, skip_check_array=True)
         elif reset:
@@ -53,24 +51,36 @@ class ImageEstimator(StoredEstimator):
         if reset:
             self._grey_scale, images = learn_grey_scale(batch.images, self._grey_levels)
             self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
-        elif batch.on_scale:
-            images = batch.images
         else:
-            images = to_grey_scale(batch.images, self._grey_scale, self._grey_levels)
+            images = [to_grey_scale(image, self._grey_scale, self._grey_levels) for image in batch.images]
         return replace(batch, images=images)
 
-    def _to_batch(self, X: Any, y: Any, settled: bool) -> ImageBatch:
-        return read_images(
-            X, channel_axis=self.channel_axis, image_shape=self.image_shape, y=y, settled=settled
-        )
+    def _layout(self, fitted: bool = False) -> Layout:
+        # A spacing of one number serves any number of dimensions.
+        n_dims = self.n_dims_in_ if fitted else np.size(self.spacing) if np.size(self.spacing) > 1 else None
+        return Layout(self.channel_axis, self.image_shape, n_dims, settled=fitted)
+
+    def _layout_at_fit(self, X: Any, y: Any) -> Layout:
+        return settle_by_labels(self._layout(), X, y, self._finds_channels)
+
+    def _to_batch(self, X: Any, y: Any, fitted: bool) -> ImageBatch:
+        if isinstance(X, ImageBatch):
+            return X
+        refuse_misuse()
+        return read_images(X, self._layout(True) if fitted else self._layout_at_fit(X, y), y)
+
+    def _predict_labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any] | None:
+        """The label, prediction and weight of each labelled pixel, if that is quicker than `predict`."""
+        return None
 
     def _check_kind(self, ndim: int, n_channels: int) -> None:
-        if (ndim, n_channels) != (self.n_dims_in_, self.n_channels_in_):
+        # A stored PixelClassifier may have no record of them.
+        if self.n_dims_in_ and (ndim, n_channels) != (self.n_dims_in_, self.n_channels_in_):
             raise ValueError(
                 f"X holds images with {ndim} dimensions and {n_channels} channels, but "
                 f"{type(self).__name__} was fitted on {self.n_dims_in_} dimensions and "
                 f"{self.n_channels_in_} channels. Only their sizes may differ. Convert between grey and "
-                "colour with rgb2gray or gray2rgb; one volume goes in a list."
+                "colour with rgb2gray or gray2rgb."
             )
 
     def _check_input_features(self, input_features: Any) -> None:
@@ -91,7 +101,7 @@ class ImageEstimator(StoredEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.three_d_array = self.image_shape is None
+        tags.input_tags.three_d_array = self._layout().image_shape is None
         return tags
 
 
@@ -103,9 +113,6 @@ class _Finished(NamedTuple):
 
 class ImageTransformer(TransformerMixin, ImageEstimator, ABC):
     """Base of the transformers from images to a table. They add `fit` and the two abstract methods."""
-
-    # Otherwise there is one row for each image.
-    _row_per_pixel = False
 
     @abstractmethod
     def _transform_images(self, batch: ImageBatch) -> NDArray[Any]:
@@ -135,7 +142,7 @@ class ImageTransformer(TransformerMixin, ImageEstimator, ABC):
 
     def fit_transform(self, X: Any, y: Any = None) -> NDArray[Any]:
         """`fit`, then `transform`, reading X only once."""
-        batch = self._to_batch(X, y, settled=False)
+        batch = self._to_batch(X, y, fitted=False)
         return self._table(self.fit(batch, y)._read_images(batch, reset=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
@@ -147,19 +154,8 @@ class ImageTransformer(TransformerMixin, ImageEstimator, ABC):
     def _table(self, batch: ImageBatch) -> NDArray[Any]:
         rows = self._transform_images(batch)
         # `set_output` gives the result a DataFrame's index, which is right only if X has a row for each row.
-        return self._in_container(rows) if self._row_per_pixel or batch.form == "single" else rows
+        return self._in_container(rows) if self._output == "pixel rows" or batch.form == "single" else rows
 
     def _in_container(self, rows: NDArray[Any]) -> Any:
         """The rows as `set_output` asks. Only `transform` can do that; it leaves a frame's index be."""
         return ImageTransformer.transform(self, _Finished(rows))
-
-
-def map_images(
-    function: Callable[[Item], Result], images: Sequence[Item], n_jobs: int | None, verbose: bool
-) -> list[Result]:
-    """Apply `function` to each image: on threads, unless a joblib backend says otherwise."""
-    progress = tqdm(images, unit="image", disable=not verbose)
-    if effective_n_jobs(n_jobs) == 1:
-        # joblib's own loop would cost small images a few per cent.
-        return list(map(function, progress))
-    return Parallel(n_jobs=n_jobs, prefer="threads")(delayed(function)(image) for image in progress)

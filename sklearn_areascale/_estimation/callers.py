@@ -1,69 +1,53 @@
-"""Refusals that depend on which of scikit-learn's tools is calling, since those give no hook.
+"""The rule for the caller: calls of scikit-learn's tools that it lets pass in silence, and that are wrong.
 
-Searches, cross-validation and a caching Pipeline all clone an estimator before they fit it. `refuse_misuse`
-runs then, finds such a caller on the stack, and reads its documented arguments. This is the only module that
-looks at the stack; tests/estimation/test_callers.py fails if scikit-learn renames what it looks for.
+The tools give no hook, so `refuse_misuse` finds them on the stack whenever an estimator is cloned or reads
+images. It may refuse, and never changes a result. Its tests fail if scikit-learn renames what it looks for.
 """
 
 import inspect
-from collections.abc import Iterator
+import re
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from .._core.image import shape_of
-from .shapes import listed
-from .steps import active_steps, gives_pixel_rows, image_layout, leaves, searched
+from .shapes import listed, settle_by_labels
+from .steps import ImageStep, chain, gives, gives_pixel_rows, image_layout, inner_leaves, row_mixer, unwrapped
 
-SCORING_TOOLS = (
-    "cross_val_score",
-    "cross_validate",
-    "learning_curve",
-    "validation_curve",
-    "permutation_test_score",
-)
-
-
-def _callers() -> Iterator[tuple[str, dict[str, Any]]]:
-    """The name and the variables of each of the functions of model selection or Pipelines on the stack."""
-    frame = inspect.currentframe()
-    while frame is not None:
-        if frame.f_globals.get("__name__", "").startswith(("sklearn.model_selection.", "sklearn.pipeline")):
-            yield frame.f_code.co_name, frame.f_locals
-        frame = frame.f_back
-
-
-def in_cross_val_predict() -> bool:
-    """Whether a prediction is for one fold of `cross_val_predict`, perhaps in another process."""
-    return any(name == "_fit_and_predict" for name, _ in _callers())
+# These fit the estimator that they are given. A search's candidates are met in `_fit_and_score`.
+TOOLS = r"cross_val.*|.*_curve|permutation_test_score"
 
 
 def refuse_misuse() -> None:
-    """Refuse a call of one of scikit-learn's tools that would give a wrong result in silence."""
-    for name, given in _callers():
-        caller: Any = given.get("self")
-        X, y = given.get("X"), given.get("y")
-        if isinstance(caller, Pipeline) and name == "_fit":
-            _refuse_cached_masks(caller, X)
-            _refuse_lost_channels(caller, y)
-        elif name == "cross_val_predict":
-            _refuse_strips(given["estimator"], X, y)
-            _refuse_rows_as_images(given["estimator"])
-            _refuse_probability_maps(given["method"], y)
-        elif name in SCORING_TOOLS:
-            _refuse_strips(given["estimator"], X, y)
-            _refuse_failing_scores(given["estimator"], given["scoring"], y)
-            _refuse_distances(given["estimator"], given["scoring"], y, [given.get("param_name")])
-        elif name == "fit" and hasattr(caller, "scoring") and hasattr(caller, "estimator"):
-            _refuse_strips(caller.estimator, X, y)
-            _refuse_failing_scores(caller.estimator, caller.scoring, y)
-            grids = getattr(caller, "param_grid", getattr(caller, "param_distributions", []))
-            varied = [key for grid in ([grids] if isinstance(grids, dict) else grids) for key in grid]
-            _refuse_distances(caller.estimator, caller.scoring, y, varied)
+    """Look at each of scikit-learn's functions on the stack."""
+    frame = inspect.currentframe()
+    while frame is not None and frame.f_code is not _refuse_rows_as_images.__code__:
+        if frame.f_globals.get("__name__", "").startswith(("sklearn.model_selection.", "sklearn.pipeline")):
+            _check_call(frame.f_code.co_name, frame.f_locals)
+        frame = frame.f_back
+
+
+def _check_call(name: str, given: dict[str, Any]) -> None:
+    caller: Any = given.get("self")
+    estimator, X, y = given.get("estimator"), given.get("X"), given.get("y")
+    if name == "_fit" and isinstance(caller, Pipeline):
+        _refuse_cached_masks(caller, X)
+        _refuse_misread_output(caller, y)
+    if re.fullmatch(TOOLS, name) or (name == "_fit_and_score" and "X_train" in given):
+        _refuse_strips(estimator, X, y)
+    if name == "cross_val_predict" or (name == "_fit_and_predict" and "func" in given):
+        _refuse_rows_as_images(estimator, given.get("X_test"))
+    if name == "_fit_and_score" and type(given["scorer"]).__name__ == "_PassthroughScorer":
+        _refuse_distances(estimator, {key: [value] for key, value in (given["parameters"] or {}).items()})
+    elif name == "validation_curve" and given["scoring"] is None:
+        _refuse_distances(estimator, {given["param_name"]: given["param_range"]})
+    elif name == "fit" and getattr(caller, "scoring", 0) is None:
+        grids = getattr(caller, "param_grid", getattr(caller, "param_distributions", []))
+        for grid in [grids] if isinstance(grids, dict) else grids:
+            _refuse_distances(caller.estimator, grid)
 
 
 def _refuse_cached_masks(pipeline: Pipeline, X: Any) -> None:
@@ -75,83 +59,57 @@ def _refuse_cached_masks(pipeline: Pipeline, X: Any) -> None:
         )
 
 
-def _refuse_lost_channels(pipeline: Pipeline, y: Any) -> None:
-    for (_, step), (name, following) in pairwise(active_steps(pipeline)):
-        if hasattr(step, "_convert_image") and image_layout(following).get("channel_axis", 0) is None:
-            # PixelClassifier finds them from the label maps.
-            if y is not None and hasattr(following, "_image_layout"):
+def _refuse_misread_output(pipeline: Pipeline, y: Any) -> None:
+    for step, following in pairwise(chain(Pipeline(pipeline.steps))):
+        for reader in inner_leaves(following, first_only=True):
+            if not isinstance(reader, ImageStep) or (layout := reader._layout()).image_shape is not None:
                 continue
-            raise ValueError(
-                f"{type(step).__name__} gives images with channels, but the next step, {name}, would take "
-                f"them for stacks or volumes. Set its channel_axis={step.channel_axis}."
-            )
-
-
-def _refuse_failing_scores(estimator: Any, scoring: Any, y: Any) -> None:
-    """A score that fails becomes NaN with a mere warning, and a search then picks its first candidate."""
-    last = list(leaves(searched(estimator)))[-1]
-    gives_maps = bool(image_layout(last)) and hasattr(last, "predict") and not is_classifier(last)
-    ours = getattr(scoring, "__module__", "").startswith("sklearn_areascale.")
-    if y is None and (ours or (gives_maps and scoring is None)):
-        raise ValueError("Scores compare labels with the true ones, but y is None. Pass the label maps as y.")
-    names = [*scoring.values()] if isinstance(scoring, dict) else listed(scoring) or [scoring]
-    has_maps = len(shape_of(listed(y) or y)) > 2 and (gives_maps or gives_pixel_rows(estimator))
-    if has_maps and any(map(_is_flat_metric, names)):
-        raise ValueError(
-            f"scoring={scoring!r} cannot read label maps. Use mean_iou_scorer or clustering_accuracy_scorer, "
-            "from sklearn_areascale.metrics."
-        )
-
-
-def _is_flat_metric(scoring: Any) -> bool:
-    """Whether this is one of scikit-learn's metrics, by name or in `make_scorer`."""
-    held = filter(inspect.isfunction, getattr(scoring, "__dict__", {}).values())
-    return isinstance(scoring, str) or any(each.__module__.startswith("sklearn.metrics") for each in held)
+            name, finds_channels = type(reader).__name__, reader._finds_channels and y is not None
+            if gives_pixel_rows(step):
+                raise ValueError(
+                    f"{name} would take the pixel table of the step before for an image. Set them side by "
+                    "side, with make_union. If each row is meant as a signal, set image_shape=(-1,)."
+                )
+            if gives(unwrapped(step), "images") and layout.channel_axis is None and not finds_channels:
+                raise ValueError(
+                    f"ChannelTransformer gives images with channels, but {name} would take them for stacks "
+                    f"or volumes. Set its channel_axis={step.channel_axis}."
+                )
 
 
 def _refuse_strips(estimator: Any, X: Any, y: Any) -> None:
-    layout, shape = image_layout(estimator), shape_of(X)
-    if not layout or layout["image_shape"] is not None or listed(X) is not None:
+    if not (layout := image_layout(estimator)) or layout.image_shape is not None or listed(X) is not None:
         return
-    coloured = layout["channel_axis"] is not None or shape_of(y) == shape[:2]
-    if len(shape) == 2 + (coloured and len(shape) == 3):
+    if settle_by_labels(layout, X, y, find_channels=True).is_one_image(shape_of(X)):
         raise ValueError(
-            f"X has shape {shape}, which is one image, and cross-validation would cut it into strips of "
-            "rows. Pass a list of images and one of label maps; for one image, [image] with cv=[([0], [0])]. "
-            "If the rows are flattened images, set image_shape."
+            f"X has shape {shape_of(X)}, which is one image, and cross-validation would cut it into strips. "
+            "Pass a list of images and one of label maps; for one image, [image] with cv=[([0], [0])]. If "
+            "the rows are flattened images, set image_shape."
         )
 
 
-def _refuse_rows_as_images(estimator: Any) -> None:
-    if gives_pixel_rows(estimator):
+def _refuse_rows_as_images(estimator: Any, X_test: Any) -> None:
+    """Unknown steps may pool the rows of each image. Once they are fitted, their answers are counted."""
+    if not gives_pixel_rows(estimator):
+        return
+    unknown = row_mixer(step for step in inner_leaves(estimator) if not isinstance(step, ImageStep))
+    if unknown is None or (X_test is not None and len(estimator.predict(X_test)) != shape_of(X_test)[0]):
         raise ValueError(
             "cross_val_predict needs one result for each image, but this estimator gives one for each pixel. "
             "Use PixelClassifier(transformer, estimator) in place of the Pipeline: it gives whole label maps."
         )
 
 
-def _refuse_probability_maps(method: str, y: Any) -> None:
-    if method == "predict_proba" and len(shape_of(listed(y) or y)) > 2:
-        raise ValueError(
-            "cross_val_predict cannot join maps of probabilities. Call cross_validate with "
-            "return_estimator=True and return_indices=True, and each fold's predict_proba on its test images."
-        )
-
-
-def _refuse_distances(estimator: Any, scoring: Any, y: Any, varied: list[Any]) -> None:
+def _refuse_distances(estimator: Any, grid: dict[str, Any]) -> None:
     """A clusterer's own score measures distances between rows, so it cannot compare different features."""
-    if scoring is not None or not isinstance(estimator, Pipeline):
+    if not isinstance(estimator, Pipeline):
         return
-    *earlier, (name, last) = active_steps(estimator)
-    if image_layout(last) or not any(image_layout(leaf) for _, step in earlier for leaf in leaves(step)):
-        return
-    kind = get_tags(last).estimator_type if hasattr(last, "__sklearn_tags__") else None
-    if kind not in ("clusterer", "density_estimator", "DensityEstimator"):
-        return
-    features_vary = any(key and not key.startswith(f"{name}__") for key in varied)
-    if features_vary or (y is not None and gives_pixel_rows(estimator)):
-        fix = "clustering_accuracy_scorer (from sklearn_areascale.metrics)"
-        raise ValueError(
-            f"Without scoring, this would use {type(last).__name__}.score, which ignores y and prefers the "
-            f"features that flatten the images most. Pass the true labels as y, and scoring={fix}."
-        )
+    name, template = estimator.steps[-1]
+    for last in grid.get(name, [template]) if any(key.partition("__")[0] != name for key in grid) else ():
+        kind = get_tags(last).estimator_type if hasattr(last, "__sklearn_tags__") else None
+        if kind in ("clusterer", "density_estimator", "DensityEstimator"):
+            raise ValueError(
+                f"Without scoring, this would use {type(last).__name__}.score, which ignores y and prefers "
+                "the features that flatten the images most. Pass the true labels as y, and "
+                "scoring=clustering_accuracy_scorer (from sklearn_areascale.metrics), or one of your own."
+            )

@@ -1,7 +1,7 @@
 """Pipelines and FeatureUnions of pixel transformers, opened up so that they too can be read in blocks.
 
 A Pipeline is cut in three: steps from images to images, the step that makes rows, and steps from rows to
-rows. Whatever cannot be cut so is foreign, and is run whole.
+rows. Only scikit-learn's own two classes are opened. Anything else is foreign, and is run whole.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,15 +10,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.sparse
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.preprocessing import FunctionTransformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
-from .base import ImageEstimator
 from .foreign import ForeignRows
 from .images import ChannelImage, ImageBatch, read_images
 from .pixels import OwnRows, PixelTransformer
-from .shapes import extra_axis
-from .steps import active_steps, gives_pixel_rows, image_layout, set_channel_axis
+from .shapes import Layout, extra_axes
+from .steps import active_steps, chain, gives, gives_pixel_rows, image_layout, row_mixer, set_channel_axis
 from .windows import Box, Region
 
 Source = OwnRows | ForeignRows
@@ -35,27 +34,20 @@ class Cut(NamedTuple):
 
 
 def _cut(transformer: Any) -> Cut | None:
-    if not isinstance(transformer, Pipeline) or not gives_pixel_rows(transformer):
+    if type(transformer) is not Pipeline or not gives_pixel_rows(transformer):
         return None
-    steps = [step for _, step in active_steps(transformer)]
+    steps = chain(transformer)
     at = next(index for index, step in enumerate(steps) if gives_pixel_rows(step))
-    flattens = at and image_layout(steps[at]).get("image_shape")
-    return None if flattens or rows_mixer(steps[at + 1 :]) else Cut(steps[:at], steps[at], steps[at + 1 :])
-
-
-def rows_mixer(steps: Sequence[Any]) -> Any:
-    """A step that might not treat each row alone, as scikit-learn's own do: a function can do anything."""
-    for step in steps:
-        for part in (step, *step.get_params().values()):
-            is_function = isinstance(part, FunctionTransformer) and not isinstance(part.func, np.ufunc | None)
-            if is_function or isinstance(part, ImageEstimator):
-                return part
-    return None
+    if at and (image_layout(steps[at]) or Layout()).image_shape is not None:
+        return None
+    if row_mixer(steps[at + 1 :]) is None:
+        return Cut(steps[:at], steps[at], steps[at + 1 :])
+    return Cut(steps[:at], make_pipeline(*steps[at:]), []) if at else None
 
 
 def _parts(transformer: Any) -> list[tuple[str, Any]]:
     """The parts of a FeatureUnion that can be opened; otherwise none."""
-    if not isinstance(transformer, FeatureUnion) or not gives_pixel_rows(transformer):
+    if type(transformer) is not FeatureUnion or not gives_pixel_rows(transformer):
         return []
     return active_steps(transformer)
 
@@ -69,6 +61,15 @@ def entries(transformer: Any, before: tuple[Any, ...] = ()) -> Iterator[tuple[tu
             yield from entries(part, before)
     else:
         yield before, transformer
+
+
+def is_own(before: Sequence[Any], step: Any) -> bool:
+    """Whether one of the `entries` has no foreign step."""
+    return isinstance(step, PixelTransformer) and all(gives(each, "images") for each in before)
+
+
+def _fit(step: Any, X: Any) -> Any:
+    return step if isinstance(step, FrozenEstimator) else step.fit(X)
 
 
 def has_row_steps(transformer: Any) -> bool:
@@ -107,19 +108,19 @@ class Opener(NamedTuple):
     def _through(
         self, step: Any, following: Any, batch: ImageBatch, axis: int | None
     ) -> tuple[ImageBatch, int | None]:
-        if hasattr(step, "_convert_image"):
+        if gives(step, "images"):
             own = (step.fit(batch) if self.fit else step)._read_images(batch, reset=False)
             images = list(map(step._convert_image, own.images))
         else:
             arrays = self._call(step, batch, axis)
             arrays = [arrays] if batch.form == "single" and not self.hands_lists else list(arrays)
-            axis = image_layout(following).get("channel_axis")
-            axis = extra_axis(np.shape(arrays[0]), batch.images[0].shape) if axis is None else axis
-            images = _same_pixels(step, read_images(arrays, channel_axis=axis, settled=True), batch)
+            if (axis := (image_layout(following) or Layout()).channel_axis) is None:
+                shape, spatial = np.shape(arrays[0]), batch.images[0].shape
+                axis = next(iter(extra_axes(shape, spatial)), None) if shape != spatial else None
+            images = _same_pixels(step, read_images(arrays, Layout(axis, settled=True)), batch)
         if self.fit:
             set_channel_axis(following, axis)
-        # The step's input was on the scale of fit, so its output is, however dark.
-        return replace(batch, images=images, table=None, on_scale=True), axis
+        return replace(batch, images=images, table=None), axis
 
     def _call(self, step: Any, batch: ImageBatch, axis: int | None) -> Any:
         arrays = [image.to_array(axis) for image in batch.images]
@@ -127,7 +128,7 @@ class Opener(NamedTuple):
         try:
             if self.fit and hasattr(step, "fit_transform"):
                 return step.fit_transform(X)
-            return (step.fit(X) if self.fit else step).transform(X)
+            return (_fit(step, X) if self.fit else step).transform(X)
         except (AttributeError, TypeError, ValueError) as error:
             error.add_note(
                 f"PixelClassifier hands {type(step).__name__} a list of images, and needs one row for each "
@@ -154,7 +155,7 @@ def combine(transformer: Any, tables: Iterator[Any], fit: bool = False) -> Any:
     if cut := _cut(transformer):
         rows = combine(cut.middle, tables, fit)
         for step in cut.after:
-            rows = (step.fit(rows) if fit else step).transform(rows)
+            rows = (_fit(step, rows) if fit else step).transform(rows)
         return rows
     if not (parts := _parts(transformer)):
         return next(tables)

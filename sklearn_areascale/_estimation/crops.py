@@ -35,6 +35,8 @@ class Crops(NamedTuple):
     form: Form
     channel_axis: int | None
     crops: list[Crop]
+    # Whether the label maps leave any pixel out.
+    has_blanks: bool = False
 
     @classmethod
     def round_labels(
@@ -44,10 +46,10 @@ class Crops(NamedTuple):
         self = cls(arrays, form, channel_axis, [])
         for image, (labels, shape) in enumerate(zip(self._maps(y), self.shapes, strict=True)):
             grid = Grid(shape)
-            for position, corner in sorted(_labelled_blocks(labels, grid, unlabeled).items()):
-                self.crops.append(
-                    Crop(image, grid.box(position), frame_round(grid, position, corner, margin))
-                )
+            corners, n_labelled = _labelled_blocks(labels, grid, unlabeled)
+            self = self._replace(has_blanks=self.has_blanks or n_labelled < math.prod(shape))
+            for at, corner in sorted(corners.items()):
+                self.crops.append(Crop(image, grid.box(at), frame_round(grid, at, corner, margin)))
         if not self.crops:
             raise ValueError(f"y labels no pixel: all are masked or equal unlabeled={unlabeled!r}.")
         return self
@@ -140,8 +142,8 @@ def labelled_corners(known: NDArray[np.bool_], frame: Box, grid: Grid) -> dict[I
     }
 
 
-def _labelled_blocks(labels: Any, grid: Grid, unlabeled: Any) -> dict[Index, Index]:
-    """The `labelled_corners` of a whole map, which is read a part at a time."""
+def _labelled_blocks(labels: Any, grid: Grid, unlabeled: Any) -> tuple[dict[Index, Index], int]:
+    """The `labelled_corners` of a whole map, which is read a part at a time, and its number of labels."""
     scan = partial(_scan, grid=grid, unlabeled=unlabeled)
     if is_lazy(labels):
         from .lazy_pixels import map_chunks_to_objects  # Dask is optional.
@@ -164,7 +166,7 @@ def _labelled_blocks(labels: Any, grid: Grid, unlabeled: Any) -> dict[Index, Ind
             f"{MAX_LABELLED:,} that are read from Dask or Zarr. If 0 marks the pixels without a label, set "
             "unlabeled=0. Otherwise label fewer, or pass a crop."
         )
-    return corners
+    return corners, n_labelled
 
 
 def _scan(labels: NDArray[Any], frame: Box, grid: Grid, unlabeled: Any) -> tuple[dict[Index, Any], int]:

@@ -13,7 +13,7 @@ from .composites import Source, combine, has_row_steps
 from .images import ChannelImage
 from .label_maps import hold_fill, to_map
 from .pixels import as_slice
-from .walk import for_each_image, visit
+from .walk import share_threads, visit
 from .windows import Box, Grid, Pixels, Region, relative
 
 # Steps such as StandardScaler are fitted on this many pixels at most.
@@ -65,15 +65,13 @@ class Labeller(NamedTuple):
                     small += self._small(driver._replace(sources=sources, verbose=False), images[group])
                     bar.update(len(small) - bar.n)
             return small
-        maps: list[Any] = [None] * len(images)
 
-        def label(image: int, n_threads: int, progress: Any) -> None:
+        def label(image: int, n_threads: int, progress: Any) -> NDArray[Any]:
             readers = [partial(source.readers, image) for source in driver.sources]
             region = Region.whole(images[image])
-            maps[image] = self.label_box(readers, region, region.frame, n_threads, progress)
+            return self.label_box(readers, region, region.frame, n_threads, progress)
 
-        for_each_image(label, range(len(images)), driver.n_threads, driver.verbose)
-        return maps
+        return share_threads(label, range(len(images)), driver.n_threads, driver.verbose)
 
     def label_box(
         self, readers: list[Any], region: Region, box: Box, n_threads: int, progress: Any

@@ -6,14 +6,12 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
-from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
 
 from .._core.image import shape_of
 from .._core.threads import Mapper
 from .images import ChannelImage, row_numbers
-from .steps import active_steps, gives_pixel_rows
 from .windows import Block, Pixels, ReadRun, read_run, whole_box
 
 
@@ -51,25 +49,24 @@ class ForeignRows:
         return _safe_indexing(self.rows, row_numbers(self.images, chosen)) if chosen else self.rows
 
 
-def adapt_functions(transformer: Any) -> None:
-    """Let each FunctionTransformer that may be handed images take a list, if its function takes one image."""
-    if isinstance(transformer, FunctionTransformer) and transformer.func is not None:
-        transformer.func = partial(call_on_images, transformer.func)
-    elif isinstance(transformer, Pipeline | FeatureUnion):
-        for _, part in active_steps(transformer):
-            adapt_functions(part)
-            if isinstance(transformer, Pipeline) and gives_pixel_rows(part):
-                break
+def adapt_function(step: Any) -> None:
+    """Let a FunctionTransformer take a list of images, even if its function takes one image."""
+    if isinstance(step, FunctionTransformer) and step.func is not None:
+        step.func = partial(call_on_images, step.func)
 
 
 def call_on_images(function: Callable[..., Any], X: Any, **options: Any) -> Any:
     """Call a function on a list of images, or on each in turn if that is what it takes.
 
-    Stored models name this function, so it stays where it is.
+    It takes lists if it accepts a list of the first image that cannot be used as an array.
     """
-    if not isinstance(X, list) or _takes_lists(partial(function, **options), X[0]):
-        return function(X, **options)
-    results = [function(image, **options) for image in X]
+    call = partial(function, **options)
+    if not isinstance(X, list):
+        return call(X)
+    first = _attempt(call, _NoArray(X[:1]))
+    if first is not None and not _loops_over_channels(call, X[0], first):
+        return call(X) if len(X) > 1 or isinstance(first, _NoArray) else first
+    results = list(map(call, X))
     shape = np.shape(results[0])
     if len(shape) != 2 or (shape[0] in X[0].shape and shape[0] != X[0].size):
         # These are images again, and not rows.
@@ -77,16 +74,32 @@ def call_on_images(function: Callable[..., Any], X: Any, **options: Any) -> Any:
     return results[0] if len(X) == 1 else np.concatenate(results)
 
 
-def _takes_lists(function: Callable[[Any], Any], image: Any) -> bool:
-    """Try it on two images of different sizes.
+class _NoArray(list[Any]):
+    """NumPy would read a plain list of one image as a thin volume, and `* 2` would repeat it."""
 
-    One image would not tell: NumPy reads a list of one as a thin volume, and a loop reads a bare image as a
-    list of signals, both without a word.
-    """
-    long_axis = int(np.argmax(image.shape))
-    crop = image.take(np.arange(min(image.shape[long_axis], 64)), long_axis)
+    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError("A list of images is no array.")
+
+    __array__ = __mul__ = __rmul__ = __imul__ = _refuse
+
+
+def _attempt(call: Callable[[Any], Any], X: Any) -> Any:
     try:
-        function([crop, np.concatenate([crop, crop], long_axis)])
+        return call(X)
     except (AttributeError, IndexError, TypeError, ValueError):
+        return None
+
+
+def _loops_over_channels(call: Callable[[Any], Any], image: Any, of_list: Any) -> bool:
+    """A loop over the channels of one image accepts a list too, but then no channel axis goes."""
+    shape = shape_of(of_list)
+    if image.ndim < 3 or isinstance(of_list, list) or (len(shape) == 2 and shape[0] != image.size):
         return False
-    return True
+    if (alone := _attempt(call, image)) is None:
+        return False
+    if (1, *shape_of(alone)) == shape and not np.array_equal(alone, of_list[0]):
+        raise ValueError(
+            "The FunctionTransformer's function gives different results on an image and on a list of it. If "
+            "it takes a list, return a list. If it takes one image, begin it with numpy.asarray(image)."
+        )
+    return shape_of(alone) != shape

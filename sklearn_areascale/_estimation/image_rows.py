@@ -18,7 +18,8 @@ from .._core.image import shape_of
 from .._features.altered_copies import altered_copies
 from .base import ImageEstimator
 from .images import ChannelImage, ImageBatch
-from .steps import active_steps, image_layout, leaves
+from .stacks import stack
+from .steps import active_steps, leaves
 
 # No more copies of an image than this exist at once, on each thread.
 COPIES_AT_ONCE = 8
@@ -66,23 +67,11 @@ class ImageRows(NamedTuple):
     def hand_over(self, images: list[ChannelImage]) -> Any:
         """Others' transformers get a table if X was one; else a stack if the sizes allow, or a list."""
         if all(self._are_ours()):
-            # They are on the training set's grey scale already, which a dark copy must not call into doubt.
-            return ImageBatch(images, "list", on_scale=True)
+            return ImageBatch(images, "list")
         arrays = [image.to_array(self.channel_axis) for image in images]
         if not self.flattened and (any(self._are_ours()) or len({array.shape for array in arrays}) > 1):
             return arrays
-        stack = np.ma.stack(arrays) if any(map(np.ma.isMaskedArray, arrays)) else np.stack(arrays)
-        return stack.reshape(len(stack), -1) if self.flattened else stack
-
-
-def merged_layout(transformer: Any, **own: Any) -> dict[str, Any]:
-    """The `channel_axis` and `image_shape`, each of which may be set on a transformer or on its owner."""
-    for name, value in image_layout(transformer).items():
-        if own[name] is None:
-            own[name] = value
-        elif value is not None and not np.array_equal(value, own[name]):
-            raise ValueError(f"{name}={own[name]}, but the transformer has {value}. Set it on one of them.")
-    return own
+        return stack(arrays).reshape(len(arrays), -1) if self.flattened else stack(arrays)
 
 
 def check_classes(y: Any, n_images: int) -> NDArray[Any]:

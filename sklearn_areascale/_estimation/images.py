@@ -23,8 +23,8 @@ from .._core.image import (
     is_lazy,
     is_on_disk,
 )
-from .shapes import listed, refuse_ambiguous_array, refuse_ambiguous_image, spatial_shape
-from .stacks import layers, unwrap
+from .shapes import Layout, check_bare_array, listed, refuse_colour, spatial_shape
+from .stacks import MapList, MaskedStack, layers, stack, unwrap
 
 Box = tuple[slice, ...]
 Form = Literal["single", "list", "stack", "table"]
@@ -95,8 +95,6 @@ class ImageBatch:
     form: Form
     # X itself, if it was a table: its width and its columns' names are checked too.
     table: Any = None
-    # Whether a meta-estimator has brought the images to the grey scale seen at fit already.
-    on_scale: bool = False
 
     @property
     def ndim(self) -> int:
@@ -110,14 +108,13 @@ class ImageBatch:
 
     def as_given(self, maps: list[NDArray[Any]]) -> Any:
         """Arrange one map for each image as the images were arranged."""
-        if self.form == "single":
-            return maps[0]
-        if self.form == "list":
-            return maps
-        stack = np.ma.stack(maps) if any(map(np.ma.isMaskedArray, maps)) else np.stack(maps)
-        if self.form == "table":
-            return stack.reshape(len(maps), -1, *stack.shape[1 + self.ndim :])
-        return stack
+        if self.form in ("single", "list"):
+            return maps[0] if self.form == "single" else MapList(maps)
+        joined = stack(maps)
+        joined = joined.view(MaskedStack) if np.ma.isMaskedArray(joined) else joined
+        return (
+            joined if self.form == "stack" else joined.reshape(len(maps), -1, *joined.shape[1 + self.ndim :])
+        )
 
 
 def row_numbers(images: list[ChannelImage], pixels: Sequence[NDArray[np.intp]]) -> NDArray[np.intp]:
@@ -130,22 +127,11 @@ def row_numbers(images: list[ChannelImage], pixels: Sequence[NDArray[np.intp]]) 
     return np.concatenate(parts)
 
 
-def read_images(
-    X: Any,
-    *,
-    channel_axis: int | None = None,
-    image_shape: Sequence[int] | None = None,
-    y: Any = None,
-    settled: bool = False,
-) -> ImageBatch:
-    """Read X as images, or refuse it with the cause and the fix.
-
-    `y` only helps with shapes that could be read in two ways. If the kind of image is `settled`, as it is
-    after `fit`, each image is taken at its word. An `ImageBatch` has been read already.
-    """
+def read_images(X: Any, layout: Layout, y: Any = None) -> ImageBatch:
+    """Read X as images, or refuse it with the cause and the fix. An `ImageBatch` has been read already."""
     if isinstance(X, ImageBatch):
         return X
-    form, arrays = list_images(X, channel_axis, image_shape, y, settled)
+    (form, arrays), channel_axis = list_images(X, layout, y), layout.channel_axis
     if not holds_lazy(arrays):
         check_size(max((spatial_shape(array.shape, channel_axis) for array in arrays), key=math.prod))
     images = [split_channels(as_array(array), channel_axis) for array in arrays]
@@ -156,33 +142,22 @@ def read_images(
     return ImageBatch(images, form, X)
 
 
-def list_images(
-    X: Any, channel_axis: int | None, image_shape: Sequence[int] | None, y: Any, settled: bool
-) -> tuple[Form, list[Any]]:
+def list_images(X: Any, layout: Layout, y: Any = None) -> tuple[Form, list[Any]]:
     """The form of X and its images, with their shapes checked. Dask and Zarr arrays are not loaded."""
-    if channel_axis is not None and (
-        isinstance(channel_axis, bool) or not isinstance(channel_axis, Integral)
-    ):
+    channel_axis = layout.channel_axis
+    if isinstance(channel_axis, bool) or not isinstance(channel_axis, Integral | None):
         raise TypeError(f"channel_axis must be None or an integer, not {channel_axis!r}.")
     if isinstance(X, Iterator):
         raise TypeError("X is an iterator, which can be read only once. Pass list(X).")
     form: Form
-    if image_shape is not None:
-        form, arrays = "table", _unflatten(X, image_shape)
+    if layout.image_shape is not None:
+        form, arrays = "table", _unflatten(X, layout.image_shape)
     elif (items := listed(X)) is not None:
         form, arrays = "list", _read_collection(items, channel_axis)
     else:
         array = _read_array(X, channel_axis)
-        try:
-            refuse_ambiguous_array(array.shape, channel_axis, y)
-        except ValueError as error:
-            if settled:
-                error.add_note(
-                    "After fit, convert it to the channels seen then, as with rgb2gray or gray2rgb."
-                )
-            raise
-        single = len(array.shape) == 2 + (channel_axis is not None)
-        form, arrays = ("single", [array]) if single else ("stack", layers(array))
+        check_bare_array(array.shape, layout, y)
+        form, arrays = ("single", [array]) if layout.is_one_image(array.shape) else ("stack", layers(array))
 
     kinds = []
     for index, array in enumerate(arrays):
@@ -194,8 +169,8 @@ def list_images(
                 f"Images must have the same number of dimensions and channels, but with channel_axis="
                 f"{channel_axis} image 0 has shape {arrays[0].shape} and image {index} has {array.shape}."
             )
-    if not settled and form != "table":
-        refuse_ambiguous_image([array.shape for array in arrays], channel_axis, y, form == "stack")
+    if form != "table":
+        refuse_colour([array.shape for array in arrays], layout, y, form == "stack")
     return form, arrays
 
 

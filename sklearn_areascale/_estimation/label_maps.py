@@ -1,30 +1,11 @@
 """From one result for each pixel back to maps, in the form that the images came in."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .images import ChannelImage, ImageBatch
-
-
-class MapList(list[NDArray[Any]]):
-    """A list of maps that `cross_val_predict` can join.
-
-    It joins its folds with `numpy.concatenate`, which refuses plain lists of maps of different sizes, and
-    drops masks. To every other NumPy call this is an ordinary list.
-    """
-
-    def __array_function__(
-        self, func: Callable[..., Any], types: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> Any:
-        if func is not np.concatenate or len(args) != 1 or kwargs or set(types) != {MapList}:
-            return np.empty(0).__array_function__(func, (np.ndarray,), args, kwargs)
-        maps = [one for fold in args[0] for one in fold]
-        if len({one.shape for one in maps}) > 1:
-            return np.fromiter(maps, dtype=object)
-        return np.ma.stack(maps) if any(map(np.ma.isMaskedArray, maps)) else np.stack(maps)
 
 
 def hold_fill(values: NDArray[Any], fill: Any) -> tuple[NDArray[Any], Any]:
@@ -51,4 +32,4 @@ def to_map(image: ChannelImage, values: NDArray[Any], fill: Any) -> NDArray[Any]
 def to_maps(batch: ImageBatch, values: NDArray[Any], fill: Any) -> Any:
     """Cut the values of all unmasked pixels into maps."""
     parts = np.split(values, np.cumsum([image.n_pixels for image in batch.images])[:-1])
-    return batch.as_given(MapList(map(to_map, batch.images, parts, [fill] * len(parts))))
+    return batch.as_given(list(map(to_map, batch.images, parts, [fill] * len(parts))))

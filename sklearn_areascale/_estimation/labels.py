@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from .._core.image import check_one_frame, holds_lazy, shape_of
 from .images import Form, ImageBatch
-from .shapes import is_nested, listed
+from .shapes import listed
 from .stacks import layers, unwrap
 
 
@@ -28,28 +28,39 @@ def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[A
             "This requires y to be passed, but the target y is None. Give a label map for each image: an "
             "array of the image's height and width that holds each labelled pixel's class."
         )
-    if form == "single":
-        given = list(y) if is_nested(y) and shape_of(y)[0] == 1 and len(shape_of(y)) > 2 else [y]
-    elif isinstance(y, list | tuple):
-        given = list(y)
-    elif shape_of(y) == shapes[0] and len(shapes) == 1:
-        given = [y]
+    found, items = shape_of(listed(y) or y), listed(y)
+    if items and (form != "single" or (len(items) == 1 and len(found) > len(shapes[0]))):
+        given = items
     else:
-        given = listed(y) or layers(y)
+        is_one = form == "single" or (len(shapes) == 1 and _squeezed(found) == _squeezed(shapes[0]))
+        given = [y] if is_one else layers(y)
     if len(given) != len(shapes):
         raise ValueError(
             f"X has {len(shapes)} images, the first of shape {shapes[0]}, but y has shape {shape_of(y)}, "
-            f"which makes {len(given)} label maps. Give one map for each image."
+            f"which makes {len(given)} label maps. Give one map for each image. One volume goes in a list, "
+            "[X], and channels need a channel_axis."
         )
-    for index, (shape, labels) in enumerate(zip(shapes, given, strict=True)):
-        check_one_frame(labels)
-        if (found := shape_of(labels)) not in (shape, (math.prod(shape),)):
-            coloured = found[:-1] == shape and found[-1] in (3, 4)
-            raise ValueError(
-                f"Label map {index} has shape {found}, but its image has shape {shape}. y needs one label "
-                f"for each pixel{': give each colour a number' if coloured else ''}."
-            )
-    return list(map(unwrap, given))
+    return [_check_map(index, *pair) for index, pair in enumerate(zip(given, shapes, strict=True))]
+
+
+def _squeezed(shape: tuple[int, ...]) -> list[int]:
+    return [side for side in shape if side != 1]
+
+
+def _check_map(index: int, labels: Any, shape: tuple[int, ...]) -> Any:
+    check_one_frame(labels)
+    found, labels = shape_of(labels), unwrap(labels)
+    # Labels that were read as a raster of one band.
+    for axis in range(len(found)):
+        if found == (*shape[:axis], 1, *shape[axis:]):
+            return layers(labels, axis)[0]
+    if found not in (shape, (math.prod(shape),)):
+        coloured = found[:-1] == shape and found[-1] in (3, 4)
+        raise ValueError(
+            f"Label map {index} has shape {found}, but its image has shape {shape}. y needs one label "
+            f"for each pixel{': give each colour a number' if coloured else ''}."
+        )
+    return labels
 
 
 def read_label_maps(batch: ImageBatch, y: Any) -> list[NDArray[Any]]:
@@ -100,12 +111,17 @@ def is_labelled(labels: NDArray[Any], unlabeled: Any) -> NDArray[np.bool_]:
             "The labels contain NaN. To leave those pixels out, set unlabeled=numpy.nan, or pass "
             "numpy.ma.masked_invalid(labels)."
         )
-    if values.dtype.kind in "US" and unlabeled is not None:
+    return known & ~matches(values, unlabeled)
+
+
+def matches(values: NDArray[Any], marker: Any) -> NDArray[np.bool_]:
+    """Where the labels equal a marker of any type."""
+    if values.dtype.kind in "US" and marker is not None:
         # NumPy turns the -1 in ["sea", -1] into text.
-        unlabeled = np.array(unlabeled).astype(values.dtype.kind)
-    elif values.dtype.kind != "O" and (unlabeled is None or isinstance(unlabeled, str)):
-        return known
-    return known & (values != unlabeled)
+        marker = np.array(marker).astype(values.dtype.kind)
+    elif values.dtype.kind != "O" and (marker is None or isinstance(marker, str)):
+        return np.zeros(values.shape, bool)
+    return values == marker
 
 
 def pixel_rows(batch: ImageBatch, maps: Any) -> NDArray[Any]:

@@ -18,14 +18,14 @@ from sklearn import config_context, get_config
 from sklearn.pipeline import Pipeline
 
 from .._core.dask_graphs import read_after
-from .composites import entries, rows_mixer
+from .composites import entries
 from .driver import Labeller
-from .grey_scales import find_conversion, may_differ, sample_values
-from .images import ChannelImage, split_channels
+from .grey_scales import GreyScale, conversion, converted_dtype, join, may_differ, measure
+from .images import split_channels
 from .label_maps import hold_fill
 from .pixels import OwnRows, PixelTransformer
 from .scale_spaces import ScaleSpaceTransformer
-from .steps import leaves
+from .steps import gives, leaves, row_mixer
 from .windows import Box, Grid, Region, box_shape
 
 Edges = list[list[int]]
@@ -34,9 +34,9 @@ Edges = list[list[int]]
 def check_lazy(transformer: Any) -> None:
     """Refuse a transformer whose rows might depend on the chunks."""
     for before, step in entries(transformer):
-        culprit = next((each for each in before if not hasattr(each, "_convert_image")), None)
+        culprit = next((each for each in before if not gives(each, "images")), None)
         if not isinstance(step, PixelTransformer):
-            culprit = (rows_mixer(list(leaves(step))[1:]) if isinstance(step, Pipeline) else None) or step
+            culprit = (row_mixer(list(leaves(step))[1:]) if isinstance(step, Pipeline) else None) or step
         elif getattr(step, "margin", 0) is None:
             raise TypeError(
                 f"{type(step).__name__} needs the whole image, so it refuses a Dask array. Set its margin to "
@@ -46,7 +46,7 @@ def check_lazy(transformer: Any) -> None:
             raise TypeError(
                 f"{type(culprit).__name__} might give other results on chunks than on the whole image, so it "
                 "refuses a Dask array. This library's pixel transformers take one, also in a FeatureUnion, "
-                "after a ChannelTransformer, or before steps that treat each row alone. Put a function of "
+                "after a ChannelTransformer, or before scikit-learn's own steps on rows. Put a function of "
                 "images in PixelFeatures(function, margin), or pass a crop: image[:2048, :2048].compute()."
             )
 
@@ -65,10 +65,7 @@ def lazy_input(image: Any, channel_axis: int | None, before: Sequence[Any], step
     for each in before:
         # On whole blocks, which are the runs that it works on in memory.
         image = image.rechunk((-1, *map(_sides, _task_edges(image, 1))))
-        probe = each._convert_image(
-            ChannelImage(np.ones((len(image), *[1] * (image.ndim - 1)), image.dtype), None)
-        )
-        image = _map_chunks(each._convert_image, image, len(probe.data), probe.data.dtype)
+        image = _map_chunks(each._convert_image, image, each.n_channels_out_, np.dtype(each._dtype))
     if not isinstance(step, ScaleSpaceTransformer):
         return image
     if np.ma.isMaskedArray(image._meta):
@@ -185,28 +182,19 @@ def _to_grey_scale(image: da.Array, step: Any) -> da.Array:
     scale, need = step._grey_scale, step._grey_levels
     if not may_differ(image.dtype, scale, need):
         return image
-    samples = map_chunks_to_objects(_sample_chunk, image).rechunk(-1, method="tasks")
-    conversion = map_chunks_to_objects(partial(_find_conversion, scale, need), samples)[
-        (0,) * (image.ndim - 1)
-    ]
-    # A dtype that holds whatever the conversion gives.
-    fitted = np.dtype(scale[0])
-    if fitted.kind == "f":
-        dtype = image.dtype if image.dtype.kind == "f" else fitted
-    else:
-        dtype = (
-            fitted if need == "dtype" and fitted.kind in "iu" and fitted.itemsize <= 2 else np.dtype(float)
-        )
+    parts = map_chunks_to_objects(_measure_chunk, image).rechunk(-1, method="tasks")
+    convert = map_chunks_to_objects(partial(_find_conversion, scale, need), parts)[(0,) * (image.ndim - 1)]
+    dtype = np.result_type(converted_dtype(scale), bool if need == "dtype" else image.dtype)
     # The copy of the image's graph waits for the conversion, so that no chunk is held meanwhile.
-    return _map_chunks(conversion, read_after(image, conversion), len(image), dtype)
+    return _map_chunks(convert, read_after(image, convert), len(image), dtype)
 
 
-def _sample_chunk(chunk: NDArray[Any], box: Box) -> NDArray[Any]:
-    return sample_values(split_channels(chunk, 0), 101)
+def _measure_chunk(chunk: NDArray[Any], box: Box) -> GreyScale:
+    return measure(split_channels(chunk, 0))
 
 
-def _find_conversion(scale: Any, need: Any, samples: NDArray[Any], box: Box) -> Any:
-    return find_conversion(np.concatenate(list(samples.flat)), scale, need)
+def _find_conversion(scale: Any, need: Any, parts: NDArray[Any], box: Box) -> Any:
+    return conversion(join(parts.flat), scale, need)
 
 
 def _map_chunks(function: Any, image: da.Array, n_channels: int, dtype: np.dtype[Any]) -> da.Array:

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from .._core.threads import Mapper, count_threads
 from .base import ImageTransformer
 from .images import ChannelImage, ImageBatch
-from .walk import for_each_image, visit
+from .walk import share_threads, visit
 from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows, runs
 
 Describe = Callable[[ChannelImage, int], ReadPixels]
@@ -28,7 +28,7 @@ class PixelTransformer(ImageTransformer):
 
     n_jobs: int | None
     verbose: bool
-    _row_per_pixel = True
+    _output = "pixel rows"
 
     @abstractmethod
     def _describe(self, image: ChannelImage, n_threads: int) -> ReadPixels:
@@ -99,7 +99,7 @@ class OwnRows:
             blocks = self._blocks(region, wanted)
             visit([partial(self._readers, image)], blocks, region, put, run_length, n_threads, progress)
 
-        for_each_image(fill, np.flatnonzero(np.diff(starts)).tolist(), n_threads, verbose)
+        share_threads(fill, np.flatnonzero(np.diff(starts)).tolist(), n_threads, verbose)
         return np.empty((0, n_columns)) if table.rows is None else table.rows
 
     def _blocks(self, region: Region, wanted: NDArray[np.bool_] | None) -> list[Block]:

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .blanks import refuse_blank
 from .images import ImageBatch
-from .labels import is_labelled, metadata_maps, read_label_maps
+from .labels import is_labelled, matches, metadata_maps, read_label_maps
 from .windows import Pixels
 
 
@@ -26,12 +25,12 @@ class Scribbles(NamedTuple):
 
 
 def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str, Any]) -> Scribbles:
-    """Find the pixels that have a label, and refuse a blank that would be taken for a class."""
-    maps, known, n_unmasked = read_label_maps(batch, y), [], 0
-    for image, labels in zip(batch.images, maps, strict=True):
-        hidden = labels if image.valid is None else np.ma.MaskedArray(labels, ~image.valid)
-        known.append(is_labelled(hidden, unlabeled))
-        n_unmasked += int(np.ma.count(hidden)) if np.ma.isMaskedArray(hidden) else hidden.size
+    """Find the pixels that have a label."""
+    maps = read_label_maps(batch, y)
+    known = [
+        is_labelled(labels if image.valid is None else np.ma.MaskedArray(labels, ~image.valid), unlabeled)
+        for image, labels in zip(batch.images, maps, strict=True)
+    ]
     pixels = list(map(np.flatnonzero, known))
     values = np.concatenate([np.ma.getdata(each)[own] for each, own in zip(maps, known, strict=True)])
     given = {name: metadata_maps(batch, each, name) for name, each in metadata.items()}
@@ -39,11 +38,29 @@ def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str
         name: np.concatenate([each[own] for each, own in zip(given[name], known, strict=True)])
         for name in given
     }
-    # Whoever has left pixels out, by the marker or by a weight of zero, has not forgotten to.
-    if unlabeled is not None and len(values) == n_unmasked and np.all(found.get("sample_weight", 1)):
-        refuse_blank(batch.images, maps, known, values)
     # Classifiers refuse numbers held as objects, as they are beside None.
     return Scribbles(pixels, np.array(values.tolist()) if values.dtype == object else values, found)
+
+
+def marks_blanks(maps: list[NDArray[Any]]) -> bool:
+    """Whether y itself shows how a pixel without a label is marked: by -1, or by a mask."""
+    return any(np.ma.is_masked(each) or matches(np.asarray(each), -1).any() for each in maps)
+
+
+def ask_for_blank(labels: NDArray[Any]) -> None:
+    """The rule for the blank. 0 is no label in napari and ilastik, and is a class in scikit-learn."""
+    if labels.dtype == bool or not len(labels):
+        return
+    if matches(labels, None).any():
+        raise ValueError("y holds None. If that marks the pixels without a label, set unlabeled=None.")
+    names, counts = np.unique(labels, return_counts=True)
+    doubtful = counts * ((10 * counts >= 9 * len(labels)) | matches(names, 0) | matches(names, ""))
+    if doubtful.any():
+        name, share = names[doubtful.argmax()].item(), doubtful.max() / len(labels)
+        raise ValueError(
+            f"{share:.0%} of y is {name!r}, which may be a class or may mark the pixels without a label. Set "
+            f"unlabeled={name!r} if it marks them, or unlabeled=None if every value is a class."
+        )
 
 
 def check_learnable(batch: ImageBatch, scribbles: Scribbles, unlabeled: Any) -> None:
@@ -58,10 +75,10 @@ def check_learnable(batch: ImageBatch, scribbles: Scribbles, unlabeled: Any) -> 
         )
 
 
-def thin_out(scribbles: Scribbles, limit: int) -> Scribbles:
-    """At most `limit` pixels, with rare classes whole, and weights that restore the classes' shares."""
+def thin_out(scribbles: Scribbles, limit: int) -> tuple[Scribbles, Any]:
+    """At most `limit` pixels, with rare classes whole; and weights that restore the classes' shares."""
     if len(scribbles.labels) <= limit:
-        return scribbles
+        return scribbles, 1.0
     classes, counts = np.unique(scribbles.labels, return_counts=True)
     ascending = np.sort(counts)
     # The greatest count such that the classes, each cut down to it, add up to the limit.
@@ -70,6 +87,4 @@ def thin_out(scribbles: Scribbles, limit: int) -> Scribbles:
     for name, count in zip(classes, counts, strict=True):
         keep[random.choice(np.flatnonzero(scribbles.labels == name), min(count, quota), replace=False)] = True
     kept = scribbles.subset(keep)
-    weights = np.maximum(counts / quota, 1)[np.searchsorted(classes, kept.labels)]
-    weights *= kept.metadata.get("sample_weight", 1)
-    return kept._replace(metadata=kept.metadata | {"sample_weight": weights})
+    return kept, np.maximum(counts / quota, 1)[np.searchsorted(classes, kept.labels)]

@@ -1,17 +1,28 @@
-"""What the shapes of X and y say about how X is meant, and the shapes that could mean two things."""
+"""The rule for axes: what settles the layout of X, and the shapes that are refused if nothing does."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._core.image import is_lazy, is_on_disk, shape_of
+from .._core.image import MAX_COLOURS, colour_axis, is_lazy, is_on_disk, shape_of
 
 Shape = tuple[int, ...]
-# An axis this short is more likely to hold colours than pixels.
-MAX_COLOURS = 4
-# So is one this short, at the end of an array whose other axes are far longer.
-MAX_BANDS = 16
+
+
+class Layout(NamedTuple):
+    """How X is to be read."""
+
+    channel_axis: int | None = None
+    image_shape: Any = None
+    # Of each image, channels aside, if that is known. Otherwise a bare array's images are 2-D.
+    n_dims: int | None = None
+    # Whether `fit` or label maps have confirmed it.
+    settled: bool = False
+
+    def is_one_image(self, shape: Shape) -> bool:
+        """Whether a bare array is one image, rather than a stack."""
+        return len(shape) <= (self.n_dims or 2) + (self.channel_axis is not None)
 
 
 def listed(X: Any) -> list[Any] | None:
@@ -28,11 +39,6 @@ def listed(X: Any) -> list[Any] | None:
     return None
 
 
-def is_nested(y: Any) -> bool:
-    """Whether this is a list of maps, rather than of labels."""
-    return isinstance(y, list | tuple) and len(shape_of(y)) > 1
-
-
 def spatial_shape(shape: Shape, channel_axis: int | None) -> Shape:
     """An image's shape without its channels."""
     if channel_axis is None:
@@ -45,108 +51,86 @@ def spatial_shape(shape: Shape, channel_axis: int | None) -> Shape:
     return tuple(side for axis, side in enumerate(shape) if axis != channel_axis % len(shape))
 
 
-def extra_axis(shape: Shape, spatial: Shape) -> int | None:
-    """The axis that an image has beyond its `spatial` shape, if there is exactly one more. The last is -1."""
-    axes = (-1, *range(len(shape) - 1)) if len(shape) > 1 else ()
-    return next((axis for axis in axes if spatial_shape(shape, axis) == spatial), None)
+def extra_axes(shape: Shape, spatial: Shape) -> list[int]:
+    """The axes that `spatial` may lack or have reduced to 1, and is otherwise `shape`. The last is -1."""
+    return [
+        axis if axis < len(shape) - 1 else -1
+        for axis in np.roll(range(len(shape)), 1).tolist()
+        if spatial in (shape[:axis] + shape[axis + 1 :], (*shape[:axis], 1, *shape[axis + 1 :]))
+    ]
 
 
-def channel_axis_from_labels(X: Any, y: Any) -> int | None:
-    """The axis of the first image that its label map lacks."""
+def settle_by_labels(layout: Layout, X: Any, y: Any, find_channels: bool) -> Layout:
+    """The first reading of X under which y is its label maps. `layout` itself if there is none."""
     images, maps = listed(X), listed(y)
-    shape, spatial = shape_of(images or X), shape_of(maps or y)
-    if shape == spatial:
-        return None
-    if images:
-        return extra_axis(shape[1:], spatial[1:] if spatial[:1] == shape[:1] else spatial)
-    if len(shape) == 3:
-        return extra_axis(shape, spatial[1:] if maps and len(maps) == 1 else spatial)
-    return extra_axis(shape[1:], spatial[1:]) if len(shape) > 3 else None
+    shape, labels = shape_of(images or X), shape_of(maps or y)
+    readings = [(shape[1:], labels[1:])] if shape[:1] == labels[:1] else []
+    if not images or len(images) == 1:
+        readings.append((shape[bool(images) :], labels[bool(maps) and len(maps or ()) == 1 :]))
+    for image, own in readings if layout.image_shape is None else ():
+        axes: list[Any] = extra_axes(image, own)
+        if layout.channel_axis is not None:
+            axes = [layout.channel_axis for at in axes if layout.channel_axis in _both_ways(at, len(image))]
+        elif image == own:
+            # A picture of the classes has the shape of a colour image too.
+            kind = np.dtype(getattr(maps[0] if maps else y, "dtype", np.uint8))
+            axes = [] if colour_axis(image) == -1 and (kind == np.uint8 or kind.kind == "f") else [None]
+        elif not find_channels:
+            axes = []
+        for axis in axes:
+            n_dims = len(image) - (axis is not None)
+            if n_dims >= (1 if images else 2) and layout.n_dims in (None, n_dims):
+                return Layout(axis, None, n_dims, settled=True)
+    return layout
 
 
-def refuse_ambiguous_array(shape: Shape, channel_axis: int | None, y: Any) -> None:
-    """Refuse a bare array that is probably neither one image nor a stack."""
-    if channel_axis is not None:
-        if len(shape) < 3:
-            raise ValueError(
-                f"X has shape {shape}, too few dimensions for an image with channels. Leave channel_axis "
-                "out for a grey image; a signal with channels goes in a list: [X]."
-            )
-    elif len(shape) == 1:
-        raise ValueError(f"X has shape {shape}. Reshape your data: one signal goes in a list, [X].")
-    elif len(shape) > 2:
-        # Also grey with a channel axis of its own, or with alpha, unless all the axes are that small.
-        few = shape[-1] in (3, 4) or (shape[-1] < 3 and min(shape[-3:-1]) > MAX_COLOURS)
-        if few or (shape[-1] <= MAX_BANDS and min(shape[-3:-1]) >= 8 * shape[-1]):
-            raise ValueError(
-                f"X has shape {shape}, so its last axis probably holds colour channels. Set channel_axis=-1 "
-                f"if it does. If it really is a stack of images {shape[-1]} pixels wide, pass list(X)."
-                + _unless_labels(y)
-            )
-    elif not is_nested(y) and shape_of(y) in (shape[:1], (shape[0], 1)) and shape[1] > 1:
+def _both_ways(axis: int, ndim: int) -> tuple[int, int]:
+    return axis % ndim, axis % ndim - ndim
+
+
+def check_bare_array(shape: Shape, layout: Layout, y: Any) -> None:
+    """Refuse an array that is probably neither one image nor a stack."""
+    axis = layout.channel_axis
+    if len(shape) < min(layout.n_dims or 2, 2) + (axis is not None):
         raise ValueError(
-            f"X has shape {shape} and y has one label for each row, so the rows are probably flattened "
-            "images. Set image_shape, such as (8, 8), or (-1,) for signals. One image goes in a list: [X]."
+            f"X has shape {shape}, too few dimensions for an image with channel_axis={axis}. Reshape your "
+            "data: a grey image needs no channel_axis, and one signal goes in a list, [X]."
         )
-    elif shape[1] <= 1024 and shape[0] >= max(256, (64 if shape[1] <= 64 else 128) * shape[1]):
+    if layout.is_one_image(shape):
+        if axis is None and len(shape) == 2 and shape[1] > 1 and shape_of(y) in (shape[:1], (shape[0], 1)):
+            raise ValueError(
+                f"X has shape {shape} and y has one label for each row, so the rows are probably flattened "
+                "images. Set image_shape, such as (8, 8), or (-1,) for signals. For one image, pass [X]."
+            )
+    elif axis is None:
+        if len(shape) > 2 >= (layout.n_dims or 2) and (shape[-1] in (3, 4) or colour_axis(shape) == -1):
+            raise ValueError(
+                f"X has shape {shape}, so its last axis probably holds colour channels. Set channel_axis=-1, "
+                f"or convert it to grey with rgb2gray. If it is a stack of images {shape[-1]} pixels wide, "
+                f"pass list(X).{_unless_labels(y)}"
+            )
+    elif not layout.settled and axis not in (0, -1) and 1 - len(shape) < axis < len(shape) - 2:
         raise ValueError(
-            f"X has shape {shape}, which looks like a pixel table rather than an image: were two scale-space "
-            "steps chained? Use one, or set them side by side in a FeatureUnion. If it is one tall image, "
-            "pass [X]; if its rows are flattened images, set image_shape."
+            f"X has shape {shape}, and channel_axis={axis} counts the axes of one image, where it is in the "
+            "middle. Set channel_axis=0 if each image has its channels first. Otherwise pass list(X) for a "
+            "stack, or [X] for one volume."
         )
 
 
-def refuse_ambiguous_image(shapes: list[Shape], channel_axis: int | None, y: Any, stacked: bool) -> None:
-    """Refuse images whose channels are probably not where `channel_axis` says, unless label maps agree."""
-    doubts = {_doubt(shape, channel_axis, stacked) for shape in set(shapes)}
-    if None not in doubts and not _labels_agree(y, spatial_shape(shapes[0], channel_axis), channel_axis):
-        raise ValueError(f"{_doubt(shapes[0], channel_axis, stacked)}{_unless_labels(y)}")
+def refuse_colour(shapes: list[Shape], layout: Layout, y: Any, stacked: bool) -> None:
+    """Refuse volumes that all look like colour images, unless something says that they are volumes."""
+    if layout.channel_axis is not None or layout.settled or layout.n_dims == len(shapes[0]):
+        return
+    # One or two slices in a list are a volume more often than they are channels.
+    axes = [colour_axis(shape, range(1 if stacked else 3, MAX_COLOURS + 1)) for shape in shapes]
+    if None not in axes:
+        raise ValueError(
+            f"An image of shape {shapes[0]} probably has colour channels: set channel_axis={axes[0]}. If it "
+            f"is a thin volume, pass volume[..., None] with channel_axis=-1.{_unless_labels(y)}"
+        )
 
 
 def _unless_labels(y: Any) -> str:
     """Label maps may have been meant to show where the channels are, and be at fault themselves."""
-    maps = listed(y)
-    shape = shape_of(maps[0] if maps else y)
+    shape = shape_of((listed(y) or [y])[0])
     return f" The labels, of shape {shape}, do not settle it." if len(shape) > 1 else ""
-
-
-def _doubt(shape: Shape, channel_axis: int | None, stacked: bool) -> str | None:
-    spatial = spatial_shape(shape, channel_axis)
-    short = [axis for axis in (-1, 0) if shape[axis] <= MAX_COLOURS < min(np.delete(shape, axis), default=0)]
-    if channel_axis is None:
-        # Two slices in a list are a volume more often than they are two channels.
-        if len(shape) > 2 and short and (short == [-1] or stacked or shape[0] > 2):
-            return (
-                f"An image of shape {shape} probably has colour channels: set channel_axis={short[0]}. If it "
-                "really is a thin volume, give it a channel axis: volume[..., None] with channel_axis=-1."
-            )
-        return None
-    n_channels = shape[channel_axis]
-    if n_channels <= MAX_COLOURS:
-        return None
-    if len(spatial) == 1 and spatial[0] < 2.5 * n_channels:
-        return (
-            f"An image of shape {shape} is probably grey, but channel_axis={channel_axis} makes it a signal "
-            f"with {n_channels} channels. Leave channel_axis out. If it really is such a signal, pass it "
-            "with shape (length, 1, n_channels) and channel_axis=-1."
-        )
-    if len(spatial) > 1 and short:
-        return (
-            f"channel_axis={channel_axis} gives an image of shape {shape} {n_channels} channels, but they "
-            f"are probably its axis of {shape[short[0]]}: set channel_axis={short[0]}, or leave it out for "
-            "a stack of grey images. If it really is that thin, move its short axis to the middle."
-        )
-    return None
-
-
-def _labels_agree(y: Any, spatial: Shape, channel_axis: int | None) -> bool:
-    maps = listed(y) or y
-    if spatial not in (shape_of(maps), shape_of(maps)[1:]) or (len(shape_of(maps)) < 2):
-        return False
-    if channel_axis is not None or spatial[-1] not in (3, 4):
-        return True
-    # A picture of the classes, in colours or in grey read as RGB, has the shape of a colour image too.
-    first = maps if shape_of(maps) == spatial else maps[0]
-    if not isinstance(first, np.ndarray) or (first.dtype == np.uint8 and first.max() > 127):
-        return False
-    return bool(np.any(first != first[..., :1]))

@@ -1,12 +1,15 @@
 """The one place where estimators that an earlier release stored are brought up to date."""
 
 import inspect
+import warnings
 from typing import Any
 
 import numpy as np
+from packaging.version import Version
 from sklearn.base import BaseEstimator
 
 from .. import __version__
+from .steps import leaves
 
 VERSION_KEY = "_areascale_version"
 
@@ -28,11 +31,35 @@ class StoredEstimator(BaseEstimator):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = dict(state)
-        if state.pop(VERSION_KEY, "0.1.0") == "0.1.0":
+        version = Version(state.pop(VERSION_KEY, "0.1.0"))
+        if version > Version(__version__):
+            warnings.warn(
+                f"This {type(self).__name__} was stored by sklearn_areascale {version}, which is newer than "
+                f"this one, {__version__}, so its results may be wrong. Upgrade, or fit it again.",
+                stacklevel=2,
+            )
+        if version <= Version("0.1.0"):
             state = _added_since_0_1(type(self)) | state
             if "granulometry_" in state:
                 state.setdefault("gains_", np.ones(len(state["scales_"]), np.int64))
+        if version <= Version("0.2.0"):
+            _update_0_2(state)
         super().__setstate__(state)
+
+
+def _update_0_2(state: dict[str, Any]) -> None:
+    if scale := state.get("_grey_scale"):
+        # The least and the greatest of the images' peaks were kept.
+        dtype, dimmest, brightest = scale
+        state["_grey_scale"] = (
+            dtype,
+            0.0,
+            brightest,
+            dtype == "uint16" and not (dimmest % 257 or brightest % 257),
+        )
+    if "_first_row" in state:
+        first = next(leaves(state["transformer_"], first_only=True))
+        state |= {name: getattr(first, name, None) for name in ("n_dims_in_", "n_channels_in_")}
 
 
 def _added_since_0_1(kind: type) -> dict[str, Any]:

@@ -5,17 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils import _safe_indexing
+from sklearn.utils.validation import has_fit_parameter
 
 from .._core.image import holds_lazy, is_on_disk
-from .composites import Opener, Source, entries
+from .composites import Opener, Source, entries, is_own
 from .crops import Crops, frame_round, labelled_corners
 from .driver import Driver
 from .images import ImageBatch, list_images, read_images, split_channels
-from .pixels import OwnRows, PixelTransformer, to_mask
+from .labels import read_label_maps
+from .pixels import OwnRows, to_mask
 from .samples import sample_near, sample_pixels
-from .scribbles import Scribbles, check_learnable, read_scribbles, thin_out
-from .shapes import listed, spatial_shape
+from .scribbles import Scribbles, ask_for_blank, check_learnable, marks_blanks, read_scribbles, thin_out
+from .shapes import Layout, listed, spatial_shape
+from .steps import chain, fit_earlier_steps
 from .windows import Grid, Pixels, Region, whole_box
+
+# A semi-supervised classifier gets this many labelled rows at most, and this many of the images at large.
+MAX_LABELLED_ROWS, N_IMAGE_ROWS = 100_000, 6000
 
 
 class Training(NamedTuple):
@@ -27,15 +33,27 @@ class Training(NamedTuple):
 
     @classmethod
     def read(
-        cls, transformer: Any, X: Any, y: Any, layout: dict[str, Any], unlabeled: Any, params: dict[str, Any]
+        cls,
+        transformer: Any,
+        X: Any,
+        y: Any,
+        layout: Layout,
+        unlabeled: Any,
+        ask: bool,
+        params: dict[str, Any],
     ) -> "Training":
-        """Read X and y, of which only crops if X is Dask's, or is on disk and the transformer allows."""
+        """Read X and y, of which only crops if X is Dask's, or is on disk and the transformer allows.
+
+        With `ask`, the user has not said what marks a pixel without a label.
+        """
         if (crops := _crops(transformer, X, y, layout, unlabeled)) is not None:
             batch, y = crops.images(), crops.labels(y)
             params = {key: crops.metadata(value) for key, value in params.items()}
         else:
-            batch = read_images(X, **layout, y=y)
+            batch = read_images(X, layout, y)
         scribbles = read_scribbles(batch, y, unlabeled, params)
+        if ask and not (marks_blanks(read_label_maps(batch, y)) if crops is None else crops.has_blanks):
+            ask_for_blank(scribbles.labels)
         check_learnable(batch, scribbles, unlabeled)
         return cls(batch, scribbles, crops)
 
@@ -59,16 +77,17 @@ class Training(NamedTuple):
     def fit_rows(self, driver: Driver, classifier: Any) -> Any:
         """Fit the steps on rows and the classifier, and return the labelled rows.
 
-        A classifier may set `_max_rows`, if it gains nothing from more; and `_n_sample_rows`, to be given
-        that many `image_rows`, labelled or not. If the transformers can describe a window in an altered copy,
-        it then also gets the same pixels' `altered_rows`.
+        A classifier whose `fit` takes `image_rows` is semi-supervised, also at the end of a Pipeline. It gets
+        a sample of all the pixels there, and in `altered_rows` the same pixels of augmented images.
         """
         driver.fit_row_steps(self._sample)
-        scribbles = thin_out(self.scribbles, getattr(classifier, "_max_rows", len(self.scribbles.labels)))
-        size = getattr(classifier, "_n_sample_rows", 0)
-        sample = sample_near(self._regions(), self.scribbles.pixels, size) if size else []
+        last = chain(classifier)[-1]
+        scribbles, weights, sample = self.scribbles, 1.0, list[Pixels]()
+        if has_fit_parameter(last, "image_rows"):
+            scribbles, weights = thin_out(scribbles, MAX_LABELLED_ROWS)
+            sample = sample_near(self._regions(), self.scribbles.pixels, N_IMAGE_ROWS)
         # Both are read in one pass.
-        pixels = list(map(np.union1d, scribbles.pixels, sample)) if size else scribbles.pixels
+        pixels = list(map(np.union1d, scribbles.pixels, sample)) if sample else scribbles.pixels
         table, starts = driver.rows(pixels), np.cumsum([0, *map(len, pixels)])
 
         def rows_of(chosen: list[Pixels]) -> Any:
@@ -79,11 +98,18 @@ class Training(NamedTuple):
 
         rows, order = rows_of(scribbles.pixels), self._order(scribbles.pixels)
         params = {key: value[order] for key, value in scribbles.metadata.items()}
-        if size:
-            params["image_rows"] = rows_of(sample)
-            if altered := _on_altered_copies(driver):
-                params["altered_rows"] = _safe_indexing(altered.rows(sample), self._order(sample))
-        classifier.fit(rows, scribbles.labels[order], **params)
+        if not sample:
+            classifier.fit(rows, scribbles.labels[order], **params)
+            return rows
+        tables = {"image_rows": rows_of(sample)}
+        if has_fit_parameter(last, "altered_rows") and (altered := _on_altered_copies(driver)):
+            tables["altered_rows"] = _safe_indexing(altered.rows(sample), self._order(sample))
+        X, params = fit_earlier_steps(classifier, rows, scribbles.labels[order], params)
+        for step in chain(classifier)[:-1]:
+            tables = {name: step.transform(each) for name, each in tables.items()}
+        if scribbles is not self.scribbles:
+            params["sample_weight"] = np.asarray(weights)[order] * params.get("sample_weight", 1)
+        last.fit(X, scribbles.labels[order], **params, **tables)
         return rows
 
     def _order(self, pixels: list[Pixels]) -> Pixels | slice:
@@ -119,7 +145,7 @@ def _margins(transformer: Any, ndim: int) -> list[Any]:
     """The margin of each step that makes rows, or None if it needs whole images."""
     margins = []
     for before, step in entries(transformer):
-        if isinstance(step, PixelTransformer) and all(hasattr(each, "_convert_image") for each in before):
+        if is_own(before, step):
             # A margin may depend on this, which is otherwise learnt at fit.
             step.n_dims_in_ = ndim
             margins.append(step._margin())
@@ -128,11 +154,11 @@ def _margins(transformer: Any, ndim: int) -> list[Any]:
     return margins
 
 
-def _crops(transformer: Any, X: Any, y: Any, layout: dict[str, Any], unlabeled: Any) -> Crops | None:
-    lazy, axis = holds_lazy(X), layout["channel_axis"]
-    if layout["image_shape"] is not None or not (lazy or any(map(is_on_disk, listed(X) or [X]))):
+def _crops(transformer: Any, X: Any, y: Any, layout: Layout, unlabeled: Any) -> Crops | None:
+    lazy, axis = holds_lazy(X), layout.channel_axis
+    if layout.image_shape is not None or not (lazy or any(map(is_on_disk, listed(X) or [X]))):
         return None
-    form, arrays = list_images(X, **layout, y=y, settled=False)
+    form, arrays = list_images(X, layout, y)
     margins = _margins(transformer, len(spatial_shape(arrays[0].shape, axis)))
     if lazy:
         from .lazy_pixels import check_lazy  # Dask is optional.

@@ -1,16 +1,20 @@
 """The walk over images, their blocks and the runs of each block, on threads and with progress."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
-from sklearn import config_context, get_config
+from joblib import effective_n_jobs
+from sklearn import get_config, set_config
+from sklearn.utils.parallel import Parallel, delayed
 from tqdm.auto import tqdm
 
 from .._core.threads import Mapper, thread_map
 from .windows import Block, Pixels, ReadRun, Region, runs
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def visit(
@@ -27,11 +31,10 @@ def visit(
     Runs depend on the blocks alone, so even a matrix product gives the same bits on any number of threads.
     """
 
-    @_with_config
     def work_on(readers: list[ReadRun], pixels: Pixels, run: slice) -> None:
         work(pixels[run], [read(run) for read in readers])
 
-    with thread_map(n_threads) as mapper:
+    with thread_map(n_threads, partial(set_config, **get_config())) as mapper:
         streams = [source(blocks, mapper, n_threads) for source in sources]
         for block in blocks:
             pixels = block.pixels(region.frame)
@@ -42,34 +45,41 @@ def visit(
             progress(1 / len(blocks))
 
 
-def for_each_image(
-    function: Callable[[int, int, Any], None], images: Sequence[int], n_threads: int, verbose: bool
-) -> None:
-    """Call `function(image, n_threads, progress)`. Threads go to whole images if there are enough."""
-    n_images = len(images)
-    across = n_threads > 1 and n_images >= 2 * n_threads
+def map_images(
+    function: Callable[[Item], Result],
+    images: Sequence[Item],
+    n_jobs: int | None,
+    verbose: bool,
+    **options: Any,
+) -> list[Result]:
+    """Apply `function` to each image: on threads, unless a joblib backend says otherwise."""
+    progress = tqdm(images, unit="image", disable=not verbose)
+    if (n_workers := effective_n_jobs(n_jobs)) == 1:
+        return _map(function, progress)
+    # A task costs as much as a small image does, so each takes several.
+    remaining, size = iter(progress), min(len(images) // (8 * n_workers) + 1, 16)
+    tasks = (delayed(_map)(function, group) for group in iter(lambda: list(islice(remaining, size)), []))
+    return [result for group in Parallel(n_jobs, prefer="threads", **options)(tasks) for result in group]
+
+
+def _map(function: Callable[[Item], Result], images: Iterable[Item]) -> list[Result]:
+    return list(map(function, images))
+
+
+def share_threads(
+    function: Callable[[int, int, Any], Result], images: Sequence[int], n_threads: int, verbose: bool
+) -> list[Result]:
+    """Map `function(image, n_threads, progress)`. Threads go to whole images if there are enough."""
+    n_outer, n_inner = (n_threads, 1) if len(images) >= 2 * n_threads else (1, n_threads)
     layout = "{percentage:3.0f}%|{bar}| {n:.4g}/{total} images [{elapsed}<{remaining}]"
-    with tqdm(total=n_images, disable=not verbose, bar_format=layout) as bar:
+    with tqdm(total=len(images), disable=not verbose, bar_format=layout) as bar:
 
         def advance(share: float) -> None:
             # Rounded shares must not add up to more than the whole.
-            bar.update(min(share, n_images - bar.n))
+            bar.update(min(share, len(images) - bar.n))
 
-        @_with_config
-        def run(image: int) -> None:
-            function(image, 1 if across else n_threads, advance)
-
-        with thread_map(n_threads if across else 1) as mapper:
-            list(mapper(run, images))
-        advance(n_images)
-
-
-def _with_config(function: Callable[..., None]) -> Callable[..., None]:
-    """Take scikit-learn's settings, such as `transform_output`, along to other threads."""
-    config, thread = get_config(), threading.get_ident()
-
-    def call(*arguments: Any) -> None:
-        with nullcontext() if threading.get_ident() == thread else config_context(**config):
-            function(*arguments)
-
-    return call
+        done = map_images(
+            lambda at: function(at, n_inner, advance), images, n_outer, False, require="sharedmem"
+        )
+        advance(len(images))
+    return done

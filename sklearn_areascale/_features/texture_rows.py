@@ -113,7 +113,7 @@ def texture_row(areas: NDArray[np.int64], given: Any) -> TextureRow:
     check_choice(given.pooling, "pooling", ("spectrum", "mean_shift"))
     check_choice(given.polarity, "polarity", ("both", *POLARITIES))
     for name in ("oriented", "brightness", "mix_channels"):
-        if not isinstance(getattr(given, name), bool | np.bool_):
+        if not isinstance(getattr(given, name), bool | np.bool_ | None):
             raise TypeError(f"{name} must be True or False, not {getattr(given, name)!r}.")
     n_clusters = check_count(given.n_clusters, "n_clusters")
     bandwidth = DEFAULT_BANDWIDTH if given.bandwidth is None else given.bandwidth

@@ -20,6 +20,7 @@ def load_image_folder(
     *,
     as_gray: bool = True,
     exclude: str | Sequence[str] = (),
+    check_layout: bool = True,
     return_X_y: bool = False,
 ) -> Bunch | tuple[list[NDArray[Any]], NDArray[np.str_]]:
     """Load labelled images of any sizes from a folder that has one subfolder for each class.
@@ -42,6 +43,8 @@ def load_image_folder(
     exclude : str or sequence of str, default=()
         Names of files and folders to leave out, at any depth, with shell wildcards: ``"masks"`` or
         ``"*_preview.png"``.
+    check_layout : bool, default=True
+        Refuse folders whose names suggest splits, masks or a wrapper. False takes each for a class.
     return_X_y : bool, default=False
         Return ``(images, target)`` in place of a Bunch.
 
@@ -71,7 +74,8 @@ def load_image_folder(
     >>> data.target_names, [image.shape for image in data.images]
     (['bark', 'wool'], [(20, 20), (30, 40)])
     """
-    classes = find_classes(Path(path).expanduser(), [exclude] if isinstance(exclude, str) else exclude)
+    patterns = [exclude] if isinstance(exclude, str) else exclude
+    classes = find_classes(Path(path).expanduser(), patterns, check_layout)
     found = _read_files(classes, as_gray)
     files, images = list(found), list(found.values())
     if not as_gray:

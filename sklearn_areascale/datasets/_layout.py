@@ -24,10 +24,11 @@ FOREIGN = re.compile(
 CLUTTER = (".*", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 MASK_WORDS = r"masks?|labels?|annot(ations?)?|seg(mentations?)?|gt|ground[ _-]?truth"
 IMAGE_WORDS = r"images?|imgs?|raw"
-SPLIT_WORDS = [rf"({word})(set|data)?" for word in ("train(ing)?", "test(ing)?", "e?val|valid(ation)?")]
+TRAINING_WORDS = r"train(ing)?(set|data)?"
+SPLIT_WORDS = r"(test(ing)?|e?val|valid(ation)?)(set|data)?"
 
 
-def find_classes(root: Path, exclude: Sequence[str]) -> dict[Path, str]:
+def find_classes(root: Path, exclude: Sequence[str], check_layout: bool) -> dict[Path, str]:
     """Each image file under `root` with the name of its class, in order."""
     patterns = [*CLUTTER, *map(_composed, exclude)]
     folders = {entry: _find_images(entry, patterns) for entry in _visible(root, patterns) if entry.is_dir()}
@@ -37,9 +38,13 @@ def find_classes(root: Path, exclude: Sequence[str]) -> dict[Path, str]:
             f"No subfolder of {root} has images. Put each class in a folder of its own, as in "
             f"{root / 'wool' / '1.png'}."
         )
-    _check_classes(root, classes)
-    for folder, files in classes.items():
-        _check_masks(folder, files)
+    try:
+        if check_layout:
+            _check_classes(root, classes)
+            for folder, files in classes.items():
+                _check_masks(folder, files)
+    except ValueError as error:
+        raise ValueError(f"{error} To read the folder as it is, pass check_layout=False.") from None
     if empty := [_composed(folder.name) for folder in folders if folder not in classes]:
         warnings.warn(f"These subfolders of {root} have no images and are left out: {empty}.", stacklevel=3)
     return {file: _composed(folder.name) for folder, files in classes.items() for file in files}
@@ -83,11 +88,11 @@ def _has_word(name: str, words: str) -> bool:
 
 def _check_classes(root: Path, classes: dict[Path, list[Path]]) -> None:
     """Refuse folders that are splits, kinds of file or a wrapper, and not classes."""
-    splits = [[folder for folder in classes if _has_word(folder.name, words)] for words in SPLIT_WORDS]
-    if (
-        sum(map(bool, splits)) > 1
-        and len(found := dict.fromkeys(one for split in splits for one in split)) > 1
-    ):
+    training = [folder for folder in classes if _has_word(folder.name, TRAINING_WORDS)]
+    # Without a training set beside it, such a word must be the whole name: "failed_test" is a class.
+    is_split = _has_word if training else lambda name, words: re.fullmatch(words, name, re.I)
+    others = [folder for folder in classes if folder not in training and is_split(folder.name, SPLIT_WORDS)]
+    if others and len(found := training + others) > 1:
         raise ValueError(
             f"{root} holds splits of a data set, not classes. Pass one at a time: "
             f"{' or '.join(map(str, found))}. Each needs a subfolder for each class."
@@ -124,5 +129,5 @@ def _check_masks(folder: Path, files: list[Path]) -> None:
         other = next(one for one in files if one not in masks)
         raise ValueError(
             f"{file} seems to be a mask, but it would be a sample of its class like those in {other.parent}. "
-            f"Leave the masks out with exclude={pattern!r}, or rename them if they are samples."
+            f"Leave the masks out with exclude={pattern!r}."
         )

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numpy as np
-from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import MetadataRequest
 
+from .._estimation.base import ImageEstimator
 from .._estimation.images import read_images, row_numbers
 from .._estimation.labels import pixel_rows
 from .._estimation.scribbles import read_scribbles
-from .._estimation.steps import active_steps, image_layout, searched
+from .._estimation.steps import chain, image_layout, unwrapped
 from ._accuracy import clustering_accuracy
 from ._iou import mean_iou
 
@@ -86,18 +86,16 @@ def mean_iou_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -
 
 def _labels(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
     """The true and the predicted labels, and the metrics' options."""
-    estimator = last = searched(estimator)
-    if isinstance(estimator, Pipeline):
-        *earlier, last = (step for _, step in active_steps(estimator))
-        if image_layout(last):
-            for step in earlier:
-                X = step.transform(X)
-            estimator = last
-    if hasattr(estimator, "_predict_labelled"):
-        true, predicted, weights = estimator._predict_labelled(X, y, sample_weight)
-        return true, predicted, {"sample_weight": weights, "unlabeled": None}
-    predicted, layout = estimator.predict(X), image_layout(estimator)
-    batch = read_images(X, **layout, settled=True) if layout else None
+    estimator = unwrapped(estimator)
+    *earlier, last = chain(estimator)
+    if last is not estimator and image_layout(last):
+        for step in earlier:
+            X = step.transform(X)
+        return _labels(last, X, y, sample_weight)
+    if isinstance(estimator, ImageEstimator) and (found := estimator._predict_labelled(X, y, sample_weight)):
+        return found[0], found[1], {"sample_weight": found[2], "unlabeled": None}
+    predicted, layout = estimator.predict(X), image_layout(estimator, fitted=True)
+    batch = read_images(X, layout) if layout else None
     is_flat = getattr(predicted, "ndim", None) == 1 and np.ndim(predicted[:1].tolist()) == 1
     if batch is None or (is_flat and len(predicted) != sum(image.n_pixels for image in batch.images)):
         # The samples are rows of a table, or whole images.

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._estimation.images import ChannelImage, read_images
+from .._estimation.shapes import Layout
 
 try:
     import matplotlib as mpl
@@ -77,7 +78,7 @@ def add_legend(ax: Any, handles: Sequence[Any], names: Sequence[str], **options:
 
 def read_drawable(image: Any, channel_axis: int | None, ndims: tuple[int, ...]) -> ChannelImage:
     """Read one image, which must have one of `ndims` dimensions, channels aside."""
-    (checked,) = read_images([image], channel_axis=channel_axis).images
+    (checked,) = read_images([image], Layout(channel_axis)).images
     if len(checked.shape) not in ndims:
         kinds = "a signal or one 2-D image" if 1 in ndims else "one 2-D image"
         raise ValueError(

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._estimation.images import ChannelImage
+from .._estimation.shapes import Layout
 from .._estimation.steps import image_layout
 from ._drawing import (
     add_legend,
@@ -188,7 +189,7 @@ class LabelMapDisplay:
         LabelMapDisplay
             The display, drawn.
         """
-        channel_axis = image_layout(estimator).get("channel_axis")
+        channel_axis = (image_layout(estimator, fitted=True) or Layout()).channel_axis
         read_drawable(image, channel_axis, (2,))
 
         def predict(method: Any) -> Any:

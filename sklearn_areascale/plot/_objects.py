@@ -9,7 +9,7 @@ from skimage.segmentation import find_boundaries
 from sklearn.utils.validation import check_is_fitted
 
 from .._core.checks import check_count, check_spacing
-from .._estimation.steps import searched
+from .._estimation.steps import unwrapped
 from .._size_segmenter import SizeSegmenter
 from ._drawing import (
     add_legend,
@@ -326,7 +326,7 @@ class OutlineDisplay:
 
 
 def _fitted_segmenter(estimator: Any) -> SizeSegmenter:
-    segmenter = searched(estimator)
+    segmenter = unwrapped(estimator)
     if not isinstance(segmenter, SizeSegmenter):
         raise TypeError(
             f"estimator must be a SizeSegmenter, not {type(segmenter).__name__}. For a label image, use "

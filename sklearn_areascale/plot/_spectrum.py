@@ -11,7 +11,7 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from .._core.checks import check_count
-from .._estimation.steps import active_steps, leaves, searched
+from .._estimation.steps import active_steps, leaves, unwrapped
 from .._hat_features import HatFeatures
 from .._texture_classifier import TextureClassifier
 from ._drawing import COLOURS, add_legend, class_colours, class_names, label_areas, make_panels
@@ -202,7 +202,7 @@ def _hat_features(estimator: Any, X: Any) -> tuple[Any, Any]:
     """The rows and names from the HatFeatures within an estimator, after whatever comes before it."""
     given = type(estimator).__name__
     while True:
-        estimator = searched(estimator)
+        estimator = unwrapped(estimator)
         if isinstance(estimator, TextureClassifier):
             images = estimator._read_finite(X, reset=False)
             estimator, X = estimator.transformer_, estimator._rows().hand_over(images)
@@ -222,7 +222,7 @@ def _hat_features(estimator: Any, X: Any) -> tuple[Any, Any]:
 
 
 def _describes_textures(step: Any) -> bool:
-    return isinstance(searched(step), HatFeatures | TextureClassifier | Pipeline)
+    return isinstance(unwrapped(step), HatFeatures | TextureClassifier | Pipeline)
 
 
 def _volumes(parts: dict[int, dict[str, str]], names: Sequence[str]) -> dict[int, dict[str, str]]:

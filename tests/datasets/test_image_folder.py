@@ -329,3 +329,16 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
     (tmp_path / "root/b").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "root/a/again").symlink_to(tmp_path / "root")
     assert load_image_folder(tmp_path / "root").target.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("names", [("failed_test", "valid"), ("crash test", "val d'Isere"), ("car", "train")])
+def test_a_word_of_a_split_in_a_name_is_no_split(tmp_path, names):
+    root = folder_of(tmp_path, *(f"{name}/1.png" for name in names))
+    assert load_image_folder(root).target.tolist() == list(names)
+
+
+def test_the_checks_of_a_layout_can_be_overruled(tmp_path):
+    root = folder_of(tmp_path, "test/1.png", "train/1.png", "train/1_mask.png")
+    with pytest.raises(ValueError, match="check_layout=False"):
+        load_image_folder(root)
+    assert load_image_folder(root, check_layout=False).target.tolist() == ["test", "train", "train"]

@@ -1,15 +1,20 @@
 """Calls of scikit-learn's tools that would be wrong in silence. These also fail if it renames a caller."""
 
+import functools
+
 import numpy as np
 import pytest
 from sklearn import model_selection as tools
+from sklearn.base import clone
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 from sklearn.experimental import enable_halving_search_cv  # noqa: F401
-from sklearn.metrics import f1_score, make_scorer
+from sklearn.metrics import accuracy_score, make_scorer
 from sklearn.mixture import GaussianMixture
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline, make_union
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import Pipeline, make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer
 
 from sklearn_areascale import (
     AOCScaleSpace,
@@ -18,9 +23,11 @@ from sklearn_areascale import (
     HatFeatures,
     ICMSegmenter,
     PixelClassifier,
+    SizeSegmenter,
+    TextureClassifier,
 )
 from sklearn_areascale.datasets import make_coins
-from sklearn_areascale.metrics import clustering_accuracy_scorer, mean_iou
+from sklearn_areascale.metrics import clustering_accuracy, clustering_accuracy_scorer, mean_iou
 
 SCENES = [make_coins((30, 32), areas=(20, 60), counts=1, random_state=seed) for seed in range(4)]
 IMAGES, MAPS = map(list, zip(*SCENES, strict=True))
@@ -39,47 +46,100 @@ def test_scales_are_not_chosen_by_a_clusterers_own_score(clusterer, y, search):
         getattr(tools, search)(pipeline(clusterer), SCALES, cv=2, n_jobs=2).fit(IMAGES, y)
 
 
+@pytest.mark.parametrize("n_jobs", [1, 2])
 @pytest.mark.parametrize(
-    "call",
+    ("steps", "grid"),
     [
-        lambda model: tools.cross_val_score(model, IMAGES, MAPS, cv=2),
-        lambda model: tools.learning_curve(model, IMAGES, MAPS, cv=2, train_sizes=[1]),
-        lambda model: tools.permutation_test_score(model, IMAGES, np.stack(MAPS), cv=2),
-        lambda model: tools.validation_curve(
-            model, IMAGES, None, param_name="featureunion__n_jobs", param_range=[1], cv=2
+        (
+            {"features": "passthrough", "last": KMeans(3)},
+            {"features": [AOCScaleSpace((0,)), AOCScaleSpace()]},
         ),
+        (
+            {"features": AOCScaleSpace(), "last": GaussianNB()},
+            {"features__scales": [(0,)], "last": [KMeans()]},
+        ),
+        ({"features": AOCScaleSpace(), "pca": PCA(), "last": KMeans(3)}, {"pca__n_components": [1, 2]}),
     ],
 )
-def test_nor_do_the_other_tools_use_it(call):
+def test_the_candidate_is_judged_and_not_the_template(steps, grid, n_jobs):
     with pytest.raises(ValueError, match="Without scoring"):
-        call(make_pipeline(make_union(AOCScaleSpace(), AOCScaleSpace((0,)), n_jobs=2), KMeans(3)))
+        tools.GridSearchCV(Pipeline(list(steps.items())), grid, cv=2, n_jobs=n_jobs).fit(IMAGES)
 
 
-@pytest.mark.parametrize(
-    "model", [PixelClassifier(), ICMSegmenter(), pipeline()], ids=["maps", "own", "rows"]
-)
-def test_a_search_whose_every_score_would_fail_picks_nothing(model):
-    for scoring in ("accuracy", ["accuracy"], {"right": "accuracy"}, make_scorer(f1_score)):
-        with pytest.raises(ValueError, match="cannot read label maps"):
-            tools.GridSearchCV(model, {}, cv=2, scoring=scoring, refit=False).fit(IMAGES, MAPS)
-    with pytest.raises(ValueError, match="y is None"):
-        tools.GridSearchCV(model, {}, cv=2, scoring=clustering_accuracy_scorer).fit(IMAGES)
+def test_nor_is_a_curve_drawn_over_features_by_it():
+    model = make_pipeline(make_union(AOCScaleSpace(), AOCScaleSpace((0,)), n_jobs=2), KMeans(3))
+    with pytest.raises(ValueError, match="Without scoring"):
+        tools.validation_curve(model, IMAGES, None, param_name="featureunion__n_jobs", param_range=[1], cv=2)
+
+
+@pytest.mark.parametrize("y", [MAPS, None], ids=["labels", "none"])
+def test_whole_clusterers_may_be_searched(y):
+    grid = {"kmeans": [KMeans(1), KMeans(3, random_state=0)]}
+    assert tools.GridSearchCV(pipeline(), grid, cv=2).fit(IMAGES, y).best_index_ == 1
+
+
+def test_a_template_that_no_candidate_keeps_is_not_refused():
+    template = Pipeline([("features", HatFeatures()), ("last", KMeans(2))])
+    grid = {"features__image_shape": [(30, 32)], "last": [KNeighborsClassifier(1)]}
+    table = np.reshape([IMAGES[0], 255 - IMAGES[0]] * 2, (4, -1))
+    assert tools.GridSearchCV(template, grid, cv=2).fit(table, [0, 1, 0, 1]).best_score_ == 1
+
+
+def flat_accuracy(true, predicted, metric):
+    return metric(np.ravel(true), np.ravel(predicted))
+
+
+class FlatScorer:
+    def __init__(self, metric):
+        self.metric = metric
+
+    def __call__(self, model, X, y):
+        return flat_accuracy(y, model.predict(X), self.metric)
+
+
+def test_a_scorer_may_flatten_the_maps_for_one_of_scikit_learns_metrics():
+    model = PixelClassifier(AOCScaleSpace((8, 40)), GaussianNB(), None)
+    wrapped = functools.wraps(accuracy_score)(lambda *maps: flat_accuracy(*maps, accuracy_score))
+    for scoring in (FlatScorer(accuracy_score), make_scorer(wrapped)):
+        assert tools.cross_val_score(model, IMAGES, MAPS, cv=2, scoring=scoring).min() > 0.9
+
+
+def pooled(rows):
+    return rows.reshape(-1, IMAGES[0].size, rows.shape[1]).mean(axis=1)
+
+
+@pytest.mark.parametrize("last", [KNeighborsClassifier(1), KMeans(2, random_state=0)], ids=str)
+def test_a_pipeline_may_pool_the_rows_of_each_image(last):
+    images, y = [IMAGES[0], 255 - IMAGES[0]] * 2, [0, 1, 0, 1]
+    model = make_pipeline(AOCScaleSpace(), FunctionTransformer(pooled), last)
+    assert clustering_accuracy(y, tools.cross_val_predict(model, images, y, cv=2)) == 1
+
+
+def test_a_function_that_does_not_pool_them_is_found_out():
+    model = make_pipeline(AOCScaleSpace(), FunctionTransformer(lambda rows: rows * 2), KMeans(2))
+    with pytest.raises(ValueError, match="Use PixelClassifier"):
+        tools.cross_val_predict(model, IMAGES, cv=2)
 
 
 def test_a_metric_of_maps_can_be_made_a_scorer():
-    model = PixelClassifier(AOCScaleSpace((8, 40)), GaussianNB())
+    model = PixelClassifier(AOCScaleSpace((8, 40)), GaussianNB(), None)
     assert tools.cross_val_score(model, IMAGES, MAPS, cv=2, scoring=make_scorer(mean_iou)).min() > 0.5
 
 
-def test_cross_val_predict_says_how_to_get_probabilities():
-    with pytest.raises(ValueError, match="return_estimator=True"):
-        tools.cross_val_predict(PixelClassifier(), IMAGES, MAPS, cv=2, method="predict_proba")
-
-
-def test_new_channels_are_not_taken_for_a_stack():
-    steps = ChannelTransformer(PCA(6)), AOCScaleSpace()
+@pytest.mark.parametrize("form", [list, np.stack])
+@pytest.mark.parametrize("wrap", [lambda step: step, make_pipeline], ids=["bare", "nested"])
+@pytest.mark.parametrize("last", [AOCScaleSpace(), TextureClassifier(n_copies=1)], ids=str)
+def test_new_channels_are_not_taken_for_a_stack_or_a_volume(last, wrap, form):
+    cubes = form([np.dstack(IMAGES * 2), 255 - np.dstack(IMAGES * 2)])
     with pytest.raises(ValueError, match="Set its channel_axis=-1"):
-        make_pipeline(*steps).fit(np.dstack(IMAGES * 2))
+        make_pipeline(wrap(ChannelTransformer(PCA(6))), wrap(last)).fit(cubes, [0, 1])
+    told = make_pipeline(ChannelTransformer(PCA(6)), clone(last).set_params(channel_axis=-1))
+    assert told.fit(cubes, [0, 1])[-1].n_channels_in_ == 6
+
+
+def test_a_pixel_table_is_not_taken_for_an_image():
+    with pytest.raises(ValueError, match="pixel table"):
+        make_pipeline(AOCScaleSpace(), AOCScaleSpace()).fit(IMAGES[0][:3, :3])
 
 
 def test_searches_that_make_sense_are_left_alone():
@@ -106,6 +166,18 @@ def test_cross_val_predict_keeps_the_masks_of_a_stack(n_jobs):
     assert stack.mask.any() and (maps.mask == stack.mask).all()
 
 
+def test_the_type_of_a_prediction_does_not_depend_on_the_caller():
+    stack, types = np.ma.masked_less(np.stack(IMAGES), 64), set()
+
+    class Spy(PixelClassifier):
+        def predict(self, X):
+            types.add(type(maps := super().predict(X)))
+            return maps
+
+    tools.cross_val_predict(Spy(*pipeline()), stack, cv=2)
+    assert np.ma.isMaskedArray(Spy(*pipeline()).fit(stack).predict(stack)) and len(types) == 1
+
+
 @pytest.mark.parametrize(
     ("model", "image"),
     [
@@ -118,6 +190,14 @@ def test_cross_val_predict_keeps_the_masks_of_a_stack(n_jobs):
 def test_one_image_is_not_cut_into_strips(model, image, tool):
     with pytest.raises(ValueError, match="strips"):
         tool(model, image, MAPS[0])
+
+
+def test_nor_is_it_in_a_search_or_as_a_volume():
+    template = Pipeline([("segmenter", "passthrough")])
+    with pytest.raises(ValueError, match="strips"):
+        tools.GridSearchCV(template, {"segmenter": [ICMSegmenter()]}, scoring=FlatScorer(max)).fit(IMAGES[0])
+    with pytest.raises(ValueError, match="strips"):
+        tools.cross_val_score(SizeSegmenter(spacing=(2, 1, 1)), np.stack(IMAGES), np.stack(MAPS), cv=2)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "f8"])

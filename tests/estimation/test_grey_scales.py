@@ -1,4 +1,4 @@
-"""The same picture in another dtype or on another scale gets the same answer, or is refused."""
+"""The rule for grey values: numbers are numbers, but for the conversions between the three whites."""
 
 import dask.array as da
 import numpy as np
@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from skimage import data, util
 from sklearn.base import clone
 from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
@@ -47,12 +48,20 @@ def identity(image):
     ],
     ids=lambda model: type(model).__name__,
 )
-@pytest.mark.parametrize("at_fit", ["uint8", "float32 to 1", "floats to 255"])
-def test_labels_do_not_depend_on_the_form(model, at_fit):
+@pytest.mark.parametrize(
+    ("at_fit", "others"),
+    [
+        ("uint8", FORMS),
+        ("float32 to 1", ["uint8", "over 255", "times 257"]),
+        ("times 257", ["uint8", "over 255"]),
+        ("floats to 255", ["uint8", "int64"]),
+    ],
+)
+def test_labels_do_not_depend_on_the_form(model, at_fit, others):
     fitted = clone(model).fit(FORMS[at_fit](IMAGE))
     expected = fitted.predict(FORMS[at_fit](IMAGE))
     assert len(np.unique(expected)) == 3
-    for name in FORMS.keys() - {"times 257"} if at_fit == "floats to 255" else FORMS:
+    for name in others:
         assert_array_equal(fitted.predict(FORMS[name](IMAGE)), expected, name)
 
 
@@ -69,6 +78,7 @@ def test_texture_features_do_not_depend_on_the_form(form):
 DEEP = IMAGE.astype("u2") * 16 + 3
 NOISE = np.random.default_rng(0).normal(size=IMAGE.shape)
 HOT = np.where(NOISE > 2.5, 200, IMAGE / 255)
+COUNTS, STEPS = np.float32(IMAGE) * 20, np.round(IMAGE * 4.5) * 0.2
 
 
 @pytest.mark.parametrize(
@@ -76,7 +86,17 @@ HOT = np.where(NOISE > 2.5, 200, IMAGE / 255)
     [
         (IMAGE, IMAGE // 50, IMAGE // 50),
         (IMAGE // 50, IMAGE, IMAGE),
-        (IMAGE, IMAGE.astype("u2") << 8, IMAGE),
+        (IMAGE, IMAGE / 100, (IMAGE / 100).round()),
+        (IMAGE, IMAGE / 255 + NOISE / 9, (IMAGE + NOISE * 255 / 9).round().clip(0, 255)),
+        (IMAGE > 100, np.uint8(IMAGE > 100), IMAGE > 100),
+        (COUNTS, COUNTS // 100, COUNTS // 100),
+        (COUNTS, COUNTS // 4000, COUNTS // 4000),
+        (COUNTS, IMAGE, IMAGE),
+        (COUNTS, DEEP, DEEP),
+        (STEPS, STEPS // 45 * 0.2, STEPS // 45 * 0.2),
+        (IMAGE + NOISE / 9, (IMAGE + NOISE / 9) / 255, (IMAGE + NOISE / 9) / 255),
+        (IMAGE / 255, DEEP.astype(float), DEEP),
+        (IMAGE / 255, DEEP * 0, DEEP * 0),
         (IMAGE, IMAGE > 100, (IMAGE > 100) * 255),
         (IMAGE, IMAGE * 0.0, IMAGE * 0),
         (IMAGE, IMAGE + 30 * NOISE, (IMAGE + 30 * NOISE).round().clip(0, 255)),
@@ -84,16 +104,14 @@ HOT = np.where(NOISE > 2.5, 200, IMAGE / 255)
         (IMAGE > 100, IMAGE * 0 + 255, np.ones(IMAGE.shape)),
         (DEEP, DEEP // 100, DEEP // 100),
         (DEEP, DEEP.astype("f4"), DEEP),
-        (DEEP, util.img_as_float(DEEP), DEEP),
         (DEEP.astype(">u2"), DEEP, DEEP),
-        (util.img_as_float(DEEP), DEEP, DEEP / 65535),
         (IMAGE.astype("u2") * 257, IMAGE // 20, IMAGE // 20 * 257.0),
         (IMAGE / 255, IMAGE // 20, IMAGE // 20 / 255),
         (IMAGE / 255, IMAGE / 25500, IMAGE / 25500),
         (IMAGE * 1.0, IMAGE / 50, IMAGE / 50),
         (IMAGE * 1.0, NOISE / 5, NOISE / 5),
         (IMAGE * 1e6, IMAGE * 1e-3, IMAGE * 1e-3),
-        (IMAGE / 255, IMAGE // 10 * 1.0, IMAGE // 10 / 255),
+        (IMAGE / 255, IMAGE // 10 * 1.0, IMAGE // 10),
         (IMAGE / 255, HOT, HOT),
         (NOISE, 40 * NOISE, 40 * NOISE),
     ],
@@ -106,18 +124,20 @@ def test_what_can_be_known_is_converted_and_what_is_merely_darker_is_not(at_fit,
     ("at_fit", "given"),
     [
         (IMAGE, DEEP),
+        (IMAGE, DEEP // 100),
+        (IMAGE, DEEP.astype(int)),
+        (IMAGE, DEEP.astype(float)),
+        (IMAGE, IMAGE.astype("u2") << 8),
+        (IMAGE, NOISE),
+        (IMAGE, IMAGE - 128.0),
         (DEEP, IMAGE),
         (DEEP, DEEP / DEEP.max()),
-        (IMAGE, NOISE),
-        (IMAGE, IMAGE / 100),
-        (IMAGE, IMAGE - 128.0),
-        (IMAGE, IMAGE * 1e6),
-        (IMAGE + NOISE / 9, (IMAGE + NOISE / 9) / 255),
-        (DEEP.astype("i2"), IMAGE * 0.3),
-        (NOISE, IMAGE),
-        (IMAGE, 273.15 + IMAGE / 10),
-        (IMAGE / 255, DEEP.astype(float)),
-        (IMAGE / 255, (IMAGE + NOISE) / 6),
+        (DEEP, util.img_as_float(DEEP)),
+        (DEEP * 16, IMAGE),
+        (IMAGE / 255, np.uint16(IMAGE / 255 * 10_000)),
+        (IMAGE / 255, np.int16(IMAGE / 255 * 200)),
+        (IMAGE / 255, np.int32(IMAGE / 255 * 200)),
+        (util.img_as_float(DEEP), DEEP),
     ],
 )
 def test_what_cannot_be_known_is_refused_with_the_line_to_write(at_fit, given):
@@ -125,25 +145,19 @@ def test_what_cannot_be_known_is_refused_with_the_line_to_write(at_fit, given):
         identity(at_fit).transform(given)
 
 
-def test_floats_on_two_scales_at_fit():
-    rows = AOCScaleSpace((0,)).fit_transform([IMAGE / 255, IMAGE * 1.0, NOISE / 9]).reshape(3, *IMAGE.shape)
-    assert_array_equal(rows, [IMAGE, IMAGE, NOISE / 9])
+def test_floats_are_not_rescaled_at_fit():
+    images = [IMAGE / 255, IMAGE * 1.0, NOISE / 9]
+    assert_array_equal(AOCScaleSpace((0,)).fit_transform(images)[:, 0], np.ravel(images))
 
 
-@pytest.mark.parametrize("fraction", [0, 0.125])
-def test_a_dark_float_tile_is_judged_with_the_others(fraction):
-    tiles = np.stack([IMAGE, IMAGE > 100]) + fraction
-    assert_array_equal(AOCScaleSpace((0,)).fit(IMAGE).transform(tiles)[:, 0], tiles.ravel())
-
-
-def test_a_dark_image_is_not_doubted_between_steps():
-    colour = np.dstack([IMAGE, IMAGE // 2, IMAGE // 3])
-    steps = make_pipeline(
-        ChannelTransformer(FunctionTransformer(lambda rows: rows / 1.3)), AOCScaleSpace((0,))
-    )
-    model = PixelClassifier(steps, FUZZY, channel_axis=-1).fit(colour)
-    dark = colour // 150
-    assert np.all(model.predict(dark) == model.predict(colour * 0))
+@pytest.mark.parametrize(
+    "wrap", [make_pipeline, lambda *steps: PixelClassifier(make_pipeline(*steps[:2]), FUZZY)]
+)
+def test_a_plain_tile_is_not_doubted_between_steps(wrap):
+    colour = np.dstack([IMAGE, IMAGE // 2, IMAGE // 3]) + NOISE[..., np.newaxis]
+    model = wrap(ChannelTransformer(PCA(2)), AOCScaleSpace((0,), channel_axis=-1), clone(FUZZY)).fit(colour)
+    plain = np.zeros_like(colour) + colour.mean(axis=(0, 1))
+    assert_array_equal(model.predict(plain + 0.2), model.predict(plain))
 
 
 @pytest.mark.filterwarnings("error")
@@ -165,7 +179,9 @@ def test_one_conversion_serves_all_the_chunks():
         model.predict(da.from_array(DEEP)).compute()
 
 
-def test_a_blank_middle_hides_no_scale_from_dask():
-    model = PixelClassifier(AOCScaleSpace((0,)), FUZZY).fit(IMAGE / 255)
-    wide = np.pad(IMAGE, [(0, 0), (0, 1600)]).astype(float)
-    assert_array_equal(model.predict(da.from_array(wide, 600)), model.predict(wide / 255))
+@pytest.mark.parametrize("at_fit", ["uint8", "float32 to 1", "times 257"])
+@pytest.mark.parametrize("given", ["uint8", "over 255", "times 257"])
+def test_dask_converts_as_memory_does(at_fit, given):
+    model = PixelClassifier(AOCScaleSpace((0,)), FUZZY).fit(FORMS[at_fit](IMAGE))
+    wide = FORMS[given](np.pad(IMAGE, [(0, 0), (0, 1600)]))
+    assert_array_equal(model.predict_proba(da.from_array(wide, 600)), model.predict_proba(wide))

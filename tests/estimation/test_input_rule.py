@@ -1,11 +1,14 @@
 """The one rule by which every image transformer reads X."""
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import PIL.Image
 import pytest
+import zarr
 from skimage import data
 from sklearn.decomposition import PCA
+from sklearn.tree import DecisionTreeClassifier
 
 import sklearn_areascale as areascale
 from sklearn_areascale import AOCScaleSpace, GranulometrySampler, HatFeatures
@@ -96,8 +99,6 @@ def test_a_table_keeps_its_mask(kind):
         (np.full((2, 4), np.inf), None, {"image_shape": (-1,)}, "infinity"),
         (np.zeros((2, 8, 8, 4)), None, {}, "channel_axis=-1"),
         ([PIL.Image.fromarray(COLOUR)], None, {}, "channel_axis=-1"),
-        (np.zeros((4096, 4)), None, {}, "pixel table"),
-        (np.zeros((10_000, 68)), None, {}, "pixel table"),
         (np.zeros((20, 64)), np.arange(20), {}, "image_shape"),
         (np.zeros((20, 64)), np.arange(20)[:, np.newaxis], {}, "image_shape"),
         (np.zeros((2000, 8)), list(range(2000)), {}, "image_shape"),
@@ -153,11 +154,8 @@ IMAGE_ESTIMATORS = [
         ([PLANES, PLANES], None, "channel_axis=0"),
         (np.stack([PLANES] * 2), None, "channel_axis=0"),
         (np.stack([PLANES[:1]] * 2), None, "channel_axis=0"),
-        (np.zeros((90, 80, 10)), None, "channel_axis=-1"),
-        (PLANES, -1, "channel_axis=0"),
-        (COLOUR, 0, "channel_axis=-1"),
-        (list(STACK), -1, "probably grey"),
-        ([STACK[0].T], -1, "probably grey"),
+        (np.zeros((2, 13, 20, 24)), 1, "channel_axis=0"),
+        (np.zeros((2, 20, 24, 13)), -2, "channel_axis=0"),
     ],
 )
 def test_every_estimator_refuses_channels_that_are_not_where_it_is_told(name, X, axis, message):
@@ -172,6 +170,12 @@ def test_every_estimator_refuses_channels_that_are_not_where_it_is_told(name, X,
     ("X", "axis", "kind"),
     [
         (STACK, None, (2, 1)),
+        (np.zeros((2048, 32)), None, (2, 1)),
+        (np.zeros((90, 80, 10)), None, (2, 1)),
+        (np.zeros((4, 90, 200)), -1, (2, 200)),
+        (np.zeros((2, 13, 20, 24)), -3, (2, 13)),
+        (list(np.zeros((2, 20, 13, 24))), 1, (2, 13)),
+        ([np.zeros((70, 64))], -1, (1, 64)),
         (np.zeros((12, 12, 200)), -1, (2, 200)),
         (np.zeros((200, 12, 12)), 0, (2, 200)),
         ([np.zeros((500, 64))], -1, (1, 64)),
@@ -193,3 +197,57 @@ def test_label_maps_and_fit_settle_a_thin_volume():
     for picture in (np.uint8(COLOUR > 128) * 255, np.dstack([COLOUR[..., 0] // 128] * 3)):
         with pytest.raises(ValueError, match="channel_axis=-1"):
             AOCScaleSpace().fit([COLOUR], [picture])
+
+
+@pytest.mark.parametrize("kind", [AOCScaleSpace, HatFeatures])
+@pytest.mark.parametrize(
+    ("image", "axis"),
+    [
+        (np.tile(STACK[0], (128, 1)), None),
+        (STACK, None),
+        (COLOUR, None),
+        (STACK[0, 0], None),
+        (COLOUR[0], -1),
+    ],
+    ids=["strip", "volume", "thin volume", "signal", "signal with channels"],
+)
+def test_a_fitted_model_knows_its_layout(kind, image, axis):
+    model = kind(channel_axis=axis).fit(
+        [np.resize(image, [3 if axis and n == 3 else 9 for n in image.shape])]
+    )
+    np.testing.assert_array_equal(model.transform(image), model.transform([image]))
+    np.testing.assert_array_equal(model.transform(np.stack([image] * 2)), model.transform([image] * 2))
+
+
+@pytest.mark.parametrize("volume", [STACK, COLOUR])
+def test_the_length_of_a_spacing_settles_the_axes(volume):
+    model = areascale.GaussianFeatures(spacing=(2, 1, 1)).fit(volume)
+    assert (model.n_dims_in_, model.n_channels_in_) == (3, 1)
+
+
+BANDS = np.stack([STACK[0] // (band + 1) for band in range(7)])
+CLASSES = 1 + (STACK[0] > 120)
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "axis"),
+    [
+        (BANDS, CLASSES[None], 0),
+        ([BANDS] * 2, [CLASSES[None]] * 2, 0),
+        (np.stack([BANDS] * 2), np.stack([CLASSES[None]] * 2), 0),
+        (np.moveaxis(BANDS, 0, -1), CLASSES[..., None], -1),
+        (STACK[0], CLASSES[None], None),
+        (np.stack([BANDS] * 2, axis=1), np.stack([CLASSES] * 2), 0),
+        (np.moveaxis(np.stack([BANDS] * 2, axis=1), 0, -1), [np.stack([CLASSES] * 2)], -1),
+    ],
+    ids=["raster", "rasters", "batch", "channels last", "grey", "volume", "volume with a listed map"],
+)
+@pytest.mark.parametrize("told", [False, True])
+@pytest.mark.parametrize("hold", [np.asarray, da.from_array, zarr.array])
+def test_label_maps_settle_the_axes(X, y, axis, told, hold):
+    X, held = (list(map(hold, each)) if isinstance(each, list) else hold(each) for each in (X, y))
+    features = areascale.GaussianFeatures((1,), contexts=(), n_components=None)
+    model = areascale.PixelClassifier(features, DecisionTreeClassifier(), channel_axis=axis if told else None)
+    assert model.fit(X, held).channel_axis_ == axis
+    np.testing.assert_array_equal(np.squeeze(model.predict(X)), np.squeeze(y))
+    assert model.score(X, held) == 1

@@ -62,7 +62,7 @@ def test_unions_and_pipelines(output):
     scaled = make_pipeline(AOCScaleSpace((30,)), FunctionTransformer(np.log1p), StandardScaler())
     parts = [("a", scaled), ("b", "drop"), ("c", AOCScaleSpace((0, 5), connectivity=2))]
     union = FeatureUnion(parts, transformer_weights={"c": 0.01}).set_output(transform=output)
-    model = PixelClassifier(union, LogisticRegression()).fit(IMAGE, LABELS)
+    model = PixelClassifier(union, LogisticRegression(), None).fit(IMAGE, LABELS)
     assert_allclose(model.predict_proba(da.from_array(IMAGE, 17)).compute(), model.predict_proba(IMAGE))
 
 
@@ -73,7 +73,7 @@ def test_masks_channels_and_label_types(method, names):
     # A whole chunk in one channel, and a line through the coins in the other.
     mask[:15, :17, 0] = mask[20, :, 1] = True
     colour = np.ma.array(np.dstack([IMAGE, IMAGE[::-1]]), mask=mask)
-    model = PixelClassifier(AOCScaleSpace(SCALES, channel_axis=-1), DecisionTreeClassifier(max_depth=5))
+    model = PixelClassifier(AOCScaleSpace(SCALES, channel_axis=-1), DecisionTreeClassifier(max_depth=5), None)
     assert_lazy_equals_eager(model.fit(colour, names[LABELS]), colour, (15, 17, 1), method)
 
 
@@ -83,8 +83,7 @@ def test_stacks_and_volumes():
     model = fuzzy(AOCScaleSpace(SCALES)).fit([stack])
     (lazy,) = model.predict([da.from_array(stack, (1, 15, 34))])
     assert_same_image(lazy.compute(), model.predict([stack])[0])
-    with pytest.raises(ValueError, match="one volume goes in a list"):
-        model.predict(da.from_array(stack))
+    assert_same_image(model.predict(da.from_array(stack)).compute(), lazy.compute())
 
 
 def test_on_a_cluster():

@@ -37,7 +37,7 @@ CALLS = {
     "granulometry": morphology.granulometry,
     "AOCScaleSpace": AOCScaleSpace().fit,
     "HatFeatures": lambda image: HatFeatures().fit([image]),
-    "PixelClassifier": lambda image: PixelClassifier().fit(IMAGE, LABELS).predict(image),
+    "PixelClassifier": lambda image: PixelClassifier(unlabeled=None).fit(IMAGE, LABELS).predict(image),
 }
 every_call = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
 
@@ -111,7 +111,9 @@ def test_data_frames_between_the_steps(output):
 @pytest.mark.filterwarnings("ignore::FutureWarning")
 def test_a_sparse_step():
     binned = make_pipeline(AOCScaleSpace((0, 40)), KBinsDiscretizer(4, strategy="uniform"))
-    model = PixelClassifier(make_union(binned, PixelFeatures(np.sqrt)), LogisticRegression(max_iter=500))
+    model = PixelClassifier(
+        make_union(binned, PixelFeatures(np.sqrt)), LogisticRegression(max_iter=500), None
+    )
     assert np.mean(model.fit_predict(IMAGE, LABELS) == LABELS) > 0.95
 
 
@@ -141,7 +143,7 @@ class ListTaker(TransformerMixin, BaseEstimator):
 def test_a_foreign_transformer_does_not_depend_on_the_form_of_x(foreign):
     expected = GaussianNB().fit(features(IMAGE), LABELS.ravel()).predict_proba(features(IMAGE))
     for X, y in [(IMAGE, LABELS), ([IMAGE] * 2, [LABELS] * 2), (IMAGE[np.newaxis], LABELS[np.newaxis])]:
-        model = PixelClassifier(foreign, GaussianNB()).fit(X, y)
+        model = PixelClassifier(foreign, GaussianNB(), None).fit(X, y)
         for result in (model.predict_proba(IMAGE), model.predict_proba([IMAGE[:9], IMAGE])[1]):
             assert_allclose(result.reshape(-1, 3), expected, atol=1e-9)
 
@@ -149,6 +151,8 @@ def test_a_foreign_transformer_does_not_depend_on_the_form_of_x(foreign):
 def test_a_foreign_step_before_ours_keeps_masks_and_may_drop_channels():
     colour = np.ma.masked_less(np.dstack([IMAGE] * 3), 64)
     grey = FunctionTransformer(lambda image: np.asarray(image)[..., 0])
-    model = PixelClassifier(make_pipeline(grey, AOCScaleSpace((0, 40))), GaussianNB()).fit(colour, LABELS)
-    expected = PixelClassifier(AOCScaleSpace((0, 40)), GaussianNB()).fit_predict(colour[..., 0], LABELS)
+    model = PixelClassifier(make_pipeline(grey, AOCScaleSpace((0, 40))), GaussianNB(), None).fit(
+        colour, LABELS
+    )
+    expected = PixelClassifier(AOCScaleSpace((0, 40)), GaussianNB(), None).fit_predict(colour[..., 0], LABELS)
     assert model.predict(colour).tolist() == expected.tolist()

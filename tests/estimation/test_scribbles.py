@@ -5,17 +5,15 @@ import numpy as np
 import PIL.Image
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.ndimage import binary_erosion, gaussian_filter
+from scipy.ndimage import gaussian_filter, grey_dilation
 from sklearn import config_context
 from sklearn.cluster import KMeans
-from sklearn.model_selection import cross_validate
+from sklearn.model_selection import GridSearchCV, cross_validate, permutation_test_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from sklearn_areascale import AOCScaleSpace, ICMSegmenter, PixelClassifier
-from sklearn_areascale._estimation import windows
-from sklearn_areascale._estimation.images import read_images
-from sklearn_areascale._estimation.scribbles import read_scribbles
+from sklearn_areascale._estimation import training, windows
 from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.metrics import clustering_accuracy, clustering_accuracy_scorer, mean_iou_scorer
 
@@ -36,74 +34,80 @@ def model(**options):
 
 
 @pytest.mark.parametrize("drawn", STROKES.values(), ids=STROKES)
-@pytest.mark.parametrize(
-    ("blank", "dtype"), [(0, "u1"), (255, "u1"), (65535, "u2"), (99, "i8"), (-9999, "i2"), (0, "f4")]
-)
-def test_a_blank_is_not_learnt_as_a_class(drawn, blank, dtype):
-    scribbles = np.where(drawn, TRUTH.astype(int) + 1, blank).astype(dtype)
+@pytest.mark.parametrize(("blank", "dtype"), [(0, "u1"), (0, "f4"), ("", "U1"), ("", object), (0, object)])
+def test_zero_is_asked_about_however_little_there_is(drawn, blank, dtype):
+    for labelled in (drawn, ~drawn):
+        names = np.array([blank, *("abc" if blank == "" else (1, 2, 3))], dtype)
+        scribbles = names[(TRUTH + 1) * labelled]
+        with pytest.raises(ValueError, match=f"Set unlabeled={blank!r}.*or unlabeled=None"):
+            model().fit(IMAGE, scribbles)
+    assert_array_equal(model(unlabeled=blank).fit(IMAGE, scribbles).classes_, names[1:])
+
+
+@pytest.mark.parametrize(("blank", "dtype"), [(255, "u1"), (65535, "u2"), (7, "i8"), (-9999, "i2")])
+def test_so_is_any_value_that_covers_nine_tenths(blank, dtype):
+    scribbles = np.where(ROWS % 10 == 0, TRUTH.astype(int) + 1, blank).astype(dtype)
     with pytest.raises(ValueError, match=f"Set unlabeled={blank}"):
         model().fit(IMAGE, scribbles)
+    scribbles[1, 0] = 1
+    assert blank in model().fit(IMAGE, scribbles).classes_
 
 
-@pytest.mark.parametrize("names", [[False, True], [0, 7], ["", "coin"]])
-def test_strokes_of_one_class_are_refused(names):
-    scribbles = np.array(names)[(binary_erosion(TRUTH > 0, iterations=4) & (ROWS % 7 == 0)).astype(int)]
-    with pytest.raises(ValueError, match=f"Set unlabeled={names[0]!r}"):
-        model().fit(IMAGE, scribbles)
-    with pytest.raises(ValueError, match="only one class"):
-        model(unlabeled=names[0]).fit(IMAGE, scribbles)
+def test_none_is_asked_about():
+    with pytest.raises(ValueError, match="set unlabeled=None"):
+        model().fit(IMAGE, np.where(STROKES["rows"], TRUTH + 1, None))
 
 
-@pytest.mark.parametrize("n_classes", [1, 2])
-def test_faint_thin_objects_are_no_strokes(n_classes):
-    truth = np.where(ROWS % 60 == 30, 1, np.where(COLUMNS % 80 == 40, n_classes, 0))
-    noise = np.random.default_rng(0).normal(0, 20, truth.shape)
-    image = gaussian_filter(np.array([0.0, 160, -160])[truth], 2) + noise
-    assert len(model().fit(image, truth).classes_) == n_classes + 1
+def test_the_image_has_no_say():
+    blobs = gaussian_filter(np.random.default_rng(0).normal(size=IMAGE.shape), 6)
+    brushed = (blobs > 0.06) * 1 + (blobs < -0.06) * 2
+    with pytest.raises(ValueError, match="Set unlabeled=0"):
+        model().fit(blobs, brushed)
 
 
-@pytest.mark.parametrize("truth", [(ROWS < 50) * (1 + (COLUMNS > 70)), (ROWS < 45) * (COLUMNS < 45) * 1])
-def test_broad_classes_may_differ_in_texture_alone(truth):
-    noise = np.random.default_rng(0).normal(size=truth.shape)
-    image = np.choose(truth, [noise, gaussian_filter(noise, (1, 0)), gaussian_filter(noise, (0, 1))])
-    assert len(model().fit(image, truth).classes_) == truth.max() + 1
+def test_indian_pines_own_map_is_asked_about(real_data):
+    cube, labels = sorted((np.load(file) for file in real_data("indian_pines").glob("*.npy")), key=np.size)[
+        ::-1
+    ]
+    with pytest.raises(ValueError, match="Set unlabeled=0"):
+        model().fit(cube[..., :3], labels)
 
 
-def test_nor_is_it_scored_or_read_from_disk_as_one():
-    scribbles = ((TRUTH + 1) * STROKES["rows"]).astype(np.uint8)
-    pipeline = make_pipeline(AOCScaleSpace(), KMeans(3)).fit(IMAGE)
-    for call in (
-        lambda: model().fit(IMAGE, TRUTH).score(IMAGE, scribbles),
-        lambda: model(unlabeled=255).fit(IMAGE, scribbles),
-        lambda: model().fit(IMAGE, PIL.Image.fromarray(scribbles)),
-        lambda: model().fit(da.from_array(IMAGE), da.from_array(scribbles)),
-        lambda: mean_iou_scorer(pipeline, IMAGE, scribbles),
-    ):
+@pytest.mark.parametrize("hold", [np.asanyarray, da.from_array])
+def test_nothing_is_asked_once_the_blank_is_known(hold):
+    truth, image, corner = TRUTH.astype(int), hold(IMAGE), (ROWS == 0) & (COLUMNS == 0)
+    for options, y in [
+        ({"unlabeled": None}, truth),
+        ({"unlabeled": -1}, truth),
+        ({}, np.where(corner, -1, truth)),
+        ({}, np.ma.array(truth, mask=corner)),
+    ]:
+        assert_array_equal(model(**options).fit(image, hold(y)).classes_, [0, 1, 2])
+    assert_array_equal(model().fit(image, hold(TRUTH == 1)).classes_, [False, True])
+    for y in (truth, PIL.Image.fromarray(TRUTH.astype(np.uint8))):
         with pytest.raises(ValueError, match="Set unlabeled=0"):
-            call()
-    assert_array_equal(model(unlabeled=0).fit(IMAGE, scribbles).classes_, [1, 2, 3])
-    assert_array_equal(model(unlabeled=None).fit(IMAGE, scribbles).classes_, [0, 1, 2, 3])
+            model().fit(image, y)
 
 
-@pytest.mark.parametrize("side", [100, 400])
-def test_a_dense_map_may_have_a_background_of_zero(side):
-    image, truth = make_coins((side, side), counts=1, random_state=0)
-    assert model().fit(image, truth.astype(np.uint8)).score(image, truth) > 0.98
+def test_strokes_of_one_class_are_refused():
+    with pytest.raises(ValueError, match="only one class"):
+        model(unlabeled=0).fit(IMAGE, 7 * ((TRUTH > 0) & STROKES["rows"]))
 
 
-@pytest.mark.parametrize("name", ["superalloy", "ebc", "uhcs", "wbc"])
-def test_real_dense_maps_pass_and_real_sparse_ones_do_not(real_data, name):
-    for number in "123":
-        image, dense, sparse = (
-            np.asarray(PIL.Image.open(real_data("pixels") / name / part / f"{number}.png"))
-            for part in ("images", "labels", "training")
+def test_scores_and_clusterers_never_ask():
+    scenes = [make_coins(random_state=seed) for seed in range(4)]
+    images, loose = [image for image, _ in scenes], [grey_dilation(truth, 9) for _, truth in scenes]
+    loose = [labels * (COLUMNS < 90) for labels in loose]
+    clusterer, grid = PixelClassifier(AOCScaleSpace(), KMeans(3, random_state=0)), [(4000,), (100, 500)]
+    for scoring in (None, mean_iou_scorer):
+        search = GridSearchCV(
+            clusterer, {"transformer__scales": grid}, cv=2, scoring=scoring, error_score="raise"
         )
-        batch = read_images(image, channel_axis=-1 if image.ndim == 3 else None)
-        assert len(read_scribbles(batch, np.maximum(dense, 1) - 1, -1, {}).labels) == dense.size
-        for label in np.unique(dense):
-            read_scribbles(batch, dense == label, -1, {})
-        with pytest.raises(ValueError, match="unlabeled=0"):
-            read_scribbles(batch, sparse, -1, {})
+        assert np.isfinite(search.fit(images, loose).cv_results_["mean_test_score"]).all()
+    assert 0 < permutation_test_score(ICMSegmenter(2), images, np.stack(loose), cv=2, n_permutations=2)[0] < 1
+    fitted = model().fit(IMAGE, TRUTH > 0)
+    strokes = (TRUTH > 0) * STROKES["rows"].astype(int)
+    assert fitted.score(IMAGE, strokes) == np.mean(fitted.predict(IMAGE) == strokes)
 
 
 def test_minus_one_is_left_out_of_every_score():
@@ -132,8 +136,6 @@ def test_the_scorers_are_routed_their_weights(scorer):
 
 
 class Frugal(GaussianNB):
-    _max_rows, _n_sample_rows = 5000, 300
-
     def fit(self, X, y, sample_weight=None, image_rows=None):
         self.counts_, self.image_rows_ = np.bincount(y), image_rows
         return super().fit(X, y, sample_weight)
@@ -147,7 +149,9 @@ def test_the_default_classifier_learns_the_same_from_dask(monkeypatch):
     assert_array_equal(lazy.predict_proba(da.from_array(IMAGE, 50)), eager.predict_proba(IMAGE))
 
 
-def test_a_classifier_may_ask_for_fewer_rows_and_for_a_sample():
+def test_a_semi_supervised_classifier_gets_fewer_rows_and_a_sample(monkeypatch):
+    monkeypatch.setattr(training, "MAX_LABELLED_ROWS", 5000)
+    monkeypatch.setattr(training, "N_IMAGE_ROWS", 300)
     labels = np.where((TRUTH == 1) & (ROWS > 60), -1, TRUTH.astype(int))
     counts = np.bincount(labels[labels >= 0])
     fitted = PixelClassifier(AOCScaleSpace((0,)), Frugal()).fit(IMAGE, labels, [2]).estimator_

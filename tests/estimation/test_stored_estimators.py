@@ -98,3 +98,10 @@ def test_a_change_of_a_default_does_not_reach_a_stored_model(monkeypatch):
 @pytest.mark.parametrize("name", [name for name in areascale.__all__ if name[0].isupper()])
 def test_every_estimator_is_migrated(name):
     assert issubclass(getattr(areascale, name), StoredEstimator)
+
+
+@pytest.mark.parametrize("version", ["0.10.0", "99.0.0"])
+def test_a_model_of_a_newer_release_gives_a_warning(version):
+    state = areascale.FuzzyCMeans().__getstate__() | {"_areascale_version": version}
+    with pytest.warns(UserWarning, match=f"stored by sklearn_areascale {version}, which is newer"):
+        areascale.FuzzyCMeans().__setstate__(state)

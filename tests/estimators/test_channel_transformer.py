@@ -54,8 +54,12 @@ def test_before_and_within_a_pixel_classifier():
     random = np.random.default_rng(0)
     maps = [random.integers(0, 2, (12, 14)) for _ in range(2)]
     cubes = [random.normal(size=(12, 14, 1)) * 9 + np.eye(20)[labels] for labels in maps]
-    within = PixelClassifier(make_pipeline(ChannelTransformer(PCA()), AOCScaleSpace((0,))), GaussianNB())
-    before = make_pipeline(ChannelTransformer(PCA()), PixelClassifier(AOCScaleSpace((0,)), GaussianNB()))
+    within = PixelClassifier(
+        make_pipeline(ChannelTransformer(PCA()), AOCScaleSpace((0,))), GaussianNB(), None
+    )
+    before = make_pipeline(
+        ChannelTransformer(PCA()), PixelClassifier(AOCScaleSpace((0,)), GaussianNB(), None)
+    )
     for model, prefix in [(within, "transformer__"), (before, "")]:
         grid = {f"{prefix}channeltransformer__transformer__n_components": [1, 2]}
         search = GridSearchCV(model, grid, cv=2, scoring=mean_iou_scorer).fit(cubes, maps)

@@ -31,9 +31,9 @@ def scene(shape=(24, 26), seed=0):
     return np.where(labels > 0, 200, 50).astype(np.uint8), labels
 
 
-def tree(transformer=None, **parameters):
+def tree(transformer=None, unlabeled=-1, **parameters):
     transformer = transformer or AOCScaleSpace(SCALES)
-    return PixelClassifier(transformer, DecisionTreeClassifier(random_state=0), **parameters)
+    return PixelClassifier(transformer, DecisionTreeClassifier(random_state=0), unlabeled, **parameters)
 
 
 def fuzzy(transformer=None):
@@ -285,7 +285,7 @@ def test_the_scorer_on_plain_pipelines(clusterer):
 @pytest.mark.parametrize(
     "model",
     [
-        PixelClassifier(AOCScaleSpace(SCALES), LogisticRegression()),
+        PixelClassifier(AOCScaleSpace(SCALES), LogisticRegression(), None),
         PixelClassifier(AOCScaleSpace(SCALES), AgglomerativeClustering(3)),
         ICMSegmenter(2),
     ],
@@ -353,7 +353,9 @@ def test_the_default_parts_can_be_searched():
     ]
     grid = {name: [2] for name in names}
     assert {name.split("__")[0] for name in grid} == {"transformer", "estimator"}
-    search = GridSearchCV(PixelClassifier(), grid, cv=[([0], [0])], refit=False, error_score="raise")
+    search = GridSearchCV(
+        PixelClassifier(unlabeled=None), grid, cv=[([0], [0])], refit=False, error_score="raise"
+    )
     assert search.fit([np.dstack([IMAGE] * 3)], [LABELS]).best_score_ > 0.9
     changed = PixelClassifier().set_params(**search.best_params_)
     assert {changed.get_params()[name] for name in names} == {2}

@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from skimage import data
 from skimage.util import view_as_blocks
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -141,7 +142,32 @@ def test_direction_is_a_class_unless_images_may_be_turned():
     X, y = lying[:3] + [image.T for image in lying[:3]], [0, 0, 0, 1, 1, 1]
     model = TextureClassifier(changes=["blur", "noise", "light"], n_copies=3).fit(X, y)
     assert model.score(lying[3:] + [image.T for image in lying[3:]], y) == 1
-    assert clone(model).set_params(changes="all", transformer__smoothing=1).transformer.oriented is False
+
+
+@pytest.mark.parametrize(("before", "after"), [("all", ["blur"]), (["blur"], "all")])
+def test_the_order_of_set_params_makes_no_difference(before, after):
+    first, second = ({"transformer__smoothing": 1}, {"changes": after})
+    models = [
+        clone(TextureClassifier(changes=before, n_copies=1).set_params(**a)).set_params(**b).fit(TILES, Y)
+        for a, b in [(first, second), (second, first)]
+    ]
+    assert [model.transformer_.oriented for model in models] == [after != "all"] * 2
+    assert_array_equal(*(model.predict_proba(OTHERS) for model in models))
+
+
+def test_threads_keep_scikit_learns_configuration():
+    by_name = FunctionTransformer(lambda rows: rows[["contrast", "brightness"]])
+    model = TextureClassifier(make_pipeline(HatFeatures(), by_name), n_copies=1)
+    with config_context(transform_output="pandas"):
+        results = [model.set_params(n_jobs=n).fit(TILES, Y).predict_proba(OTHERS) for n in (1, 2)]
+    assert_array_equal(*results)
+
+
+def test_the_default_classifier_is_told_of_copies_in_a_pipeline_too():
+    model, weights = TextureClassifier(n_copies=2).set_params(estimator__gamma=1), np.arange(12) + 1
+    expected = model.fit(TILES, Y, weights).predict_proba(OTHERS)
+    model.set_params(estimator=make_pipeline(FunctionTransformer(), model.estimator))
+    assert_array_equal(model.fit(TILES, Y, weights).predict_proba(OTHERS), expected)
 
 
 @pytest.mark.parametrize("changes", ["all", None])

@@ -158,7 +158,7 @@ def test_label_map_of_estimators_that_give_maps(model):
 
 
 def test_label_map_knows_the_channels_that_a_classifier_learnt_from_its_label_map():
-    model = PixelClassifier(AOCScaleSpace((20, 120)), DecisionTreeClassifier()).fit(COLOUR, LABELS)
+    model = PixelClassifier(AOCScaleSpace((20, 120)), DecisionTreeClassifier(), None).fit(COLOUR, LABELS)
     assert_array_equal(plot.LabelMapDisplay.from_estimator(model, COLOUR).labels, model.predict(COLOUR))
 
 
