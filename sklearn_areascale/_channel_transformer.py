@@ -11,8 +11,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from ._estimation.base import ImageEstimator
-from ._estimation.images import ChannelImage
-from ._estimation.samples import sample_pixels
+from ._estimation.images import ChannelImage, sample_pixels
 from ._estimation.windows import Grid, whole_box
 
 

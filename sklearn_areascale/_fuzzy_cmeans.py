@@ -18,7 +18,8 @@ from ._clustering.fuzzy_table import CHUNK, Doubles, FuzzyTable, unit_scale
 from ._core.checks import check_choice, check_non_negative
 from ._core.image import as_array, holds_lazy
 from ._core.threads import count_threads, thread_map
-from ._estimation.parameters import check_weights, own_random_state
+from ._estimation.base import own_random_state
+from ._estimation.labels import check_weights
 from ._estimation.stored import StoredEstimator
 
 

@@ -12,8 +12,8 @@ from sklearn.utils import check_scalar
 
 from ._core.checks import check_area
 from ._core.threads import count_threads
+from ._estimation.base import map_images
 from ._estimation.scale_spaces import ScaleSpaceTransformer
-from ._estimation.walk import map_images
 from ._features.gains import choose_gains, holds_gains, is_shaded, stretch_differences
 from ._features.peaks import find_kinds, whole_scales
 from ._features.survey import Surveyor, pool_surveys

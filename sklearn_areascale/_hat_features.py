@@ -6,12 +6,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._core.image import Image, check_finite
 from ._core.threads import count_threads
-from ._estimation.base import ImageTransformer
+from ._estimation.base import ImageTransformer, map_images
 from ._estimation.grey_scales import Need
 from ._estimation.images import ImageBatch
-from ._estimation.walk import map_images
 from ._features.texture_rows import check_areas, texture_row
 
 
@@ -89,6 +87,8 @@ class HatFeatures(ImageTransformer):
     ['grass']
     """
 
+    _needs_finite = True
+
     def __init__(
         self,
         pooling: str = "spectrum",
@@ -129,8 +129,7 @@ class HatFeatures(ImageTransformer):
         areas = check_areas(self.areas)
         texture_row(areas, self)
         count_threads(self.n_jobs)
-        for image in self._read_images(X, y, reset=True).images:
-            check_finite(Image(image.data, image.valid), "HatFeatures")
+        self._read_images(X, y, reset=True)
         self.areas_ = areas
         return self
 

@@ -10,17 +10,14 @@ from sklearn.utils import check_scalar
 
 from ._clustering.label_fields import Pixels, fit_classes, segment
 from ._core.checks import check_non_negative
-from ._core.image import check_finite
 from ._core.threads import count_threads
-from ._estimation.base import ImageEstimator
-from ._estimation.images import ImageBatch
-from ._estimation.label_maps import to_maps
-from ._estimation.walk import map_images
+from ._estimation.base import ImageEstimator, map_images
+from ._estimation.images import ImageBatch, to_maps
 from ._fuzzy_cmeans import FuzzyCMeans
-from .metrics import clustering_accuracy_scorer
+from .metrics import SegmenterMixin
 
 
-class ICMSegmenter(ImageEstimator):
+class ICMSegmenter(SegmenterMixin, ImageEstimator):
     """Segment images by grey level or colour, with a prior that neighbours share a label.
 
     This is the Bayesian baseline of Acton and Mukherjee. Classes are Gaussian, with one mean each and a
@@ -75,6 +72,7 @@ class ICMSegmenter(ImageEstimator):
     """
 
     _grey_levels = "scale"
+    _needs_finite = True
 
     def __init__(
         self,
@@ -151,31 +149,8 @@ class ICMSegmenter(ImageEstimator):
         batch = self._read_images(X, y, reset=True)
         return self.fit(batch).predict(batch)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Give the share of pixels that are right after matching clusters to classes.
-
-        Parameters
-        ----------
-        X : images
-            Of any sizes.
-        y : label maps
-            One for each image. Pixels that are masked, or labelled -1, do not count.
-        sample_weight : maps, or array-like of shape (n_images,), default=None
-            A weight for each pixel, or for each image.
-
-        Returns
-        -------
-        accuracy : float
-            From 0 to 1, over the pixels of all images together.
-        """
-        return clustering_accuracy_scorer(self, X, y, sample_weight)
-
 
 def _pixels(batch: ImageBatch) -> list[Pixels]:
-    pixels = []
-    for image in batch.images:
-        for channel in image.channels:
-            check_finite(channel, "ICMSegmenter")
-        rows = image.to_rows(np.moveaxis(image.data, 0, -1))
-        pixels.append(Pixels(image.shape, image.valid, rows))
-    return pixels
+    return [
+        Pixels(each.shape, each.valid, each.to_rows(np.moveaxis(each.data, 0, -1))) for each in batch.images
+    ]

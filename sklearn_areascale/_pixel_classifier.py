@@ -23,25 +23,30 @@ from ._estimation.base import ImageEstimator
 from ._estimation.callers import refuse_misuse
 from ._estimation.composites import Opener, as_frame, entries, is_own
 from ._estimation.crops import Crops
-from ._estimation.defaults import DefaultPartsMixin, estimator_has
 from ._estimation.driver import Driver, Labeller
 from ._estimation.foreign import adapt_function
 from ._estimation.grey_scales import learn_grey_scale
-from ._estimation.images import ImageBatch, list_images, read_images
-from ._estimation.label_maps import to_maps
-from ._estimation.labels import metadata_rows
-from ._estimation.parameters import check_weights
-from ._estimation.scribbles import read_scribbles
+from ._estimation.images import ImageBatch, list_images, read_images, to_maps
+from ._estimation.labels import metadata_maps, pixel_rows, read_scribbles
 from ._estimation.shapes import Layout
-from ._estimation.steps import gives, image_layout, image_steps, leaves, merged_layout, set_channel_axis
+from ._estimation.steps import (
+    DefaultPartsMixin,
+    estimator_has,
+    gives,
+    image_layout,
+    image_steps,
+    leaves,
+    merged_layout,
+    set_channel_axis,
+)
 from ._estimation.training import Training
 from ._gaussian_features import GaussianFeatures
 from ._hat_profiles import HatProfiles
 from ._scribble_network import ScribbleNetwork
-from .metrics import clustering_accuracy
+from .metrics import SegmenterMixin
 
 
-class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, ImageEstimator):
+class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, ImageEstimator):
     """Label every pixel of an image, by clustering or from a few labelled pixels.
 
     It takes and gives label maps, in the form that the images came in. Its samples are whole images, so
@@ -146,18 +151,7 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, ImageEstimator):
         return self
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None, **params: Any) -> Any:
-        """Fit, and label the same images.
-
-        Parameters
-        ----------
-        X, y, sample_weight, **params
-            As for `fit`.
-
-        Returns
-        -------
-        label_maps : ndarray or list of ndarray
-            As from `predict`.
-        """
+        """Fit as `fit` does, and give the label maps that `predict` gives for the same images."""
         return self._fit(X, y, {"sample_weight": sample_weight, **params}, label=True)
 
     def predict(self, X: Any) -> Any:
@@ -180,39 +174,9 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, ImageEstimator):
     def predict_proba(self, X: Any) -> Any:
         """Give each pixel's probability of each class, or membership of each cluster.
 
-        Parameters
-        ----------
-        X : images
-            Of any sizes. Dask arrays give lazy results.
-
-        Returns
-        -------
-        probabilities : ndarray or list of ndarray
-            As from `predict`, with one more axis at the end. Beneath a mask is 0.
+        The maps are as from `predict`, with one more axis at the end. Beneath a mask is 0.
         """
         return self._predict("predict_proba", X)
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Give the share of labelled pixels that are right, after matching clusters to classes if need be.
-
-        Parameters
-        ----------
-        X : images
-            Of any sizes.
-        y : label maps
-            One for each image.
-        sample_weight : maps, or array-like of shape (n_images,), default=None
-            A weight for each pixel, or for each image.
-
-        Returns
-        -------
-        accuracy : float
-            From 0 to 1, over the pixels of all images together.
-        """
-        true, predicted, weights = self._predict_labelled(X, y, sample_weight)
-        if not is_classifier(self.estimator_):
-            return clustering_accuracy(true, predicted, sample_weight=weights, unlabeled=None)
-        return float(np.average(true == predicted, weights=check_weights(weights, len(true))))
 
     @property
     def classes_(self) -> NDArray[Any]:
@@ -312,7 +276,9 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, ImageEstimator):
         else:
             driver = self._driver(transformer, Opener(fit=True).sources(transformer, batch, axis))
             rows = driver.rows([None] * len(batch.images), fit=True)
-            params = {key: metadata_rows(batch, value, key) for key, value in params.items()}
+            params = {
+                key: pixel_rows(batch, metadata_maps(batch, value, key)) for key, value in params.items()
+            }
             labels = self._fit_clusterer(estimator, rows, params)
         # It shows the dtype and width of results where there is no pixel to predict.
         self._first_row = _safe_indexing(rows, [0])
@@ -375,7 +341,7 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, ImageEstimator):
         maps = [label_lazily(array, layout.channel_axis, labeller) for array in arrays]
         return maps[0] if form == "single" else maps if form == "list" else da.stack(maps)
 
-    def _predict_labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any]:
+    def _labelled_pixels(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
         check_is_fitted(self)
         params = {} if sample_weight is None else {"sample_weight": sample_weight}
         crops = None
@@ -383,22 +349,21 @@ class PixelClassifier(MetaEstimatorMixin, DefaultPartsMixin, ImageEstimator):
             form, arrays = list_images(X, self._layout(True))
             crops = Crops.round_labels(arrays, form, self.channel_axis_, y, self._blank, 0)
             crops = crops._replace(crops=[crop._replace(frame=crop.block) for crop in crops.crops])
-            batch, y = crops.images(), crops.labels(y)
-            params = {key: crops.metadata(value) for key, value in params.items()}
+            batch, y, params = crops.read(y, params)
         else:
             batch = self._read_images(X, reset=False)
         pixels, true, params = read_scribbles(batch, y, self._blank, params)
         if not len(true):
             raise ValueError(f"No pixel is left to score: all are masked or equal {self._blank!r}.")
-        labeller, weights = self._labeller("predict"), params.get("sample_weight")
+        labeller, options = self._labeller("predict"), {"unlabeled": None, **params}
         if crops is not None:
             maps = crops.load(self._predict_lazily("predict", crops.arrays))
         elif len(true) > labeller.run_length or self._goes_one_by_one(batch):
             maps = self._label_images("predict", batch)
         else:
-            return true, labeller.predict(self._open(batch).rows(pixels)), weights
+            return true, labeller.predict(self._open(batch).rows(pixels)), options
         predicted = [np.ma.getdata(each).ravel()[own] for each, own in zip(maps, pixels, strict=True)]
-        return true, np.concatenate(predicted), weights
+        return true, np.concatenate(predicted), options
 
     def _open(self, batch: ImageBatch) -> Driver:
         sources = Opener(False, self._hands_lists).sources(self.transformer_, batch, self.channel_axis_)

@@ -10,19 +10,17 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from ._core.checks import check_count, check_spacing
-from ._core.image import Image, check_finite
-from ._estimation.base import ImageEstimator
+from ._estimation.base import ImageEstimator, map_images
 from ._estimation.images import ChannelImage, ImageBatch
-from ._estimation.walk import map_images
 from ._features.contrast import contrast_weights, mix_channels
 from ._features.size_classes import find_size_classes, is_cut, telling_areas
-from .metrics import clustering_accuracy_scorer
+from .metrics import SegmenterMixin
 from .morphology import label_objects
 
 Labels = NDArray[np.int32]
 
 
-class SizeSegmenter(ImageEstimator):
+class SizeSegmenter(SegmenterMixin, ImageEstimator):
     """Find objects and sort them into classes by size, with no labels and no threshold.
 
     The objects are those of :func:`~sklearn_areascale.morphology.label_objects`. `fit` learns whether they
@@ -81,6 +79,7 @@ class SizeSegmenter(ImageEstimator):
     """
 
     _grey_levels = "any"
+    _needs_finite = True
 
     def __init__(
         self,
@@ -147,32 +146,13 @@ class SizeSegmenter(ImageEstimator):
         """Fit, and give the label maps that `predict` would, without finding the objects again."""
         return self._class_maps(*self._fit(X, y))
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Give the share of pixels that are right after matching the classes to those of `y`.
-
-        Parameters
-        ----------
-        X : images
-            Of any sizes.
-        y : label maps
-            One for each image. Masked pixels and those labelled -1 do not count.
-        sample_weight : maps, or array-like of shape (n_images,), default=None
-            A weight for each pixel, or for each image.
-
-        Returns
-        -------
-        accuracy : float
-            From 0 to 1, over the pixels of all images together.
-        """
-        return clustering_accuracy_scorer(self, X, y, sample_weight)
-
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "edges_")
 
     def _fit(self, X: Any, y: Any) -> tuple[ImageBatch, list[Labels]]:
         n_sizes = check_count(self.n_sizes, "n_sizes")
         batch = self._read_images(X, y, reset=True)
-        self.channel_weights_ = contrast_weights([_finite_channels(image) for image in batch.images])
+        self.channel_weights_ = contrast_weights([image.channels for image in batch.images])
         found = self._label_all(batch.images, self.polarity)
         self.polarity_ = _commonest_polarity(found)
         objects = [
@@ -204,7 +184,7 @@ class SizeSegmenter(ImageEstimator):
 
     def _label(self, polarity: str, image: ChannelImage) -> tuple[Labels, str]:
         return label_objects(
-            mix_channels(_finite_channels(image), self.channel_weights_),
+            mix_channels(image.channels, self.channel_weights_),
             polarity,
             self.connectivity,
             min_area=self.min_area,
@@ -222,12 +202,6 @@ class SizeSegmenter(ImageEstimator):
             classes = np.append(0, 1 + np.digitize(self._areas(labels), self.edges_)).astype(np.int32)
             maps.append(image.to_map(classes[image.to_rows(labels)], -1))
         return batch.as_given(maps)
-
-
-def _finite_channels(image: ChannelImage) -> list[Image]:
-    for channel in image.channels:
-        check_finite(channel, "SizeSegmenter")
-    return image.channels
 
 
 def _commonest_polarity(found: list[tuple[Labels, str]]) -> str:

@@ -13,18 +13,22 @@ from sklearn.utils import Tags, check_random_state, check_scalar, gen_batches
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from ._core.image import Image, check_finite
 from ._core.threads import count_threads
-from ._estimation.base import ImageEstimator
-from ._estimation.defaults import DefaultPartsMixin, estimator_has
+from ._estimation.base import ImageEstimator, map_images
 from ._estimation.grey_scales import Need
-from ._estimation.image_rows import ImageRows, check_classes, weight_parameter
-from ._estimation.images import ChannelImage, read_images
-from ._estimation.parameters import check_weights
+from ._estimation.image_rows import ImageRows, check_classes
+from ._estimation.images import read_images
+from ._estimation.labels import check_weights
 from ._estimation.shapes import Layout
-from ._estimation.steps import chain, fit_earlier_steps, leaves, merged_layout, set_channel_axis
+from ._estimation.steps import (
+    DefaultPartsMixin,
+    estimator_has,
+    fit_earlier_steps,
+    leaves,
+    merged_layout,
+    set_channel_axis,
+)
 from ._estimation.texture_model import TwoExpertClassifier
-from ._estimation.walk import map_images
 from ._features.altered_copies import CHANGES, count_copies
 from ._features.texture_rows import check_names
 from ._hat_features import HatFeatures
@@ -97,6 +101,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     ['grass']
     """
 
+    _needs_finite = True
+
     def __init__(
         self,
         transformer: Any = None,
@@ -139,7 +145,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         """
         changes = self._check_parameters()
         estimator = clone(self._part("estimator"))
-        images = self._read_finite(X, y, reset=True)
+        images = self._read_images(X, y, reset=True).images
         y = check_classes(y, len(images))
         weights = check_weights(sample_weight, len(images))
         images, y = [image for image, weight in zip(images, weights, strict=True) if weight], y[weights > 0]
@@ -151,19 +157,18 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
                 step.oriented = "turn" not in changes
         n_copies = count_copies(len(images)) if self.n_copies is None else int(self.n_copies)
         self.n_copies_ = n_copies = n_copies if changes else 0
-        self._changes, self._seed = changes, self._draw_seed()
-        self._rows().fit(images, y)
+        self._changes = changes
+        self._seed = int(check_random_state(self.random_state or 0).randint(2**31 - 1))
+        self.transformer_.fit(self._rows().hand_over(images), y)
         describe = partial(self._rows().with_copies, changes=changes, seed=self._seed, count=n_copies)
         rows = np.concatenate(map_images(describe, images, self.n_jobs, self.verbose))
 
-        y, last, options = np.repeat(y, 1 + n_copies), chain(estimator)[-1], {}
-        if sample_weight is not None:
-            options[weight_parameter(estimator)] = np.repeat(weights[weights > 0], 1 + n_copies)
+        y, weights = np.repeat(y, 1 + n_copies), np.repeat(weights[weights > 0], 1 + n_copies)
+        options: dict[str, Any] = {} if sample_weight is None else {"sample_weight": weights}
+        last, rows, options = fit_earlier_steps(estimator, rows, y, options)
         if has_fit_parameter(last, "is_copy"):
-            rows, options = fit_earlier_steps(estimator, rows, y, options)
-            last.fit(rows, y, **options, is_copy=np.arange(len(y)) % (1 + n_copies) > 0)
-        else:
-            estimator.fit(rows, y, **options)
+            options["is_copy"] = np.arange(len(y)) % (1 + n_copies) > 0
+        last.fit(rows, y, **options)
         self.estimator_ = estimator
         self.classes_ = self.estimator_.classes_
         return self
@@ -222,7 +227,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         """
         check_is_fitted(self)
         axis = self._layout().channel_axis
-        (checked,) = self._read_finite(read_images([image], Layout(axis, settled=True)), reset=False)
+        (checked,) = self._read_images(read_images([image], Layout(axis, settled=True)), reset=False).images
         copies = self._rows().copies(checked, self._changes, self._seed)
         return [copy.to_array(axis) for copy in islice(copies, self.n_copies_)]
 
@@ -241,11 +246,6 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
             check_scalar(self.n_copies, "n_copies", Integral, min_val=0)
         return check_names(() if self.changes is None else self.changes, "changes", CHANGES)
 
-    def _draw_seed(self) -> int:
-        return int(
-            check_random_state(0 if self.random_state is None else self.random_state).randint(2**31 - 1)
-        )
-
     @property
     def _grey_levels(self) -> Need:  # type: ignore[override]
         steps = leaves(self._part("transformer"), first_only=True)
@@ -255,18 +255,12 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     def _layout(self, fitted: bool = False) -> Layout:
         return merged_layout(super()._layout(fitted), self.transformer)
 
-    def _read_finite(self, X: Any, y: Any = None, *, reset: bool) -> list[ChannelImage]:
-        images = self._read_images(X, y, reset=reset).images
-        for image in images:
-            check_finite(Image(image.data, image.valid), "TextureClassifier")
-        return images
-
     def _rows(self) -> ImageRows:
         layout = self._layout()
         return ImageRows(self.transformer_, layout.channel_axis, layout.image_shape is not None)
 
     def _describe(self, X: Any) -> NDArray[Any]:
-        images = self._read_finite(X, reset=False)
+        images = self._read_images(X, reset=False).images
         size = min(-(-len(images) // count_threads(self.n_jobs)), 16)
         groups = [images[group] for group in gen_batches(len(images), size)]
         return np.concatenate(map_images(self._rows().of_images, groups, self.n_jobs, self.verbose))

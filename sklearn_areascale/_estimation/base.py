@@ -1,15 +1,19 @@
-"""What the estimators that take images share: reading X at fit and after it."""
+"""What the estimators that take images share: reading X at fit and after it, and the loop over images."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from itertools import islice
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+from joblib import effective_n_jobs
 from numpy.typing import NDArray
 from sklearn.base import TransformerMixin
-from sklearn.utils import Tags
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm.auto import tqdm
 
 from .._core.checks import check_connectivity
 from .callers import refuse_misuse
@@ -30,6 +34,7 @@ class ImageEstimator(ImageStep, StoredEstimator):
     # What must be the same in new images as at fit.
     _grey_levels: Need = "dtype"
     _grey_scale: GreyScale | None
+    _needs_finite = False
 
     def _read_images(self, X: Any, y: Any = None, *, reset: bool) -> ImageBatch:
         """Read X. With `reset`, remember its kind and grey scale; without, bring it to those or refuse it."""
@@ -48,6 +53,8 @@ class ImageEstimator(ImageStep, StoredEstimator):
         if not reset:
             self._check_kind(batch.ndim, batch.n_channels)
         check_connectivity(self.connectivity, batch.ndim)
+        for image in batch.images if self._needs_finite else ():
+            image.check_finite(type(self).__name__)
         if reset:
             self._grey_scale, images = learn_grey_scale(batch.images, self._grey_levels)
             self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
@@ -68,10 +75,6 @@ class ImageEstimator(ImageStep, StoredEstimator):
             return X
         refuse_misuse()
         return read_images(X, self._layout(True) if fitted else self._layout_at_fit(X, y), y)
-
-    def _predict_labelled(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, Any] | None:
-        """The label, prediction and weight of each labelled pixel, if that is quicker than `predict`."""
-        return None
 
     def _check_kind(self, ndim: int, n_channels: int) -> None:
         # A stored PixelClassifier may have no record of them.
@@ -159,3 +162,52 @@ class ImageTransformer(TransformerMixin, ImageEstimator, ABC):
     def _in_container(self, rows: NDArray[Any]) -> Any:
         """The rows as `set_output` asks. Only `transform` can do that; it leaves a frame's index be."""
         return ImageTransformer.transform(self, _Finished(rows))
+
+
+def own_random_state(seed: Any) -> np.random.RandomState:
+    """As scikit-learn's `check_random_state`, but None gets a fresh generator, not NumPy's global one."""
+    return np.random.RandomState() if seed is None else check_random_state(seed)
+
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def map_images(
+    function: Callable[[Item], Result],
+    images: Sequence[Item],
+    n_jobs: int | None,
+    verbose: bool,
+    **options: Any,
+) -> list[Result]:
+    """Apply `function` to each image: on threads, unless a joblib backend says otherwise."""
+    progress = tqdm(images, unit="image", disable=not verbose)
+    if (n_workers := effective_n_jobs(n_jobs)) == 1:
+        return _map(function, progress)
+    # A task costs as much as a small image does, so each takes several.
+    remaining, size = iter(progress), min(len(images) // (8 * n_workers) + 1, 16)
+    tasks = (delayed(_map)(function, group) for group in iter(lambda: list(islice(remaining, size)), []))
+    return [result for group in Parallel(n_jobs, prefer="threads", **options)(tasks) for result in group]
+
+
+def _map(function: Callable[[Item], Result], images: Iterable[Item]) -> list[Result]:
+    return list(map(function, images))
+
+
+def share_threads(
+    function: Callable[[int, int, Any], Result], images: Sequence[int], n_threads: int, verbose: bool
+) -> list[Result]:
+    """Map `function(image, n_threads, progress)`. Threads go to whole images if there are enough."""
+    n_outer, n_inner = (n_threads, 1) if len(images) >= 2 * n_threads else (1, n_threads)
+    layout = "{percentage:3.0f}%|{bar}| {n:.4g}/{total} images [{elapsed}<{remaining}]"
+    with tqdm(total=len(images), disable=not verbose, bar_format=layout) as bar:
+
+        def advance(share: float) -> None:
+            # Rounded shares must not add up to more than the whole.
+            bar.update(min(share, len(images) - bar.n))
+
+        done = map_images(
+            lambda at: function(at, n_inner, advance), images, n_outer, False, require="sharedmem"
+        )
+        advance(len(images))
+    return done

@@ -17,9 +17,6 @@ from .._core.image import shape_of
 from .shapes import listed, settle_by_labels
 from .steps import ImageStep, chain, gives, gives_pixel_rows, image_layout, inner_leaves, row_mixer, unwrapped
 
-# These fit the estimator that they are given. A search's candidates are met in `_fit_and_score`.
-TOOLS = r"cross_val.*|.*_curve|permutation_test_score"
-
 
 def refuse_misuse() -> None:
     """Look at each of scikit-learn's functions on the stack."""
@@ -36,7 +33,8 @@ def _check_call(name: str, given: dict[str, Any]) -> None:
     if name == "_fit" and isinstance(caller, Pipeline):
         _refuse_cached_masks(caller, X)
         _refuse_misread_output(caller, y)
-    if re.fullmatch(TOOLS, name) or (name == "_fit_and_score" and "X_train" in given):
+    # A search's candidate has its parameters once X has been split.
+    if re.fullmatch("cross_val.*|.*_curve|permutation_test_score", name) or "X_train" in given:
         _refuse_strips(estimator, X, y)
     if name == "cross_val_predict" or (name == "_fit_and_predict" and "func" in given):
         _refuse_rows_as_images(estimator, given.get("X_test"))

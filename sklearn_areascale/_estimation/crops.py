@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.image import as_array, is_lazy, is_on_disk
+from .._core.image import as_array, holds_lazy, is_lazy, is_on_disk
 from .composites import Place
 from .images import Box, Form, ImageBatch, split_channels
 from .labels import is_labelled, list_label_maps, one_for_each_image
@@ -73,27 +73,27 @@ class Crops(NamedTuple):
             if channel_axis is not None:
                 box.insert(channel_axis % (len(box) + 1), slice(None))
             parts.append(arrays[crop.image][tuple(box)])
-        return _compute(parts)
+        if not holds_lazy(parts):
+            return parts
+        import dask  # It is optional, and is there if one of these is its own.
 
-    def images(self) -> ImageBatch:
-        """The crops themselves."""
-        crops = self.load(self.arrays, self.channel_axis)
-        return ImageBatch([split_channels(as_array(crop), self.channel_axis) for crop in crops], "list")
+        return list(dask.compute(*parts))
 
-    def labels(self, y: Any) -> list[NDArray[Any]]:
-        """Their label maps, masked outside the block, so that each label is in one crop."""
-        maps: list[NDArray[Any]] = []
+    def read(self, y: Any, metadata: dict[str, Any]) -> tuple[ImageBatch, list[Any], dict[str, Any]]:
+        """The crops, their label maps and their metadata. Each label is in one crop, and masked in others."""
+        axis, maps = self.channel_axis, []
         for crop, labels in zip(self.crops, self.load(self._maps(y)), strict=True):
             outside = np.ones(labels.shape, dtype=bool)
             outside[relative(crop.block, crop.frame)] = False
             maps.append(np.ma.MaskedArray(labels, outside))
-        return maps
-
-    def metadata(self, values: Any) -> Any:
-        """Their weights or the like."""
-        if one_for_each_image(values, len(self.arrays)):
-            return np.asarray(values)[[crop.image for crop in self.crops]]
-        return self.load(self._maps(values))
+        metadata = {
+            key: np.asarray(values)[[crop.image for crop in self.crops]]
+            if one_for_each_image(values, len(self.arrays))
+            else self.load(self._maps(values))
+            for key, values in metadata.items()
+        }
+        images = [split_channels(as_array(crop), axis) for crop in self.load(self.arrays, axis)]
+        return ImageBatch(images, "list"), maps, metadata
 
     def order(self, pixels: list[Pixels]) -> Pixels:
         """What sorts some pixels of each crop as they lie in the images, as `fit` in memory has them."""
@@ -110,14 +110,6 @@ class Crops(NamedTuple):
             each if is_lazy(each) or is_on_disk(each) else np.asanyarray(each).reshape(shape)
             for each, shape in zip(maps, self.shapes, strict=True)
         ]
-
-
-def _compute(items: list[Any]) -> list[Any]:
-    if not any(map(is_lazy, items)):
-        return items
-    import dask  # It is optional, and is there if one of these is its own.
-
-    return list(dask.compute(*items))
 
 
 def frame_round(grid: Grid, position: Index, corner: Index, margin: int) -> Box:

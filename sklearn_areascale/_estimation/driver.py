@@ -9,15 +9,11 @@ from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 from tqdm.auto import tqdm
 
-from .composites import Source, combine, has_row_steps
-from .images import ChannelImage
-from .label_maps import hold_fill, to_map
+from .base import share_threads
+from .composites import Source, combine
+from .images import ChannelImage, ImageBatch, hold_fill, to_maps
 from .pixels import as_slice
-from .walk import share_threads, visit
-from .windows import Box, Grid, Pixels, Region, relative
-
-# Steps such as StandardScaler are fitted on this many pixels at most.
-SAMPLE_SIZE = 2**18
+from .windows import Box, Grid, Pixels, Region, relative, visit
 
 
 class Driver(NamedTuple):
@@ -32,11 +28,6 @@ class Driver(NamedTuple):
         """The rows of some pixels of each image; None is all. `fit` fits the steps on rows to them."""
         tables = (source.take(pixels, self.n_threads, self.verbose) for source in self.sources)
         return combine(self.transformer, tables, fit)
-
-    def fit_row_steps(self, sample: Callable[[int], list[Pixels]]) -> None:
-        """Fit the steps on rows, if there are any, to a sample of the pixels."""
-        if has_row_steps(self.transformer):
-            self.rows(sample(SAMPLE_SIZE), fit=True)
 
 
 class Labeller(NamedTuple):
@@ -99,7 +90,6 @@ class Labeller(NamedTuple):
 
     def _small(self, driver: Driver, images: list[ChannelImage]) -> list[NDArray[Any]]:
         """Label several small images with one call of the estimator."""
-        ends = np.cumsum([image.n_pixels for image in images])
-        values = self.predict(driver.rows([None] * len(images))) if ends[-1] else self.empty
-        parts = zip(images, np.split(values, ends[:-1]), strict=True)
-        return [to_map(image, part, self.fill) for image, part in parts]
+        has_rows = any(image.n_pixels for image in images)
+        values = self.predict(driver.rows([None] * len(images))) if has_rows else self.empty
+        return to_maps(ImageBatch(images, "list"), values, self.fill)

@@ -1,6 +1,5 @@
-"""What TextureClassifier hands to its parts: images and their copies, and then classes and weights."""
+"""What TextureClassifier hands to its parts: images and their copies, and their classes."""
 
-import inspect
 import math
 from collections.abc import Iterator
 from itertools import islice
@@ -9,17 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
-from sklearn import get_config
-from sklearn.pipeline import Pipeline
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_X_y
 
 from .._core.image import shape_of
 from .._features.altered_copies import altered_copies
 from .base import ImageEstimator
-from .images import ChannelImage, ImageBatch
-from .stacks import stack
-from .steps import active_steps, leaves
+from .images import ChannelImage, ImageBatch, stack
+from .steps import leaves
 
 # No more copies of an image than this exist at once, on each thread.
 COPIES_AT_ONCE = 8
@@ -31,10 +27,6 @@ class ImageRows(NamedTuple):
     transformer: Any
     channel_axis: int | None
     flattened: bool
-
-    def fit(self, images: list[ChannelImage], y: NDArray[Any]) -> None:
-        """Fit the transformer."""
-        self.transformer.fit(self.hand_over(images), y)
 
     def of_images(self, images: list[ChannelImage]) -> NDArray[Any]:
         """One row for each image."""
@@ -84,14 +76,3 @@ def check_classes(y: Any, n_images: int) -> NDArray[Any]:
     y = check_X_y(np.zeros((n_images, 1)), y, estimator="TextureClassifier")[1]
     check_classification_targets(y)
     return y
-
-
-def weight_parameter(estimator: Any) -> str:
-    """The name under which the estimator's `fit` takes weights: a Pipeline's go to its last step."""
-    if isinstance(estimator, Pipeline) and not get_config()["enable_metadata_routing"]:
-        name, last = active_steps(estimator)[-1]
-        return f"{name}__{weight_parameter(last)}"
-    parameters = inspect.signature(estimator.fit).parameters.values()
-    if not any(each.name == "sample_weight" or each.kind is each.VAR_KEYWORD for each in parameters):
-        raise TypeError(f"sample_weight was given, but {type(estimator).__name__}.fit takes no weights.")
-    return "sample_weight"

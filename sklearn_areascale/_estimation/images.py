@@ -1,7 +1,7 @@
 """The one rule by which estimators and metrics read X as images."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
@@ -23,8 +23,7 @@ from .._core.image import (
     is_lazy,
     is_on_disk,
 )
-from .shapes import Layout, check_bare_array, listed, refuse_colour, spatial_shape
-from .stacks import MapList, MaskedStack, layers, stack, unwrap
+from .shapes import Layout, check_bare_array, layers, listed, refuse_colour, spatial_shape, unwrap
 
 Box = tuple[slice, ...]
 Form = Literal["single", "list", "stack", "table"]
@@ -51,6 +50,10 @@ class ChannelImage(NamedTuple):
     def n_pixels(self) -> int:
         """The number of pixels that are not masked, and so of rows in a pixel table."""
         return Image(self.data[0], self.valid).n_pixels
+
+    def check_finite(self, purpose: str) -> None:
+        """Refuse infinity in any channel."""
+        check_finite(Image(self.data, self.valid), purpose)
 
     def crop(self, box: Box) -> "ChannelImage":
         """The part of the image in a box. Its values are not copied."""
@@ -135,11 +138,9 @@ def read_images(X: Any, layout: Layout, y: Any = None) -> ImageBatch:
     if not holds_lazy(arrays):
         check_size(max((spatial_shape(array.shape, channel_axis) for array in arrays), key=math.prod))
     images = [split_channels(as_array(array), channel_axis) for array in arrays]
-    if form != "table":
-        return ImageBatch(images, form)
-    for image in images:
-        check_finite(Image(image.data, image.valid), "a table, by scikit-learn's rules,")
-    return ImageBatch(images, form, X)
+    for image in images if form == "table" else ():
+        image.check_finite("a table, by scikit-learn's rules,")
+    return ImageBatch(images, form, X if form == "table" else None)
 
 
 def list_images(X: Any, layout: Layout, y: Any = None) -> tuple[Form, list[Any]]:
@@ -198,17 +199,11 @@ def _read_array(item: Any, channel_axis: int | None) -> Any:
         check_layout(item.shape, item.dtype)
         return unwrap(item)
     array = as_array(item)
-    if isinstance(item, PIL.Image.Image):
-        if array.ndim == 3 and channel_axis not in (-1, 2):
-            raise ValueError(
-                f"A Pillow image of mode {item.mode} has colour channels. Set channel_axis=-1, or pass "
-                "image.convert('L')."
-            )
-        if array.ndim == 2 and channel_axis is not None:
-            raise ValueError(
-                f"A Pillow image of mode {item.mode} is grey here, but channel_axis is set. Leave "
-                "channel_axis out, or pass image.convert('RGB')."
-            )
+    if isinstance(item, PIL.Image.Image) and channel_axis not in ((-1, 2) if array.ndim == 3 else (None,)):
+        raise ValueError(
+            f"A Pillow image of mode {item.mode} has shape {array.shape} here. Set channel_axis=-1 for "
+            "colour and None for grey, or pass image.convert('L') or image.convert('RGB')."
+        )
     return array
 
 
@@ -244,3 +239,69 @@ def split_channels(array: NDArray[Any], channel_axis: int | None) -> ChannelImag
     data = np.asarray(array)
     check_no_nan(data, valid)
     return ChannelImage(data, valid)
+
+
+def hold_fill(values: NDArray[Any], fill: Any) -> tuple[NDArray[Any], Any]:
+    """The values in a dtype that also holds `fill`, and the fill. Zero stands in if no dtype holds both."""
+    marker = np.array(fill, dtype=np.min_scalar_type(fill))
+    if values.dtype.kind == "O":
+        return values, fill
+    if values.dtype.kind in "US" and fill is not None:
+        marker = np.array(np.array(fill).astype(values.dtype.kind).item())
+    elif marker.dtype.kind not in "biuf":
+        return values, np.zeros((), values.dtype).item()
+    dtype = np.result_type(values.dtype, marker.dtype)
+    if dtype.kind == "f" and values.dtype.kind in "iu" and marker.dtype.kind in "iu":
+        # NumPy joins uint64 and signed integers as floats, which would round large labels.
+        return values, 0
+    return values.astype(dtype, copy=False), marker.item()
+
+
+def to_map(image: ChannelImage, values: NDArray[Any], fill: Any) -> NDArray[Any]:
+    """One image's map. Masked pixels come back masked, with `fill` beneath."""
+    return image.to_map(values, None) if image.valid is None else image.to_map(*hold_fill(values, fill))
+
+
+def to_maps(batch: ImageBatch, values: NDArray[Any], fill: Any) -> Any:
+    """Cut the values of all unmasked pixels into maps."""
+    parts = np.split(values, np.cumsum([image.n_pixels for image in batch.images])[:-1])
+    return batch.as_given(list(map(to_map, batch.images, parts, [fill] * len(parts))))
+
+
+def sample_pixels(images: list[ChannelImage], size: int) -> list[NDArray[np.intp]]:
+    """The same random draw on every run, from the unmasked pixels of all the images. All, if they are few."""
+    starts = np.cumsum([0, *(image.n_pixels for image in images)])
+    rows = np.sort(np.random.default_rng(0).choice(starts[-1], min(size, starts[-1]), replace=False))
+    parts = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+    return [
+        part - start if image.valid is None else np.flatnonzero(image.valid)[part - start]
+        for image, part, start in zip(images, parts, starts, strict=False)
+    ]
+
+
+def stack(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    """As `numpy.stack`, but masks are kept."""
+    return np.ma.stack(arrays) if any(map(np.ma.isMaskedArray, arrays)) else np.stack(arrays)
+
+
+class _Joinable:
+    """Maps that `cross_val_predict` can join.
+
+    It joins its folds with `numpy.concatenate`, which refuses maps of different sizes, and drops masks. Every
+    other NumPy call works as usual.
+    """
+
+    def __array_function__(self, func: Callable[..., Any], types: Any, args: Any, kwargs: Any) -> Any:
+        is_join = func is np.concatenate and len(args) == 1 and not kwargs
+        if not is_join or not all(isinstance(fold, _Joinable) for fold in args[0]):
+            return np.empty(0).__array_function__(func, (np.ndarray,), args, kwargs)
+        maps = [one for fold in args[0] for one in fold]
+        return stack(maps) if len({np.shape(one) for one in maps}) == 1 else np.fromiter(maps, dtype=object)
+
+
+class MapList(_Joinable, list[NDArray[Any]]):
+    """A list of maps."""
+
+
+class MaskedStack(_Joinable, np.ma.MaskedArray):
+    """A stack of masked maps."""

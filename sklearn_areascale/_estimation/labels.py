@@ -1,15 +1,16 @@
-"""Reading y: labels of any type, held as maps, lists of maps or flat arrays."""
+"""Reading y and its weights: label maps of any type, in which most pixels may have no label."""
 
 import math
-from typing import Any
+from numbers import Real
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import check_array
 
 from .._core.image import check_one_frame, holds_lazy, shape_of
 from .images import Form, ImageBatch
-from .shapes import listed
-from .stacks import layers, unwrap
+from .shapes import layers, listed, unwrap
 
 
 def _refuse_lazy(maps: Any) -> None:
@@ -32,7 +33,7 @@ def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[A
     if items and (form != "single" or (len(items) == 1 and len(found) > len(shapes[0]))):
         given = items
     else:
-        is_one = form == "single" or (len(shapes) == 1 and _squeezed(found) == _squeezed(shapes[0]))
+        is_one = form == "single" or (len(shapes) == 1 and math.prod(found) == math.prod(shapes[0]))
         given = [y] if is_one else layers(y)
     if len(given) != len(shapes):
         raise ValueError(
@@ -41,10 +42,6 @@ def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[A
             "[X], and channels need a channel_axis."
         )
     return [_check_map(index, *pair) for index, pair in enumerate(zip(given, shapes, strict=True))]
-
-
-def _squeezed(shape: tuple[int, ...]) -> list[int]:
-    return [side for side in shape if side != 1]
 
 
 def _check_map(index: int, labels: Any, shape: tuple[int, ...]) -> Any:
@@ -79,11 +76,8 @@ def _as_array(labels: Any) -> NDArray[Any]:
 def as_maps(labels: Any) -> list[NDArray[Any]]:
     """The arrays in a list or a column of maps; anything else as one array. Masks are kept."""
     _refuse_lazy(labels)
-    column = getattr(labels, "dtype", None) == np.dtype(object) and getattr(labels, "ndim", None) == 1
-    nested = (
-        (isinstance(labels, list | tuple) or column) and len(labels) > 0 and np.ndim(next(iter(labels))) > 0
-    )
-    return list(map(_as_array, labels if nested else [labels]))
+    items = listed(labels)
+    return list(map(_as_array, items if items and np.ndim(items[0]) else [labels]))
 
 
 def flatten(maps: list[NDArray[Any]]) -> NDArray[Any]:
@@ -149,6 +143,99 @@ def metadata_maps(batch: ImageBatch, values: Any, name: str) -> list[NDArray[Any
         ) from None
 
 
-def metadata_rows(batch: ImageBatch, values: Any, name: str) -> NDArray[Any]:
-    """As `pixel_rows`, for weights and the like."""
-    return pixel_rows(batch, metadata_maps(batch, values, name))
+class Scribbles(NamedTuple):
+    """The labelled, unmasked pixels of each image; then their labels and metadata, image after image."""
+
+    pixels: list[NDArray[np.intp]]
+    labels: NDArray[Any]
+    metadata: dict[str, NDArray[Any]]
+
+    def subset(self, keep: NDArray[np.bool_]) -> "Scribbles":
+        """Only some of them."""
+        parts = np.split(keep, np.cumsum(list(map(len, self.pixels)))[:-1])
+        pixels = [own[part] for own, part in zip(self.pixels, parts, strict=True)]
+        return Scribbles(pixels, self.labels[keep], {key: each[keep] for key, each in self.metadata.items()})
+
+
+def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str, Any]) -> Scribbles:
+    """Find the pixels that have a label."""
+    maps = read_label_maps(batch, y)
+    known = [
+        is_labelled(labels if image.valid is None else np.ma.MaskedArray(labels, ~image.valid), unlabeled)
+        for image, labels in zip(batch.images, maps, strict=True)
+    ]
+    pixels = list(map(np.flatnonzero, known))
+    values = np.concatenate([np.ma.getdata(each)[own] for each, own in zip(maps, known, strict=True)])
+    given = {name: metadata_maps(batch, each, name) for name, each in metadata.items()}
+    found = {
+        name: np.concatenate([each[own] for each, own in zip(given[name], known, strict=True)])
+        for name in given
+    }
+    # Classifiers refuse numbers held as objects, as they are beside None.
+    return Scribbles(pixels, np.array(values.tolist()) if values.dtype == object else values, found)
+
+
+def marks_blanks(maps: list[NDArray[Any]]) -> bool:
+    """Whether y itself shows how a pixel without a label is marked: by -1, or by a mask."""
+    return any(np.ma.is_masked(each) or matches(np.asarray(each), -1).any() for each in maps)
+
+
+def ask_for_blank(labels: NDArray[Any]) -> None:
+    """The rule for the blank. 0 is no label in napari and ilastik, and is a class in scikit-learn."""
+    if labels.dtype == bool or not len(labels):
+        return
+    if matches(labels, None).any():
+        raise ValueError("y holds None. If that marks the pixels without a label, set unlabeled=None.")
+    names, counts = np.unique(labels, return_counts=True)
+    doubtful = counts * ((10 * counts >= 9 * len(labels)) | matches(names, 0) | matches(names, ""))
+    if doubtful.any():
+        name, share = names[doubtful.argmax()].item(), doubtful.max() / len(labels)
+        raise ValueError(
+            f"{share:.0%} of y is {name!r}, which may be a class or may mark the pixels without a label. Set "
+            f"unlabeled={name!r} if it marks them, or unlabeled=None if every value is a class."
+        )
+
+
+def check_learnable(batch: ImageBatch, scribbles: Scribbles, unlabeled: Any) -> None:
+    """Refuse scribbles with nothing to tell apart, as when only the objects were drawn on."""
+    labels = scribbles.labels
+    if not len(labels):
+        raise ValueError(f"y labels no pixel: all are masked or equal unlabeled={unlabeled!r}.")
+    if np.all(labels == labels[0]) and len(labels) < sum(image.n_pixels for image in batch.images):
+        raise ValueError(
+            f"y labels only one class, {labels[:1].tolist()[0]!r}, which every pixel would get. Label some "
+            f"of the background too. If {unlabeled!r} is the background of a dense map, set unlabeled=None."
+        )
+
+
+def thin_out(scribbles: Scribbles, limit: int) -> tuple[Scribbles, Any]:
+    """At most `limit` pixels, with rare classes whole; and weights that restore the classes' shares."""
+    if len(scribbles.labels) <= limit:
+        return scribbles, 1.0
+    classes, counts = np.unique(scribbles.labels, return_counts=True)
+    ascending = np.sort(counts)
+    # The greatest count such that the classes, each cut down to it, add up to the limit.
+    quota = np.max((limit - (np.cumsum(ascending) - ascending)) // np.arange(len(counts), 0, -1))
+    keep, random = np.zeros(len(scribbles.labels), dtype=bool), np.random.default_rng(0)
+    for name, count in zip(classes, counts, strict=True):
+        keep[random.choice(np.flatnonzero(scribbles.labels == name), min(count, quota), replace=False)] = True
+    kept = scribbles.subset(keep)
+    return kept, np.maximum(counts / quota, 1)[np.searchsorted(classes, kept.labels)]
+
+
+def check_weights(sample_weight: Any, n_samples: int) -> NDArray[np.float64]:
+    """One weight for each sample. Equal weights take no memory; never write to the result."""
+    if sample_weight is None:
+        return np.broadcast_to(1.0, n_samples)
+    if isinstance(sample_weight, Real):
+        sample_weight = np.broadcast_to(float(sample_weight), n_samples)
+    weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+    if weights.shape != (n_samples,):
+        raise ValueError(
+            f"sample_weight has shape {weights.shape}, but there are {n_samples} samples: give one for each."
+        )
+    if weights.min() < 0:
+        raise ValueError("Negative values in sample_weight: weights must be zero or more.")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero: at least one must be a non-zero number.")
+    return np.require(weights, requirements="A")

@@ -15,17 +15,15 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 from sklearn import config_context, get_config
-from sklearn.pipeline import Pipeline
 
 from .._core.dask_graphs import read_after
-from .composites import entries
+from .composites import entries, is_own
 from .driver import Labeller
 from .grey_scales import GreyScale, conversion, converted_dtype, join, may_differ, measure
-from .images import split_channels
-from .label_maps import hold_fill
-from .pixels import OwnRows, PixelTransformer
+from .images import hold_fill, split_channels
+from .pixels import OwnRows
 from .scale_spaces import ScaleSpaceTransformer
-from .steps import gives, leaves, row_mixer
+from .steps import ImageStep, leaves, row_mixer
 from .windows import Box, Grid, Region, box_shape
 
 Edges = list[list[int]]
@@ -34,20 +32,21 @@ Edges = list[list[int]]
 def check_lazy(transformer: Any) -> None:
     """Refuse a transformer whose rows might depend on the chunks."""
     for before, step in entries(transformer):
-        culprit = next((each for each in before if not gives(each, "images")), None)
-        if not isinstance(step, PixelTransformer):
-            culprit = (row_mixer(list(leaves(step))[1:]) if isinstance(step, Pipeline) else None) or step
-        elif getattr(step, "margin", 0) is None:
-            raise TypeError(
-                f"{type(step).__name__} needs the whole image, so it refuses a Dask array. Set its margin to "
-                "the number of pixels that its function reaches, and it works in windows."
+        if not is_own(before, step):
+            culprit = (
+                row_mixer(each for each in (*before, *leaves(step)) if not isinstance(each, ImageStep))
+                or step
             )
-        if culprit is not None:
             raise TypeError(
                 f"{type(culprit).__name__} might give other results on chunks than on the whole image, so it "
                 "refuses a Dask array. This library's pixel transformers take one, also in a FeatureUnion, "
                 "after a ChannelTransformer, or before scikit-learn's own steps on rows. Put a function of "
                 "images in PixelFeatures(function, margin), or pass a crop: image[:2048, :2048].compute()."
+            )
+        if getattr(step, "margin", 0) is None:
+            raise TypeError(
+                f"{type(step).__name__} needs the whole image, so it refuses a Dask array. Set its margin to "
+                "the number of pixels that its function reaches, and it works in windows."
             )
 
 

@@ -15,10 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.threads import Mapper, count_threads
-from .base import ImageTransformer
+from .base import ImageTransformer, share_threads
 from .images import ChannelImage, ImageBatch
-from .walk import share_threads, visit
-from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows, runs
+from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows, runs, visit
 
 Describe = Callable[[ChannelImage, int], ReadPixels]
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from .._core.checks import check_count, check_spacing
-from .._core.image import check_finite
 from .._core.threads import count_threads, thread_map
 from .._features.altered_planes import describe_altered
 from .._features.channel_axes import ChannelAxes, learn_axes
@@ -26,6 +25,7 @@ class PlaneTransformer(PixelTransformer):
     n_components: int | None
     spacing: Any
     _grey_levels = "scale"
+    _needs_finite = True
 
     @abstractmethod
     def _plane_maps(self, plane: Floats, valid: NDArray[np.bool_] | None) -> list[FeatureMap]:
@@ -54,8 +54,6 @@ class PlaneTransformer(PixelTransformer):
         n_components = None if self.n_components is None else check_count(self.n_components, "n_components")
         images = self._read_images(X, y, reset=True).images
         self._plane_names()
-        for image in images:
-            self._check_finite(image)
         self._span, self._centre, components = learn_axes(images, n_components)
         self._components, self.n_components_ = components, len(components)
         return self
@@ -74,7 +72,8 @@ class PlaneTransformer(PixelTransformer):
         return describe_altered(describe, self._planes(image), image.valid)
 
     def _planes(self, image: ChannelImage) -> Floats:
-        self._check_finite(image)
+        # Dask's chunks come here unread.
+        image.check_finite(type(self).__name__)
         return ChannelAxes(self._span, self._centre, self._components).planes(image.filled())
 
     def _describe_planes(self, planes: Floats, valid: NDArray[np.bool_] | None, n_threads: int) -> ReadPixels:
@@ -91,10 +90,6 @@ class PlaneTransformer(PixelTransformer):
 
     def _sides(self) -> Reals:
         return check_spacing(self.spacing, self.n_dims_in_)
-
-    def _check_finite(self, image: ChannelImage) -> None:
-        for channel in image.channels:
-            check_finite(channel, type(self).__name__)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._core.image import MAX_COLOURS, colour_axis, is_lazy, is_on_disk, shape_of
 
@@ -69,8 +70,8 @@ def settle_by_labels(layout: Layout, X: Any, y: Any, find_channels: bool) -> Lay
         readings.append((shape[bool(images) :], labels[bool(maps) and len(maps or ()) == 1 :]))
     for image, own in readings if layout.image_shape is None else ():
         axes: list[Any] = extra_axes(image, own)
-        if layout.channel_axis is not None:
-            axes = [layout.channel_axis for at in axes if layout.channel_axis in _both_ways(at, len(image))]
+        if (given := layout.channel_axis) is not None:
+            axes = [given for at in axes if given in (at, at % len(image), at % len(image) - len(image))]
         elif image == own:
             # A picture of the classes has the shape of a colour image too.
             kind = np.dtype(getattr(maps[0] if maps else y, "dtype", np.uint8))
@@ -82,10 +83,6 @@ def settle_by_labels(layout: Layout, X: Any, y: Any, find_channels: bool) -> Lay
             if n_dims >= (1 if images else 2) and layout.n_dims in (None, n_dims):
                 return Layout(axis, None, n_dims, settled=True)
     return layout
-
-
-def _both_ways(axis: int, ndim: int) -> tuple[int, int]:
-    return axis % ndim, axis % ndim - ndim
 
 
 def check_bare_array(shape: Shape, layout: Layout, y: Any) -> None:
@@ -134,3 +131,31 @@ def _unless_labels(y: Any) -> str:
     """Label maps may have been meant to show where the channels are, and be at fault themselves."""
     shape = shape_of((listed(y) or [y])[0])
     return f" The labels, of shape {shape}, do not settle it." if len(shape) > 1 else ""
+
+
+class _Layer:
+    """One image of a stack on disk, which loads only what is sliced from it."""
+
+    def __init__(self, stack: Any, index: int, axis: int) -> None:
+        self.stack, self.index, self.axis = stack, index, axis
+        self.shape = (*stack.shape[:axis], *stack.shape[axis + 1 :])
+        self.ndim, self.dtype, self.chunks = len(self.shape), stack.dtype, None
+
+    def __getitem__(self, box: tuple[slice, ...]) -> NDArray[Any]:
+        return self.stack[(*box[: self.axis], self.index, *box[self.axis :])]
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> NDArray[Any]:
+        return np.asarray(self[(slice(None),) * self.ndim], dtype)
+
+
+def unwrap(array: Any) -> Any:
+    """xarray keeps its Dask array in `data`."""
+    return array.data if is_lazy(array) and hasattr(array, "dims") else array
+
+
+def layers(stack: Any, axis: int = 0) -> list[Any]:
+    """The items along an axis. Those of a Dask or Zarr array are not loaded."""
+    if is_on_disk(stack):
+        return [_Layer(stack, index, axis) for index in range(stack.shape[axis])]
+    stack = stack if is_lazy(stack) else np.asanyarray(stack)
+    return [stack[(*[slice(None)] * axis, index)] for index in range(stack.shape[axis])]

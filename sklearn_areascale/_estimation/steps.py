@@ -1,10 +1,11 @@
 """What is inside Pipelines, FeatureUnions, searches and frozen estimators, and how it reads its images."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Literal, Self
 
 import numpy as np
 from sklearn import get_config
+from sklearn.base import BaseEstimator
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -128,13 +129,15 @@ def set_channel_axis(estimator: Any, channel_axis: int | None) -> None:
             step.set_params(channel_axis=channel_axis)
 
 
-def fit_earlier_steps(estimator: Any, X: Any, y: Any, params: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """Fit all but the last of a `chain`, and return the rows and the parameters for the last one's `fit`.
+def fit_earlier_steps(
+    estimator: Any, X: Any, y: Any, params: dict[str, Any]
+) -> tuple[Any, Any, dict[str, Any]]:
+    """Fit all but the last step of a `chain`, and return that with the rows and parameters for its `fit`.
 
     Without metadata routing, it gets those that are not addressed to another step.
     """
     if type(estimator) is not Pipeline:
-        return X, params
+        return estimator, X, params
     earlier, (name, last) = estimator[:-1], estimator.steps[-1]
     if get_config()["enable_metadata_routing"]:
         theirs = earlier.get_metadata_routing().consumes("fit_transform", params) if earlier.steps else ()
@@ -146,3 +149,37 @@ def fit_earlier_steps(estimator: Any, X: Any, y: Any, params: dict[str, Any]) ->
         X = earlier.fit_transform(X, y, **{key: params[key] for key in theirs})
         estimator.steps[:-1] = earlier.steps
     return fit_earlier_steps(last, X, y, own)
+
+
+class DefaultPartsMixin(BaseEstimator):
+    """Lets `transformer__areas` be read and set while `transformer` is None, and so stands for a default."""
+
+    def _default_parts(self) -> dict[str, Any]:
+        """A new, unfitted estimator for each parameter that may be None."""
+        raise NotImplementedError
+
+    def _part(self, name: str) -> Any:
+        """The parameter of that name, or its default."""
+        return self._default_parts()[name] if getattr(self, name) is None else getattr(self, name)
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """Give the parameters, with those of the default parts if `deep`."""
+        params = super().get_params(deep)
+        for name, part in self._default_parts().items() if deep else ():
+            if params[name] is None:
+                params |= {f"{name}__{key}": value for key, value in part.get_params().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. A default part takes the place of None when one of its own is set."""
+        for name, part in self._default_parts().items():
+            if params.get(name, getattr(self, name)) is None and any(
+                key.startswith(f"{name}__") for key in params
+            ):
+                params[name] = part
+        return super().set_params(**params)
+
+
+def estimator_has(method: str) -> Callable[[Any], bool]:
+    """For `available_if`: whether the fitted estimator, or else the one that will be fitted, has a method."""
+    return lambda self: hasattr(getattr(self, "estimator_", self._part("estimator")), method)

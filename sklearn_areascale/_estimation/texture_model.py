@@ -18,7 +18,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from .._core.checks import check_count, check_non_negative
-from .parameters import check_weights
+from .labels import check_weights
 from .stored import StoredEstimator
 
 Floats = NDArray[np.float64]

@@ -8,20 +8,28 @@ from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
 from .._core.image import holds_lazy, is_on_disk
-from .composites import Opener, Source, entries, is_own
+from .composites import Opener, Source, entries, has_row_steps, is_own
 from .crops import Crops, frame_round, labelled_corners
 from .driver import Driver
-from .images import ImageBatch, list_images, read_images, split_channels
-from .labels import read_label_maps
+from .images import ImageBatch, list_images, read_images, sample_pixels, split_channels
+from .labels import (
+    Scribbles,
+    ask_for_blank,
+    check_learnable,
+    marks_blanks,
+    read_label_maps,
+    read_scribbles,
+    thin_out,
+)
 from .pixels import OwnRows, to_mask
-from .samples import sample_near, sample_pixels
-from .scribbles import Scribbles, ask_for_blank, check_learnable, marks_blanks, read_scribbles, thin_out
 from .shapes import Layout, listed, spatial_shape
 from .steps import chain, fit_earlier_steps
-from .windows import Grid, Pixels, Region, whole_box
+from .windows import Grid, Pixels, Region, relative, whole_box
 
 # A semi-supervised classifier gets this many labelled rows at most, and this many of the images at large.
 MAX_LABELLED_ROWS, N_IMAGE_ROWS = 100_000, 6000
+# Steps such as StandardScaler are fitted on this many pixels at most.
+N_STEP_ROWS = 2**18
 
 
 class Training(NamedTuple):
@@ -47,8 +55,7 @@ class Training(NamedTuple):
         With `ask`, the user has not said what marks a pixel without a label.
         """
         if (crops := _crops(transformer, X, y, layout, unlabeled)) is not None:
-            batch, y = crops.images(), crops.labels(y)
-            params = {key: crops.metadata(value) for key, value in params.items()}
+            batch, y, params = crops.read(y, params)
         else:
             batch = read_images(X, layout, y)
         scribbles = read_scribbles(batch, y, unlabeled, params)
@@ -80,10 +87,10 @@ class Training(NamedTuple):
         A classifier whose `fit` takes `image_rows` is semi-supervised, also at the end of a Pipeline. It gets
         a sample of all the pixels there, and in `altered_rows` the same pixels of augmented images.
         """
-        driver.fit_row_steps(self._sample)
-        last = chain(classifier)[-1]
+        if has_row_steps(driver.transformer):
+            driver.rows(self._sample(N_STEP_ROWS), fit=True)
         scribbles, weights, sample = self.scribbles, 1.0, list[Pixels]()
-        if has_fit_parameter(last, "image_rows"):
+        if has_fit_parameter(chain(classifier)[-1], "image_rows"):
             scribbles, weights = thin_out(scribbles, MAX_LABELLED_ROWS)
             sample = sample_near(self._regions(), self.scribbles.pixels, N_IMAGE_ROWS)
         # Both are read in one pass.
@@ -98,13 +105,10 @@ class Training(NamedTuple):
 
         rows, order = rows_of(scribbles.pixels), self._order(scribbles.pixels)
         params = {key: value[order] for key, value in scribbles.metadata.items()}
-        if not sample:
-            classifier.fit(rows, scribbles.labels[order], **params)
-            return rows
-        tables = {"image_rows": rows_of(sample)}
-        if has_fit_parameter(last, "altered_rows") and (altered := _on_altered_copies(driver)):
+        last, X, params = fit_earlier_steps(classifier, rows, scribbles.labels[order], params)
+        tables = {"image_rows": rows_of(sample)} if sample else {}
+        if sample and has_fit_parameter(last, "altered_rows") and (altered := _on_altered_copies(driver)):
             tables["altered_rows"] = _safe_indexing(altered.rows(sample), self._order(sample))
-        X, params = fit_earlier_steps(classifier, rows, scribbles.labels[order], params)
         for step in chain(classifier)[:-1]:
             tables = {name: step.transform(each) for name, each in tables.items()}
         if scribbles is not self.scribbles:
@@ -183,3 +187,22 @@ def _exact_on_crops(transformer: Any, sources: list[Source], crops: Crops) -> li
                 step, [Region(split_channels(space, 0), *place) for space, place in pairs]
             )
     return sources
+
+
+def sample_near(regions: list[Region], labelled: list[Pixels], size: int) -> list[Pixels]:
+    """A sample of the blocks that hold labels, without their fades, so that it needs no other window.
+
+    It is the same whether the regions are whole images or crops round those blocks.
+    """
+    blocks = []
+    for index, (region, pixels) in enumerate(zip(regions, labelled, strict=True)):
+        grid = Grid(region.shape)
+        for block in grid.blocks(region.frame, to_mask(pixels, region.image.shape)):
+            sides = [slice(side.start + grid.fade * (side.start > 0), side.stop) for side in block.box]
+            blocks.append((index, relative(tuple(sides), region.frame)))
+    parts = [regions[index].image.crop(box) for index, box in blocks]
+    found: list[list[Pixels]] = [[np.empty(0, np.intp)] for _ in regions]
+    for (index, box), part, own in zip(blocks, parts, sample_pixels(parts, size), strict=True):
+        places = [at + side.start for at, side in zip(np.unravel_index(own, part.shape), box, strict=True)]
+        found[index].append(np.ravel_multi_index(places, regions[index].image.shape))
+    return [np.sort(np.concatenate(each)) for each in found]

@@ -11,15 +11,16 @@ blocks of 8, a fade of 2 and a margin of 1:
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn import get_config, set_config
 
-from .._core.threads import Mapper
+from .._core.threads import Mapper, thread_map
 from .images import Box, ChannelImage
 
 BLOCK_PIXELS = 2**18
@@ -210,3 +211,31 @@ def _read_faded(read: ReadPixels, pixels: Pixels, shares: list[_Share], run: sli
     for places, change in changes:
         rows[places] += change
     return rows
+
+
+def visit(
+    sources: Sequence[Callable[[list[Block], Mapper, int], Iterator[ReadRun]]],
+    blocks: list[Block],
+    region: Region,
+    work: Callable[[Pixels, list[Any]], None],
+    run_length: int,
+    n_threads: int,
+    progress: Callable[[float], None],
+) -> None:
+    """Call `work` on each run of the blocks' wanted pixels, with their indices in the region and their rows.
+
+    Runs depend on the blocks alone, so even a matrix product gives the same bits on any number of threads.
+    """
+
+    def work_on(readers: list[ReadRun], pixels: Pixels, run: slice) -> None:
+        work(pixels[run], [read(run) for read in readers])
+
+    with thread_map(n_threads, partial(set_config, **get_config())) as mapper:
+        streams = [source(blocks, mapper, n_threads) for source in sources]
+        for block in blocks:
+            pixels = block.pixels(region.frame)
+            task = partial(work_on, [next(stream) for stream in streams], pixels)
+            list(mapper(task, runs(len(pixels), run_length)))
+            # The block's window must go before the next is described.
+            del task
+            progress(1 / len(blocks))

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.checks import POLARITIES, check_area, check_choice, check_count, check_non_negative
-from .._core.image import Image, check_finite
+from .._core.image import Image
 from .hat_clusters import DEFAULT_BANDWIDTH, HatClusters
 from .hat_spectrum import SOURCES, HatSpectrum
 from .spectrum_images import grey_levels
@@ -40,8 +40,6 @@ class TextureRow:
 
     def __call__(self, channels: list[Image]) -> NDArray[np.float64]:
         """The features of one image."""
-        for channel in channels:
-            check_finite(channel, "HatFeatures")
         parts = self._mix(channels) if self.mixed and len(channels) > 1 else list(map(self.pooling, channels))
         return np.concatenate(parts)[_kept(self, channels[0].data.ndim, len(channels))]
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from .._core.image import check_size
-from .._estimation.parameters import own_random_state
+from .._estimation.base import own_random_state
 
 _BACKGROUND, _COIN = 70.0, 180.0
 _TEXTURE_GRAIN = 1.5

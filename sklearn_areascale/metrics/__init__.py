@@ -3,6 +3,7 @@
 from ._accuracy import clustering_accuracy
 from ._intraobject import intraobject_error
 from ._iou import mean_iou
+from ._scorer import SegmenterMixin as SegmenterMixin
 from ._scorer import clustering_accuracy_scorer, mean_iou_scorer
 
 __all__ = [

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._estimation.labels import as_maps, flatten, is_labelled
-from .._estimation.parameters import check_weights
+from .._estimation.labels import as_maps, check_weights, flatten, is_labelled
 
 # The table then takes 1 GiB.
 MAX_PAIRS = 2**27

@@ -6,10 +6,8 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._estimation.base import ImageEstimator
 from .._estimation.images import read_images, row_numbers
-from .._estimation.labels import pixel_rows
-from .._estimation.scribbles import read_scribbles
+from .._estimation.labels import check_weights, pixel_rows, read_scribbles
 from .._estimation.steps import chain, image_layout, unwrapped
 from ._accuracy import clustering_accuracy
 from ._iou import mean_iou
@@ -84,6 +82,38 @@ def mean_iou_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -
     return mean_iou(true, predicted, **options, match=not hasattr(estimator, "classes_"))
 
 
+class SegmenterMixin:
+    """The `score` of the estimators that give label maps."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Give the share of labelled pixels that are right. Clusters are first matched to the classes.
+
+        Parameters
+        ----------
+        X : images
+            Of any sizes.
+        y : label maps
+            One for each image. Pixels that are masked, or equal to `unlabeled` or else -1, do not count.
+        sample_weight : maps, or array-like of shape (n_images,), default=None
+            A weight for each pixel, or for each image.
+
+        Returns
+        -------
+        accuracy : float
+            From 0 to 1, over the pixels of all images together.
+        """
+        true, predicted, options = self._labelled_pixels(X, y, sample_weight)
+        if not hasattr(self, "classes_"):
+            return clustering_accuracy(true, predicted, **options)
+        return float(
+            np.average(true == predicted, weights=check_weights(options.get("sample_weight"), len(true)))
+        )
+
+    def _labelled_pixels(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
+        """As `_labels`. A subclass may know a quicker way than to predict every pixel."""
+        return _predict_all(self, X, y, sample_weight)
+
+
 def _labels(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
     """The true and the predicted labels, and the metrics' options."""
     estimator = unwrapped(estimator)
@@ -92,8 +122,12 @@ def _labels(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, An
         for step in earlier:
             X = step.transform(X)
         return _labels(last, X, y, sample_weight)
-    if isinstance(estimator, ImageEstimator) and (found := estimator._predict_labelled(X, y, sample_weight)):
-        return found[0], found[1], {"sample_weight": found[2], "unlabeled": None}
+    if isinstance(estimator, SegmenterMixin):
+        return estimator._labelled_pixels(X, y, sample_weight)
+    return _predict_all(estimator, X, y, sample_weight)
+
+
+def _predict_all(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
     predicted, layout = estimator.predict(X), image_layout(estimator, fitted=True)
     batch = read_images(X, layout) if layout else None
     is_flat = getattr(predicted, "ndim", None) == 1 and np.ndim(predicted[:1].tolist()) == 1

@@ -204,7 +204,7 @@ def _hat_features(estimator: Any, X: Any) -> tuple[Any, Any]:
     while True:
         estimator = unwrapped(estimator)
         if isinstance(estimator, TextureClassifier):
-            images = estimator._read_finite(X, reset=False)
+            images = estimator._read_images(X, reset=False).images
             estimator, X = estimator.transformer_, estimator._rows().hand_over(images)
         elif not (found := list(filter(_describes_textures, leaves(estimator)))):
             raise TypeError(f"estimator must be a HatFeatures or hold one, but this {given} does not.")

@@ -253,7 +253,11 @@ def test_memory_does_not_grow_with_the_copies():
         ({"transformer": RidgeClassifier()}, {}, "transform method"),
         ({"transformer": AOCScaleSpace()}, {}, "use PixelClassifier"),
         ({"transformer": HatFeatures(channel_axis=0), "channel_axis": -1}, {}, "one of them"),
-        ({"estimator": KNeighborsClassifier()}, {"sample_weight": np.ones(12)}, "takes no weights"),
+        (
+            {"estimator": KNeighborsClassifier()},
+            {"sample_weight": np.ones(12)},
+            "KNeighborsClassifier.fit.*sample_weight",
+        ),
         ({}, {"y": Y[1:]}, "one class for each image"),
         ({}, {"y": TILES}, "use PixelClassifier"),
         ({}, {"X": np.where(TILES > 99, np.inf, 0)}, "infinity"),
