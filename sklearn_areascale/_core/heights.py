@@ -6,6 +6,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+def check_height_range(levels: NDArray[Any]) -> None:
+    """Refuse float levels whose range, max - min, is not finite even in 64 bits or more."""
+    if levels.dtype.kind != "f" or not levels.size:
+        return
+    low, high = levels.min(), levels.max()
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not np.isfinite(np.subtract(high, low, dtype=np.promote_types(levels.dtype, np.float64))):
+            raise ValueError(
+                f"The image runs from {low!s} to {high!s}, so a height overflows {levels.dtype}. "
+                "Scale it down, or mask those values if they stand for missing data."
+            )
+
+
 def height_dtype(levels: NDArray[Any]) -> np.dtype[Any]:
     """The levels' dtype if it holds their greatest difference, or else the next one that does."""
     dtype = levels.dtype
@@ -14,16 +27,11 @@ def height_dtype(levels: NDArray[Any]) -> np.dtype[Any]:
     if dtype.kind == "i":
         fits = int(levels.max()) - int(levels.min()) <= np.iinfo(dtype).max
         return dtype if fits else np.dtype(f"u{dtype.itemsize}")
-    low, high = levels.min(), levels.max()
     with np.errstate(over="ignore", invalid="ignore"):
-        if np.isfinite(high - low):
+        if np.isfinite(levels.max() - levels.min()):
             return dtype
-    if dtype.itemsize < 8 and np.isfinite([low, high]).all():
-        return np.dtype(f"f{2 * dtype.itemsize}")
-    raise ValueError(
-        f"The image runs from {low!s} to {high!s}, so a height overflows {dtype}. "
-        "Scale it down, or mask those values if they stand for missing data."
-    )
+    check_height_range(levels)
+    return np.dtype(f"f{2 * dtype.itemsize}")
 
 
 def heights(first: NDArray[Any], second: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
@@ -50,7 +58,7 @@ def shares_of_range(levels: NDArray[Any]) -> tuple[NDArray[np.float64], Any]:
     """
     if not levels.size:
         return np.empty(0), 1.0
-    height_dtype(levels)
+    check_height_range(levels)
     above = float_heights(levels, levels.min(keepdims=True))
     exponent = np.frexp(above.max())[1] - 1
     with np.errstate(under="ignore"):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import POLARITIES, check_choice, check_connectivity, check_spacing
-from .._core.heights import float_heights, height_dtype, heights, shares_of_range
+from .._core.heights import check_height_range, float_heights, height_dtype, heights, shares_of_range
 from .._core.image import Image, check_image
 from .._core.threads import count_threads
 from ._look_up import look_up
@@ -204,7 +204,7 @@ class ComponentTree:
     @_attribute
     def volume(self) -> Reals:
         """The integral, over the component, of its pixels' heights above the parent's level."""
-        height_dtype(self.level)
+        check_height_range(self.level)
         return self.accumulate(float_heights(self.level, self._base) * self.area, "sum")
 
     @_attribute

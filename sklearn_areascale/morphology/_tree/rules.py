@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core.heights import height_dtype
+from ..._core.heights import check_height_range
 from .._hills import Indices
 from .._look_up import look_up
 from .passes import accumulate, propagate
@@ -33,7 +33,7 @@ def _lowered(
     parent: Indices, level: NDArray[Any], keep: NDArray[np.bool_], nearest_kept: Indices
 ) -> NDArray[Any]:
     """The kept nodes' levels, less the steps of their removed ancestors. Only those steps round a float."""
-    height_dtype(level)  # Refuses floats that cannot be subtracted.
+    check_height_range(level)
     # Integers wrap modulo 2^64, which is exact since every result is in the dtype's range.
     wide = level.astype(np.promote_types(level.dtype, np.float64) if level.dtype.kind == "f" else np.uint64)
     stands_on = parent[keep & (parent >= 0)]
