@@ -1,4 +1,4 @@
-"""The neighbours of a pixel: as steps along the axes, and as offsets in a flat, padded array."""
+"""The pixel grid: a pixel's neighbours, as steps along the axes and as offsets in a flat, padded array."""
 
 import math
 from functools import cache, lru_cache
@@ -7,6 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+# A physical size within this relative distance of a threshold counts as equal to it. Otherwise rounding would
+# decide whether 3 pixels of 0.1 reach a threshold of 0.3.
+SIZE_TOLERANCE = 1e-12
 
 
 @cache

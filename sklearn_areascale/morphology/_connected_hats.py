@@ -9,13 +9,14 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.checks import POLARITIES, check_choice, check_connectivity
 from .._core.heights import height_dtype, heights
 from .._core.image import Image, check_finite, check_image
+from .._core.threads import count_threads
 from .._kernels.tree.hats import cut_peaks
 from ._component_tree import component_tree
 from ._look_up import look_up
 from ._tree.reach import reach
 
 
-def connected_top_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any]:
+def connected_top_hat(image: ArrayLike, connectivity: int = 1, *, n_jobs: int | None = None) -> NDArray[Any]:
     """The top of every peak, down to the first level at which it grows by more than one ring of pixels.
 
     Parameters
@@ -23,7 +24,9 @@ def connected_top_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any]:
     image : array_like
         Finite grey levels, in any number of dimensions. Masked pixels are no part of the image.
     connectivity : int, default=1
-        How many axes one step between neighbours may move along, from 1 to ``image.ndim``.
+        How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
 
     Returns
     -------
@@ -42,10 +45,12 @@ def connected_top_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any]:
     >>> connected_top_hat([0, 0, 2, 5, 3, 6, 2, 0, 0])
     array([0, 0, 0, 2, 0, 3, 0, 0, 0])
     """
-    return _first_hat(image, "top", connectivity)
+    return _first_hat(image, "top", connectivity, n_jobs)
 
 
-def connected_bottom_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any]:
+def connected_bottom_hat(
+    image: ArrayLike, connectivity: int = 1, *, n_jobs: int | None = None
+) -> NDArray[Any]:
     """The depth of the bottom of every pit: the dual of :func:`connected_top_hat`.
 
     Parameters
@@ -53,7 +58,9 @@ def connected_bottom_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any
     image : array_like
         Finite grey levels, in any number of dimensions. Masked pixels are no part of the image.
     connectivity : int, default=1
-        How many axes one step between neighbours may move along, from 1 to ``image.ndim``.
+        How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
 
     Returns
     -------
@@ -66,10 +73,12 @@ def connected_bottom_hat(image: ArrayLike, connectivity: int = 1) -> NDArray[Any
     >>> connected_bottom_hat([6, 6, 4, 1, 3, 0, 4, 6, 6])
     array([0, 0, 0, 2, 0, 3, 0, 0, 0])
     """
-    return _first_hat(image, "bottom", connectivity)
+    return _first_hat(image, "bottom", connectivity, n_jobs)
 
 
-def iter_hats(image: ArrayLike, polarity: str = "top", connectivity: int = 1) -> Iterator[NDArray[Any]]:
+def iter_hats(
+    image: ArrayLike, polarity: str = "top", connectivity: int = 1, *, n_jobs: int | None = None
+) -> Iterator[NDArray[Any]]:
     """Take off one connected hat after another, until the image is flat.
 
     The top hats add up to the image less its minimum, and the bottom hats to its maximum less the image.
@@ -82,7 +91,9 @@ def iter_hats(image: ArrayLike, polarity: str = "top", connectivity: int = 1) ->
     polarity : {"top", "bottom"}, default="top"
         Whether to take off peaks or to fill pits.
     connectivity : int, default=1
-        How many axes one step between neighbours may move along, from 1 to ``image.ndim``.
+        How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
 
     Returns
     -------
@@ -100,7 +111,7 @@ def iter_hats(image: ArrayLike, polarity: str = "top", connectivity: int = 1) ->
     checked = _check(image, polarity, connectivity)
     # Checked and copied now rather than at the first step, by when the caller may have changed the array.
     copy = Image(checked.data.copy(), checked.valid)
-    return _hats(copy, polarity, connectivity, _hat_dtype(checked))
+    return _hats(copy, polarity, connectivity, _hat_dtype(checked), count_threads(n_jobs))
 
 
 def _check(image: ArrayLike, polarity: str, connectivity: int) -> Image:
@@ -111,10 +122,10 @@ def _check(image: ArrayLike, polarity: str, connectivity: int) -> Image:
     return checked
 
 
-def _first_hat(image: ArrayLike, polarity: str, connectivity: int) -> NDArray[Any]:
+def _first_hat(image: ArrayLike, polarity: str, connectivity: int, n_jobs: int | None) -> NDArray[Any]:
     checked = _check(image, polarity, connectivity)
     dtype = _hat_dtype(checked)
-    hat = next(_hats(checked, polarity, connectivity, dtype), None)
+    hat = next(_hats(checked, polarity, connectivity, dtype, n_jobs), None)
     return checked.with_mask(np.zeros(checked.data.shape, dtype)) if hat is None else hat
 
 
@@ -122,9 +133,11 @@ def _hat_dtype(image: Image) -> np.dtype[Any]:
     return height_dtype(image.data if image.valid is None else image.data[image.valid])
 
 
-def _hats(image: Image, polarity: str, connectivity: int, dtype: np.dtype[Any]) -> Iterator[NDArray[Any]]:
+def _hats(
+    image: Image, polarity: str, connectivity: int, dtype: np.dtype[Any], n_jobs: int | None
+) -> Iterator[NDArray[Any]]:
     while True:
-        tree = component_tree(image, polarity, connectivity)
+        tree = component_tree(image, polarity, connectivity, n_jobs=n_jobs)
         if not (tree.parent >= 0).any():
             return
         lowered = tree.level[cut_peaks(tree.parent, reach(tree.node_map, tree.parent, connectivity))]

@@ -5,23 +5,35 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import check_area
+from .._core.grid import SIZE_TOLERANCE
 from ._component_tree import component_tree
 
 
-def diameter_opening(image: ArrayLike, diameter_threshold: float = 8, connectivity: int = 1) -> NDArray[Any]:
+def diameter_opening(
+    image: ArrayLike,
+    diameter_threshold: float = 8,
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> NDArray[Any]:
     """Remove the bright objects whose bounding box has no side as long as a threshold.
 
-    Unlike an area opening, this keeps what is long and thin. For physical lengths, filter a
-    :func:`component_tree` with a `spacing` by its `diameter`.
+    Unlike an area opening, this keeps what is long and thin.
 
     Parameters
     ----------
     image : array_like
         A grey image of any dimension and real dtype. Masked pixels connect nothing and stay masked.
     diameter_threshold : float, default=8
-        The least length that is kept, in pixels. A region shorter than this becomes its own minimum.
+        The least length that is kept, in pixels by default. An image shorter than this becomes its own
+        minimum. So does each separate region that a mask leaves.
     connectivity : int, default=1
         How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. With it, `diameter_threshold` is a physical length.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
 
     Returns
     -------
@@ -38,10 +50,17 @@ def diameter_opening(image: ArrayLike, diameter_threshold: float = 8, connectivi
            [0, 0, 0, 7],
            [0, 0, 0, 7]])
     """
-    return _filter(image, "top", diameter_threshold, connectivity)
+    return _filter(image, "top", diameter_threshold, connectivity, spacing, n_jobs)
 
 
-def diameter_closing(image: ArrayLike, diameter_threshold: float = 8, connectivity: int = 1) -> NDArray[Any]:
+def diameter_closing(
+    image: ArrayLike,
+    diameter_threshold: float = 8,
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> NDArray[Any]:
     """Fill the dark objects whose bounding box has no side as long as a threshold.
 
     This is :func:`diameter_opening` with the order of the grey levels reversed, and the same parameters.
@@ -52,10 +71,18 @@ def diameter_closing(image: ArrayLike, diameter_threshold: float = 8, connectivi
     >>> diameter_closing([9, 0, 9, 4, 2, 4, 9], 3)
     array([9, 9, 9, 4, 4, 4, 9])
     """
-    return _filter(image, "bottom", diameter_threshold, connectivity)
+    return _filter(image, "bottom", diameter_threshold, connectivity, spacing, n_jobs)
 
 
-def _filter(image: ArrayLike, polarity: str, threshold: float, connectivity: int) -> NDArray[Any]:
-    least = check_area(threshold, "diameter_threshold")
-    tree = component_tree(image, polarity, connectivity)
+def _filter(
+    image: ArrayLike,
+    polarity: str,
+    threshold: float,
+    connectivity: int,
+    spacing: ArrayLike | None,
+    n_jobs: int | None,
+) -> NDArray[Any]:
+    n_pixels = check_area(threshold, "diameter_threshold")
+    least = n_pixels if spacing is None else float(threshold) * (1 - SIZE_TOLERANCE)
+    tree = component_tree(image, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
     return tree.filter(tree.diameter >= least)

@@ -1,23 +1,31 @@
 """Area openings and closings, and their scale spaces."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import truediv
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_scales
+from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_scales, check_spacing
+from .._core.grid import SIZE_TOLERANCE
 from .._core.image import Image, check_image, is_lazy
 from ._area.cascade import Stops, plan_cascade, run_cascade
 from ._area.tiles import AreaFilter
 
 
 def area_opening(
-    image: ArrayLike, area_threshold: float = 64, connectivity: int = 1, *, n_jobs: int | None = None
+    image: ArrayLike,
+    area_threshold: float = 64,
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
 ) -> Any:
-    """Remove the bright objects that have fewer pixels than a threshold.
+    """Remove the bright objects whose area is below a threshold.
 
-    Each pixel drops to the highest level at which it lies in a connected set of at least `area_threshold`
-    pixels. No edge moves, and every value in the result is one of the image's.
+    Each pixel drops to the highest level at which it lies in a connected set of at least that area.
+    No edge moves, and every value in the result is one of the image's.
 
     Parameters
     ----------
@@ -25,10 +33,13 @@ def area_opening(
         A grey image of any dimension and any bool, integer or float dtype. Masked pixels connect nothing
         and stay masked. A Dask array gives a lazy result.
     area_threshold : float, default=64
-        The least area that is kept. A region smaller than this becomes its own minimum.
+        The least area that is kept, in pixels by default. An image smaller than this becomes its own minimum.
+        So does each separate region that a mask leaves.
     connectivity : int, default=1
         From 1 to ``image.ndim``: how many axes a step between neighbours may move along. In 2-D, 1 means 4
         neighbours and 2 means 8.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. With it, `area_threshold` is a physical area (or volume).
     n_jobs : int, optional
         The number of threads, as in scikit-learn. The result does not depend on it. Dask arrays run on
         Dask's scheduler instead.
@@ -45,13 +56,18 @@ def area_opening(
     >>> area_opening(np.array([0, 9, 0, 5, 7, 5, 0]), 3)
     array([0, 0, 0, 5, 5, 5, 0])
     """
-    return _filter(image, area_threshold, connectivity, (False,), n_jobs)
+    return _run(image, [area_threshold], (False,), connectivity, spacing, n_jobs)[0]
 
 
 def area_closing(
-    image: ArrayLike, area_threshold: float = 64, connectivity: int = 1, *, n_jobs: int | None = None
+    image: ArrayLike,
+    area_threshold: float = 64,
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
 ) -> Any:
-    """Fill the dark objects that have fewer pixels than a threshold.
+    """Fill the dark objects whose area is below a threshold.
 
     This is :func:`area_opening` with the order of the grey levels reversed, and takes the same parameters.
 
@@ -62,11 +78,16 @@ def area_closing(
     >>> area_closing(np.array([9, 0, 9, 4, 2, 4, 9]), 3)
     array([9, 9, 9, 4, 4, 4, 9])
     """
-    return _filter(image, area_threshold, connectivity, (True,), n_jobs)
+    return _run(image, [area_threshold], (True,), connectivity, spacing, n_jobs)[0]
 
 
 def area_open_close(
-    image: ArrayLike, area_threshold: float = 64, connectivity: int = 1, *, n_jobs: int | None = None
+    image: ArrayLike,
+    area_threshold: float = 64,
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
 ) -> Any:
     """Remove small bright objects, then fill small dark ones.
 
@@ -79,11 +100,16 @@ def area_open_close(
     >>> area_open_close(np.array([5, 5, 9, 0, 9, 0, 5, 5]), 2)
     array([5, 5, 5, 0, 0, 0, 5, 5])
     """
-    return _filter(image, area_threshold, connectivity, (False, True), n_jobs)
+    return _run(image, [area_threshold], (False, True), connectivity, spacing, n_jobs)[0]
 
 
 def area_close_open(
-    image: ArrayLike, area_threshold: float = 64, connectivity: int = 1, *, n_jobs: int | None = None
+    image: ArrayLike,
+    area_threshold: float = 64,
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
 ) -> Any:
     """Fill small dark objects, then remove small bright ones.
 
@@ -96,7 +122,7 @@ def area_close_open(
     >>> area_close_open(np.array([5, 5, 9, 0, 9, 0, 5, 5]), 2)
     array([5, 5, 9, 9, 9, 5, 5, 5])
     """
-    return _filter(image, area_threshold, connectivity, (True, False), n_jobs)
+    return _run(image, [area_threshold], (True, False), connectivity, spacing, n_jobs)[0]
 
 
 def area_scale_space(
@@ -105,6 +131,7 @@ def area_scale_space(
     order: str = "open-close",
     connectivity: int = 1,
     *,
+    spacing: ArrayLike | None = None,
     n_jobs: int | None = None,
 ) -> Any:
     """The image with ever larger objects removed, bright and dark alike.
@@ -122,6 +149,8 @@ def area_scale_space(
         Which filter comes first at each scale.
     connectivity : int, default=1
         As for :func:`area_opening`.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. With it, the `scales` are physical areas (or volumes).
     n_jobs : int, optional
         As for :func:`area_opening`.
 
@@ -140,23 +169,41 @@ def area_scale_space(
            [0, 0, 0, 0, 0, 0, 0, 0, 0]])
     """
     check_choice(order, "order", ORDERS)
-    return _run(image, *plan_cascade(check_scales(scales), order, connectivity), connectivity, n_jobs)
+    given = list(scales) if isinstance(scales, Iterator) else scales
+    check_scales(given)
+    closings = (False, True) if order == "open-close" else (True, False)
+    return _run(image, given, closings, connectivity, spacing, n_jobs)
 
 
-def _filter(
-    image: Any, area_threshold: float, connectivity: int, closings: tuple[bool, ...], n_jobs: int | None
+def _run(
+    image: Any,
+    areas: Iterable[float],
+    closings: tuple[bool, ...],
+    connectivity: int,
+    spacing: ArrayLike | None,
+    n_jobs: int | None,
 ) -> Any:
-    threshold = check_area(area_threshold, "area_threshold")
-    steps = [AreaFilter(threshold, closing, connectivity) for closing in closings if threshold > 1]
-    return _run(image, steps, [len(steps)], connectivity, n_jobs)[0]
+    """The image at each of the `areas` of a cascade, stacked. See `plan_cascade` for `closings`."""
 
+    def plan(ndim: int) -> tuple[list[AreaFilter], Stops]:
+        thresholds = [_in_pixels(area, spacing, ndim) for area in areas]
+        return plan_cascade(thresholds, closings, check_connectivity(connectivity, ndim))
 
-def _run(image: Any, steps: list[AreaFilter], stops: Stops, connectivity: int, n_jobs: int | None) -> Any:
     if is_lazy(image):
-        # Dask is optional, and is there if the image is one of its arrays.
-        from ._area.lazy import run_lazy_cascade
+        # Dask is optional, so it is imported only for an image that is one of its arrays.
+        from ._area.lazy import check_lazy_image, run_lazy_cascade
 
-        return run_lazy_cascade(image, steps, stops, connectivity)
+        lazy = check_lazy_image(image)
+        return run_lazy_cascade(lazy, *plan(lazy.ndim))
     checked = check_image(image)
-    check_connectivity(connectivity, checked.data.ndim)
-    return checked.with_mask(run_cascade(checked, steps, stops, n_jobs))
+    return checked.with_mask(run_cascade(checked, *plan(checked.data.ndim), n_jobs))
+
+
+def _in_pixels(area: float, spacing: ArrayLike | None, ndim: int) -> int:
+    """The least number of pixels whose area is not below `area`."""
+    n_pixels = check_area(area, "area_threshold")
+    if spacing is None:
+        return n_pixels
+    # The sides are divided out in turn, because their product can underflow to zero.
+    ratio = reduce(truediv, check_spacing(spacing, ndim).tolist(), float(area))
+    return check_area(ratio * (1 - SIZE_TOLERANCE), "area_threshold")

@@ -20,7 +20,8 @@ class HatScaleSpace:
     """The hats of one image, as one array for each attribute. Made by :func:`hat_scale_space`.
 
     An entry's *support* is a connected component of a level set. Its *detail* is the part of the image
-    between its `base` and its `top`, on that support. An entry comes before the one that encloses it.
+    between its `base` and its `top`, on that support. An entry comes before the one that encloses it. With a
+    `spacing`, `area` and `perimeter` are physical sizes, in float64.
 
     Attributes
     ----------
@@ -49,8 +50,8 @@ class HatScaleSpace:
     """
 
     polarity: str
-    area: NDArray[np.int64]
-    perimeter: NDArray[np.int64]
+    area: NDArray[Any]
+    perimeter: NDArray[Any]
     complexity: NDArray[np.float64]
     compactness: NDArray[np.float64]
     inertia: NDArray[np.float64]
@@ -124,7 +125,14 @@ class HatScaleSpace:
         return self._tree.filter(np.append(keep.astype(bool), True)[self._entry], "subtractive")
 
 
-def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivity: int = 1) -> HatScaleSpace:
+def hat_scale_space(
+    image: ArrayLike | Image,
+    polarity: str = "top",
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> HatScaleSpace:
     """Split an image into nested hats, and measure each one's size, shape and height.
 
     A new hat starts wherever peaks part, and wherever one rises from a plateau. This takes linear time.
@@ -137,7 +145,11 @@ def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivit
     polarity : {"top", "bottom"}, default="top"
         Whether to describe peaks or pits.
     connectivity : int, default=1
-        How many axes one step between neighbours may move along, from 1 to ``image.ndim``.
+        How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. With it, areas, perimeters and the shape measures are physical.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
 
     Returns
     -------
@@ -153,9 +165,9 @@ def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivit
     """
     checked = check_image(image)
     check_finite(checked, "a hat")
-    tree = component_tree(checked, polarity, connectivity)
+    tree = component_tree(checked, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
     entry, first, last = label_entries(tree.parent, reach(tree.node_map, tree.parent, tree.connectivity))
-    mean_height, entropy = measure_details(tree.parent, tree.area, _steps(tree), first, last)
+    mean_height, entropy = measure_details(tree.parent, tree._nodes.n_pixels, _steps(tree), first, last)
 
     ndim, beneath = checked.data.ndim, look_up(tree.parent, first)
     inertia, area, perimeter = (

@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import POLARITIES, check_choice, check_connectivity, check_non_negative, check_spacing
+from .._core.grid import SIZE_TOLERANCE
 from .._core.image import Image, check_finite, check_image
+from .._core.threads import count_threads
 from ._objects.edges import find_edges
 from ._objects.levels import Levels, read_levels
 from ._objects.lightness import edges_only
@@ -32,6 +34,7 @@ def label_objects(
     max_area: float | None = None,
     spacing: ArrayLike | None = None,
     return_polarity: bool = False,
+    n_jobs: int | None = None,
 ) -> Any:
     """Find the objects of an image under uneven light, texture and noise, with no threshold to give.
 
@@ -58,6 +61,8 @@ def label_objects(
         blurred less.
     return_polarity : bool, default=False
         Whether to return the polarity too.
+    n_jobs : int, optional
+        The number of threads that build the component trees. The result does not depend on it.
 
     Returns
     -------
@@ -94,13 +99,14 @@ def label_objects(
     sides = check_spacing(spacing, len(shape))
     axes = [axis for axis, side in enumerate(shape) if side > 1]
     limits = _check_limits(min_area, max_area, sides.prod(), len(axes))
+    n_threads = count_threads(n_jobs)
     check_finite(checked, "label_objects")
 
     labels = np.zeros(shape, np.int32)
     if checked.n_pixels > 1:
         squeezed = Image(checked.data.squeeze(), None if checked.valid is None else checked.valid.squeeze())
         levels = read_levels(squeezed, sides[axes], limits.speck)
-        found = levels and _find(levels, polarity, min(connectivity, len(axes)), limits)
+        found = levels and _find(levels, polarity, min(connectivity, len(axes)), limits, n_threads)
         if found and (allowed := np.append(False, limits.allow(found[0]))).any():
             numbers = allowed * np.cumsum(allowed, dtype=np.int32)
             labels, polarity = numbers[found[0]].reshape(shape), found[1]
@@ -126,7 +132,7 @@ def _check_limits(min_area: Any, max_area: Any, pixel_area: float, ndim: int) ->
     if least > greatest:
         raise ValueError(f"min_area ({min_area}) is above max_area ({max_area}), so no object could be kept.")
     # An object of exactly the limit is kept, however the division rounds.
-    least, greatest = least / pixel_area * (1 - 1e-12), greatest / pixel_area * (1 + 1e-12)
+    least, greatest = least / pixel_area * (1 - SIZE_TOLERANCE), greatest / pixel_area * (1 + SIZE_TOLERANCE)
     speck = 3 * 2 ** max(ndim - 1, 0)
     if min_area is None:
         return _Limits(speck, speck, greatest)
@@ -134,7 +140,7 @@ def _check_limits(min_area: Any, max_area: Any, pixel_area: float, ndim: int) ->
 
 
 def _find(
-    levels: Levels, polarity: str, connectivity: int, limits: _Limits
+    levels: Levels, polarity: str, connectivity: int, limits: _Limits, n_jobs: int
 ) -> tuple[NDArray[np.int32], str] | None:
     """The objects of any size. The limits only say which of them decide the polarity."""
 
@@ -152,9 +158,9 @@ def _find(
     if edges is None:
         return None
     flat = edges_only(levels, edges)
-    found = likelier(lambda each: select_components(flat, levels, edges, each, connectivity))
+    found = likelier(lambda each: select_components(flat, levels, edges, each, connectivity, n_jobs))
     bright = flat if found.polarity == "top" else -flat
-    labels = with_dim_neighbours(found.labels, bright, levels, edges, connectivity)
+    labels = with_dim_neighbours(found.labels, bright, levels, edges, connectivity, n_jobs)
     inside = fill_pinholes(
         refine_outlines(labels, bright, levels.valid, connectivity), levels.valid, connectivity
     )

@@ -1,6 +1,7 @@
 """The object at each pixel, and its size."""
 
-import numpy as np
+from typing import Any
+
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import POLARITIES
@@ -9,7 +10,9 @@ from ._component_tree import component_tree
 from ._look_up import look_up
 
 
-def object_scale(image: ArrayLike, connectivity: int = 1) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+def object_scale(
+    image: ArrayLike, connectivity: int = 1, *, spacing: ArrayLike | None = None, n_jobs: int | None = None
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """Measure the bright and the dark object that each pixel belongs to.
 
     A pixel is part of a bright object where its ascending scale is the smaller, of a dark one where its
@@ -21,6 +24,10 @@ def object_scale(image: ArrayLike, connectivity: int = 1) -> tuple[NDArray[np.in
         Of any real dtype and number of dimensions. Masked pixels join nothing, and come back masked.
     connectivity : int, default=1
         How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. With it, the areas are physical, and float64.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
 
     Returns
     -------
@@ -39,6 +46,9 @@ def object_scale(image: ArrayLike, connectivity: int = 1) -> tuple[NDArray[np.in
     array([2, 2, 3, 6, 2, 1])
     """
     checked = check_image(image)
-    trees = (component_tree(checked, polarity, connectivity) for polarity in POLARITIES)
+    trees = (
+        component_tree(checked, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
+        for polarity in POLARITIES
+    )
     ascending, descending = (checked.with_mask(look_up(tree.area, tree.node_map, fill=0)) for tree in trees)
     return ascending, descending

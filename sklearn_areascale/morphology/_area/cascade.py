@@ -16,12 +16,16 @@ from .zones import FlatZones
 Stops = Sequence[int]
 
 
-def plan_cascade(areas: Sequence[int], order: str, connectivity: int) -> tuple[list[AreaFilter], Stops]:
-    """The filters of a scale space, smallest first, and where each of the `areas` falls among them."""
+def plan_cascade(
+    areas: Sequence[int], closings: tuple[bool, ...], connectivity: int
+) -> tuple[list[AreaFilter], Stops]:
+    """The filters of a cascade, smallest first, and where each of the `areas` falls among them.
+
+    At each area there is one filter for each of `closings`: a closing for True, and an opening for False.
+    """
     thresholds = sorted({area for area in areas if area > 1})
-    closings = (False, True) if order == "open-close" else (True, False)
     steps = [AreaFilter(threshold, closing, connectivity) for threshold in thresholds for closing in closings]
-    stop_of = {threshold: 2 * (rank + 1) for rank, threshold in enumerate(thresholds)}
+    stop_of = {threshold: len(closings) * count for count, threshold in enumerate(thresholds, start=1)}
     return steps, [stop_of.get(area, 0) for area in areas]
 
 

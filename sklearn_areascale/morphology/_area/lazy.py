@@ -12,7 +12,6 @@ import dask.array as da
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core.checks import check_connectivity
 from ..._core.dask_graphs import read_after
 from ..._core.image import MAX_PIXELS, Image, check_image, check_layout
 from ..._core.keys import Keys, has_keys, has_plus_zero, restore_zeros
@@ -39,10 +38,8 @@ class Verdict(NamedTuple):
     plus_zero: bool
 
 
-def run_lazy_cascade(image: Any, steps: list[AreaFilter], stops: Stops, connectivity: int) -> da.Array:
+def run_lazy_cascade(image: da.Array, steps: list[AreaFilter], stops: Stops) -> da.Array:
     """The image at each of the `stops`, stacked along a new first axis of one chunk."""
-    image = _check_lazy_image(image)
-    check_connectivity(connectivity, image.ndim)
     per_chunk: dict[str, Any] = {"dtype": object, "meta": np.empty((0,) * image.ndim, dtype=object)}
     one_each = tuple((1,) * n_chunks for n_chunks in image.numblocks)
     source = image
@@ -74,7 +71,8 @@ def run_lazy_cascade(image: Any, steps: list[AreaFilter], stops: Stops, connecti
     )
 
 
-def _check_lazy_image(image: Any) -> da.Array:
+def check_lazy_image(image: Any) -> da.Array:
+    """Check a Dask image without computing it, and drop its empty chunks."""
     if not isinstance(image, da.Array):
         raise TypeError(f"Pass the dask.array itself, not a {type(image).__name__}; xarray has it as .data.")
     if np.isnan(image.shape).any():

@@ -36,14 +36,14 @@ class Selection(NamedTuple):
 
 
 def select_components(
-    flat: Floats, levels: Levels, edges: Edges, polarity: str, connectivity: int
+    flat: Floats, levels: Levels, edges: Edges, polarity: str, connectivity: int, n_jobs: int
 ) -> Selection:
     """The components, none inside another, whose outlines drop the most beyond the threshold slope."""
     values = flat if polarity == "top" else -flat
     # Finer levels would move no edge by a pixel, and multiply the nodes.
     unit = np.float32(max(edges.threshold / 2, float(np.ptp(values)) / 65000))
     keys = np.rint((values - values.min()) / unit).astype(np.uint16)
-    tree = component_tree(Image(keys, levels.valid), "top", connectivity)
+    tree = component_tree(Image(keys, levels.valid), "top", connectivity, n_jobs=n_jobs)
     # A ragged outline through noise drops at every step, but not in a more blurred image.
     values = blur_fully(values, levels, edges)
     # With a ceiling, one very steep stretch does not pay for a long outline that follows no edge.
@@ -62,7 +62,7 @@ def select_components(
 
 
 def with_dim_neighbours(
-    labels: NDArray[np.int32], values: Floats, levels: Levels, edges: Edges, connectivity: int
+    labels: NDArray[np.int32], values: Floats, levels: Levels, edges: Edges, connectivity: int, n_jobs: int
 ) -> NDArray[np.int32]:
     """The objects, bright in `values`, and those that appear once the brightest are dimmed to the rest.
 
@@ -73,7 +73,7 @@ def with_dim_neighbours(
     if not inside.any():
         return labels
     dimmed = np.minimum(values, np.float32(np.quantile(values[inside], UNDIMMED)))
-    inside |= select_components(dimmed, levels, edges, "top", connectivity).labels > 0
+    inside |= select_components(dimmed, levels, edges, "top", connectivity, n_jobs).labels > 0
     return label_pixels(inside, connectivity)
 
 
