@@ -48,6 +48,11 @@ def component_tree(
     ComponentTree
         The tree, which keeps no reference to the image.
 
+    References
+    ----------
+    P. Salembier, A. Oliveras and L. Garrido, "Antiextensive connected operators for image and sequence
+    processing", IEEE Transactions on Image Processing, 1998.
+
     Examples
     --------
     >>> from sklearn_areascale.morphology import component_tree
@@ -91,6 +96,11 @@ class ComponentTree:
         As it was given.
     spacing : ndarray or None
         A pixel's size along each axis, if it was given.
+
+    References
+    ----------
+    P. Salembier, A. Oliveras and L. Garrido, "Antiextensive connected operators for image and sequence
+    processing", IEEE Transactions on Image Processing, 1998.
     """
 
     def __init__(
@@ -284,6 +294,11 @@ class ComponentTree:
             At a leaf, its extinction value; at any other node, that of the extremum that goes on through it.
             So ``tree.filter(values >= 10)`` keeps those extrema at their full height.
 
+        References
+        ----------
+        C. Vachier and F. Meyer, "Extinction value: a new measurement of persistence", IEEE Workshop on
+        Nonlinear Signal and Image Processing, 1995.
+
         Examples
         --------
         >>> from sklearn_areascale.morphology import component_tree
@@ -322,6 +337,16 @@ class ComponentTree:
         -------
         ndarray
             Of the image's shape, dtype and mask.
+
+        References
+        ----------
+        - E. J. Breen and R. Jones, "Attribute openings, thinnings and granulometries", Computer Vision and
+          Image Understanding, 1996.
+        - P. Salembier, A. Oliveras and L. Garrido, "Antiextensive connected operators for image and sequence
+          processing", IEEE Transactions on Image Processing, 1998. The direct, min and max rules.
+        - E. R. Urbach, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Connected shape-size pattern spectra for
+          rotation and scale-invariant classification of gray-scale images", IEEE Transactions on Pattern
+          Analysis and Machine Intelligence, 2007. The subtractive rule.
         """
         check_choice(rule, "rule", RULES)
         level = filtered_levels(self.parent, self.level, self._check_keep(keep), rule)

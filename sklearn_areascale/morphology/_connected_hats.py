@@ -39,6 +39,11 @@ def connected_top_hat(image: ArrayLike, connectivity: int = 1, *, n_jobs: int | 
     iter_hats : This hat, and those of what is left.
     hat_scale_space : The tree algorithm, which takes a smooth slope whole.
 
+    References
+    ----------
+    A. C. Jalba, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Morphological hat-transform scale spaces and
+    their use in texture classification", International Conference on Image Processing, 2003. Section 2.
+
     Examples
     --------
     >>> from sklearn_areascale.morphology import connected_top_hat
@@ -66,6 +71,11 @@ def connected_bottom_hat(
     -------
     ndarray
         Depths, which are not negative, with the dtype and mask that :func:`connected_top_hat` gives.
+
+    References
+    ----------
+    A. C. Jalba, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Morphological hat-transform scale spaces and
+    their use in texture classification", International Conference on Image Processing, 2003. Section 2.
 
     Examples
     --------
@@ -99,6 +109,11 @@ def iter_hats(
     -------
     iterator of ndarray
         The hats, with the dtype and mask that :func:`connected_top_hat` gives. A flat image has none.
+
+    References
+    ----------
+    A. C. Jalba, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Morphological hat-transform scale spaces and
+    their use in texture classification", International Conference on Image Processing, 2003. Section 2.
 
     Examples
     --------

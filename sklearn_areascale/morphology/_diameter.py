@@ -40,6 +40,12 @@ def diameter_opening(
     ndarray
         The filtered image, in the shape and dtype of `image`.
 
+    References
+    ----------
+    T. Walter and J.-C. Klein, "Automatic detection of microaneurysms in color fundus images of the human
+    retina by means of the bounding box closing", Medical Data Analysis, Lecture Notes in Computer Science
+    2526, 2002.
+
     Examples
     --------
     >>> from sklearn_areascale.morphology import diameter_opening
@@ -64,6 +70,12 @@ def diameter_closing(
     """Fill the dark objects whose bounding box has no side as long as a threshold.
 
     This is :func:`diameter_opening` with the order of the grey levels reversed, and the same parameters.
+
+    References
+    ----------
+    T. Walter and J.-C. Klein, "Automatic detection of microaneurysms in color fundus images of the human
+    retina by means of the bounding box closing", Medical Data Analysis, Lecture Notes in Computer Science
+    2526, 2002.
 
     Examples
     --------

@@ -49,6 +49,11 @@ def area_opening(
     ndarray
         The filtered image, in the shape and dtype of `image`.
 
+    References
+    ----------
+    L. Vincent, "Grayscale area openings and closings, their efficient implementation and applications",
+    EURASIP Workshop on Mathematical Morphology and its Applications to Signal Processing, 1993.
+
     Examples
     --------
     >>> import numpy as np
@@ -70,6 +75,11 @@ def area_closing(
     """Fill the dark objects whose area is below a threshold.
 
     This is :func:`area_opening` with the order of the grey levels reversed, and takes the same parameters.
+
+    References
+    ----------
+    L. Vincent, "Grayscale area openings and closings, their efficient implementation and applications",
+    EURASIP Workshop on Mathematical Morphology and its Applications to Signal Processing, 1993.
 
     Examples
     --------
@@ -93,6 +103,11 @@ def area_open_close(
 
     This is :func:`area_opening` followed by :func:`area_closing`, and takes the same parameters.
 
+    References
+    ----------
+    S. T. Acton and D. P. Mukherjee, "Scale space classification using area morphology", IEEE Transactions on
+    Image Processing, 2000.
+
     Examples
     --------
     >>> import numpy as np
@@ -114,6 +129,11 @@ def area_close_open(
     """Fill small dark objects, then remove small bright ones.
 
     This is :func:`area_closing` followed by :func:`area_opening`, and takes the same parameters.
+
+    References
+    ----------
+    S. T. Acton and D. P. Mukherjee, "Scale space classification using area morphology", IEEE Transactions on
+    Image Processing, 2000.
 
     Examples
     --------
@@ -158,6 +178,11 @@ def area_scale_space(
     -------
     ndarray of shape (n_scales, ...)
         The image at each scale, in the order of `scales` and the dtype of `image`.
+
+    References
+    ----------
+    S. T. Acton and D. P. Mukherjee, "Scale space classification using area morphology", IEEE Transactions on
+    Image Processing, 2000. Equations 2 and 3.
 
     Examples
     --------

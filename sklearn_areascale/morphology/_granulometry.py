@@ -39,6 +39,11 @@ def granulometry(
     ndarray of shape (max_scale,)
         The curve, in grey levels: float64, or long double if the image is.
 
+    References
+    ----------
+    S. T. Acton and D. P. Mukherjee, "Scale space classification using area morphology", IEEE Transactions on
+    Image Processing, 2000. Equation 16.
+
     Examples
     --------
     >>> import numpy as np

@@ -47,6 +47,11 @@ class HatScaleSpace:
         The grey level that it reaches, which for a bottom hat is below `base`.
     parent : ndarray of int32
         The index of the enclosing entry, or -1.
+
+    References
+    ----------
+    A. C. Jalba, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Morphological hat-transform scale spaces and
+    their use in texture classification", International Conference on Image Processing, 2003. Section 3.
     """
 
     polarity: str
@@ -155,6 +160,11 @@ def hat_scale_space(
     -------
     HatScaleSpace
         The entries. A flat image has none.
+
+    References
+    ----------
+    A. C. Jalba, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Morphological hat-transform scale spaces and
+    their use in texture classification", International Conference on Image Processing, 2003. Section 3.
 
     Examples
     --------

@@ -36,6 +36,11 @@ def object_scale(
     descending : ndarray of int64
         The same for the set that is at least as dark.
 
+    References
+    ----------
+    S. T. Acton and D. P. Mukherjee, "Scale space classification using area morphology", IEEE Transactions on
+    Image Processing, 2000. Definitions 1 and 2.
+
     Examples
     --------
     >>> from sklearn_areascale.morphology import object_scale
