@@ -1,4 +1,4 @@
-"""Where an image ends."""
+"""The pixels on an image's border, or beside its mask."""
 
 import numpy as np
 from numpy.typing import NDArray

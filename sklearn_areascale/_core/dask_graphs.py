@@ -14,7 +14,7 @@ def read_after(image: da.Array, blocker: Any) -> da.Array:
     graph = image.__dask_graph__()
     if isinstance(graph, HighLevelGraph):
         return bind(image, blocker)
-    # Under query planning, `bind` cannot rename what tasks depend on. So each runs inside a renamed one.
+    # Under query planning, `bind` cannot rename a task's dependencies, so each task is wrapped in a new one.
     token = uuid.uuid4().hex
     copy, first = dict(blocker.__dask_graph__()), list(flatten(blocker.__dask_keys__()))
     # Data and persisted results are in memory anyway.

@@ -31,7 +31,7 @@ def count_threads(n_jobs: Any) -> int:
         raise ValueError(f"n_jobs must be None, a number of threads, or -1 for all cores, not {n_jobs!r}.")
     if n_jobs is None:
         backend, n_jobs = get_active_backend()
-        # A backend that takes all workers unasked, as Dask's does, counts a cluster's cores and not ours.
+        # A backend that defaults to all workers, as Dask's does, counts a cluster's cores and not local ones.
         if n_jobs is None or getattr(backend, "default_n_jobs", 1) != 1:
             return 1
     return int(n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1))

@@ -29,7 +29,7 @@ cdef extern from *:
 
 
 cdef inline index_t find_root(index_t* parent, index_t start) noexcept nogil:
-    # Two steps are taken unasked: most paths are no longer, which keeps the loop's test predictable.
+    # Two steps are always taken: most paths are no longer, which keeps the loop's test predictable.
     cdef index_t root = parent[parent[start]]
     while parent[root] != root:
         parent[root] = parent[parent[root]]

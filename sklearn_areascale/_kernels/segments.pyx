@@ -38,7 +38,7 @@ cdef void cut_row(
 ) noexcept nogil:
     """Label a row's segments, each of which rises and then falls, and link them in turn.
 
-    `before` and `after` are the rows beside it, or NULL. A link is left out where they offer a way round.
+    `before` and `after` are the rows beside it, or NULL. A path through them can make a link needless.
     """
     # A local copy can live in registers, which stores through byte pointers would otherwise prevent.
     cdef Forest forest = shared[0]
@@ -79,7 +79,7 @@ cdef void cut_row(
         for x in range(2, width):
             flags[x] &= (min(before[x - 2], before[x - 1]) < f[x - 1]) | (before[x] <= f[x - 1])
     if after != NULL and not forest.flat:
-        # This way round must be strictly higher, or two rows could each rely on the other.
+        # This path must be strictly higher, or two rows could each rely on the other.
         for x in range(2, width):
             flags[x] &= min(min(f[x - 2], after[x - 2]), min(after[x - 1], after[x])) <= f[x - 1]
     if ok != NULL:
@@ -95,7 +95,7 @@ cdef void flag_straight(
     const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width,
     key_t* heights, uint8_t* flags,
 ) noexcept nogil:
-    """Flag the edges straight across two rows that are needed: one beside a higher edge is not."""
+    """Flag the pairs (f[x], g[x]) that need a link. A pair beside a higher pair needs none."""
     cdef Py_ssize_t x, last = width - 1
     for x in range(width):
         heights[x] = min(f[x], g[x])
@@ -117,7 +117,7 @@ cdef void flag_diagonal(
     const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width, int shift,
     key_t* heights, uint8_t* flags,
 ) noexcept nogil:
-    """Flag the edges from f[x] to g[x + shift] that are needed: those with no way round as high."""
+    """Flag the pairs (f[x], g[x + shift]) that need a link: those that no equally high path joins."""
     cdef Py_ssize_t x, start = shift < 0, stop = width - (shift > 0)
     cdef key_t height
     flags[0] = flags[width - 1] = 0
@@ -138,7 +138,7 @@ cdef void flag_changes(
     const key_t* f, const key_t* g, const uint8_t* f_ok, const uint8_t* g_ok, Py_ssize_t width, int shift,
     key_t* heights, uint8_t* flags,
 ) noexcept nogil:
-    """Flag the edges from f[x] to g[x + shift] that do not join the same flat runs as the edge before."""
+    """Flag the pairs (f[x], g[x + shift]) that do not join the same flat runs as the pair before."""
     cdef Py_ssize_t x, start = shift < 0, stop = width - (shift > 0)
     flags[0] = flags[width - 1] = 0
     if start >= stop:
@@ -170,7 +170,7 @@ cdef void link_rows(
 cdef index_t number_hills(index_t* parent, index_t n_segments, index_t* scratch) noexcept nogil:
     """Replace each segment's parent by the number of its hill. `scratch` has a slot for each segment."""
     cdef index_t segment, n_hills = 0
-    # Passes to and fro shorten most paths to a step, and have no branch to mispredict.
+    # Forward and backward passes shorten most paths to a step, and have no branch to mispredict.
     for segment in range(n_segments):
         parent[segment] = parent[parent[segment]]
         scratch[segment] = n_hills

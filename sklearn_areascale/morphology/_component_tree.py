@@ -204,7 +204,7 @@ class ComponentTree:
 
     @_attribute
     def height(self) -> NDArray[Any]:
-        """From the parent's level (its own, at a root) to the component's extreme pixel. Never negative.
+        """The distance from the parent's level (its own, at a root) to the component's extreme level.
 
         It has the image's dtype, unless the range of levels needs an unsigned or a wider one.
         """
@@ -277,10 +277,10 @@ class ComponentTree:
         return passes.accumulate(self.parent, passes.gather(self.node_map, other.data, len(self), op), op)
 
     def extinction(self, attribute: str | ArrayLike) -> NDArray[Any]:
-        """How large an attribute grows around each extremum before it meets one where it is larger.
+        """The extinction values: how far an attribute grows around each extremum before a stronger one joins.
 
-        Where components meet, the one with the greatest attribute goes on; of equals, the one whose extremum
-        is the most extreme, and then the first. The others' extrema go extinct.
+        Where components meet, the extremum of the one with the greatest attribute survives, and the others
+        go extinct. Ties go to the most extreme level, and then to the first pixel.
 
         Parameters
         ----------
@@ -291,7 +291,7 @@ class ComponentTree:
         Returns
         -------
         ndarray of shape (n_nodes,)
-            At a leaf, its extinction value; at any other node, that of the extremum that goes on through it.
+            At a leaf, its extinction value; at any other node, that of the extremum that survives in it.
             So ``tree.filter(values >= 10)`` keeps those extrema at their full height.
 
         References
@@ -317,13 +317,13 @@ class ComponentTree:
             )
         greatest_child = passes.gather(self.parent, values, len(self), "max")
         outgrown = (self.parent >= 0) & (values < greatest_child[self.parent])
-        # Leaves are numbered from the most extreme, so the least one that is not outgrown goes on.
+        # Leaves are numbered from the most extreme, so the least one that is not outgrown survives.
         leaves = np.where(self.is_leaf, np.arange(len(self)), len(self))
         survivor = passes.accumulate(np.where(outgrown, np.int32(-1), self.parent), leaves, "min")
         return passes.gather(survivor.astype(np.int32), values, len(self), "max")[survivor]
 
     def filter(self, keep: ArrayLike, rule: str = "direct") -> NDArray[Any]:
-        """The image without the nodes that are not kept. Roots always stay.
+        """Apply an attribute filter: remove the nodes that are not kept. Roots always stay.
 
         Parameters
         ----------
@@ -331,7 +331,7 @@ class ComponentTree:
             Such as ``tree.inertia > 0.5``.
         rule : {"direct", "subtractive", "min", "max"}, default="direct"
             What happens to a kept node inside a removed one. "direct": it keeps its level. "subtractive": it
-            sinks by the steps that were removed. "min": it goes too. "max": it keeps the outer one.
+            sinks by the steps that were removed. "min": it is removed too. "max": the outer one is kept.
 
         Returns
         -------

@@ -101,7 +101,7 @@ class HatScaleSpace:
     def reconstruct(self, keep: ArrayLike | None = None) -> NDArray[Any]:
         """Rebuild the image from its minimum (or maximum, for bottom hats) and the entries' details.
 
-        A hat goes or stays whole, so this is no attribute filter: for those, see `ComponentTree.filter`.
+        Each hat is kept or removed whole. For attribute filters, see `ComponentTree.filter`.
 
         Parameters
         ----------
@@ -140,7 +140,7 @@ def hat_scale_space(
 ) -> HatScaleSpace:
     """Split an image into nested hats, and measure each one's size, shape and height.
 
-    A new hat starts wherever peaks part, and wherever one rises from a plateau. This takes linear time.
+    A new hat starts where the max-tree forks, and where a peak rises from a plateau. This takes linear time.
 
     Parameters
     ----------
@@ -204,7 +204,7 @@ def hat_scale_space(
 
 
 def _steps(tree: ComponentTree) -> NDArray[np.float64]:
-    """Each node's height above its parent. A root's means nothing."""
+    """Each node's height above its parent. The value at a root is not used."""
     with np.errstate(over="ignore"):
         step = float_heights(tree.level, look_up(tree.level, np.maximum(tree.parent, 0))).astype(
             np.float64, copy=False

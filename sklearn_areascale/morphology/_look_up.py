@@ -1,4 +1,4 @@
-"""From one value for each zone or node to one for each of the items that name them."""
+"""Fast indexing of a table that has one value for each zone or node."""
 
 from typing import Any
 
@@ -13,7 +13,7 @@ from ._hills import Indices
 def look_up(
     table: NDArray[Any], indices: Indices, *, fill: Any = None, out: NDArray[Any] | None = None
 ) -> NDArray[Any]:
-    """`table[indices]`, for indices that are known to be in range. With a `fill`, -1 stands for that."""
+    """`table[indices]`, for indices that are known to be in range. With a `fill`, index -1 gives `fill`."""
     offset = int(fill is not None)
     if offset:
         table, values = np.full(len(table) + 1, fill, table.dtype), table

@@ -46,7 +46,7 @@ ctypedef fused real_t:
 cdef enum:
     # Up to this many pixels, a ring is cheaper to scan again than to keep as a queue.
     SHORT_RING = 12
-    # Zones that move in turn lie far apart, so time goes in waiting for memory unless it is asked this early.
+    # Successive zones lie far apart in memory, so they are prefetched this many moves ahead.
     LOOKAHEAD = 4
     CACHE_LINE = 64
 
@@ -238,7 +238,7 @@ cdef class Sieve:
             zone = unite(self.cells, zone, self.joining.items[i].zone)
         self.cells[zone].flood, self.cells[zone].sides = flood, 0
         if flood != NULL:
-            # The next pixels are anywhere on the boundary. With few floods, only the later is early enough.
+            # The next zones lie anywhere on the boundary. With few floods, only rank 2 is loaded in time.
             self.prefetch_entry(peek(&flood.queue, 0))
             self.prefetch_entry(peek(&flood.queue, 2))
         return zone

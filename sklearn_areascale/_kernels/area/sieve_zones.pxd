@@ -25,11 +25,11 @@ cdef struct Flood:
     Queue queue
     List adjacent
     uint64_t flip
-    # From 1, and never used again.
+    # Floods are numbered from 1, and no number is reused.
     index_t number
 
 
-# A pixel, in half a cache line. At a zone's root it speaks for the whole zone.
+# A pixel, in half a cache line. A zone's root cell holds the state of the whole zone.
 cdef struct Cell:
     uint64_t key
     Flood* flood

@@ -1,7 +1,7 @@
 """The area opening of a set of hills, by joining them from the highest level down.
 
 An opening cuts the top off each hill, at the level where the hill's component first has `threshold` pixels:
-its *cutoff*. The area comes in *layers*, each saying that a hill gains so many pixels at a level. A set of
+its *cutoff*. The area comes in *layers*, each saying that a hill grows by so many pixels at a level. A set of
 hills is *active* while its area is below the threshold.
 
 Invariant: when all layers and links down to a level have been added, each active set is a component of the
@@ -12,7 +12,7 @@ Example, with a threshold of 4: the signal 9 7 3 5 1 has the hills A = (9, 7, 3)
 level 3. Once that level's layers are in, A has 3 pixels and B has 1. The link makes 4, so both get the cutoff
 3, and the opening is min(signal, 3) = 3 3 3 3 1.
 
-In a tile, a hill on a seam may have more area beyond it. What the set of such a *seam hill* gains while it is
+In a tile, a hill on a seam may have more area beyond it. How the set of such a *seam hill* grows while it is
 active is written to a log, as layers and links of the seam hills. The logs of all tiles are a smaller problem
 of the same form, and its cutoffs lower those of the hills that joined these sets.
 """
@@ -34,7 +34,7 @@ cdef struct Sets:
     # For each root: the area that it needs to reach the threshold. It is active while that is positive.
     area_t* needed
     area_t threshold
-    # For each active root: the seam hill in whose name its gains are logged, or -1.
+    # For each active root: the seam hill under which its growth is logged, or -1.
     index_t* logged_as
     # For each hill: the seam hill whose cutoff may lower its own, or -1.
     index_t* follows
@@ -137,7 +137,7 @@ cdef int add_all(
 cdef inline Py_ssize_t list_live_links(
     const Sets* sets, const index_t* ends, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t* live
 ) noexcept nogil:
-    """Sift out, without a branch, the links that can change nothing any more: most of them."""
+    """List, without a branch, the few links that join two different sets, one of them active."""
     cdef Py_ssize_t link, n_live = 0
     cdef index_t a, b
     for link in range(start, stop):
@@ -186,7 +186,7 @@ cdef inline Py_ssize_t add_layers(
 
 
 cdef inline bint reaches_threshold(area_t* needed, index_t root, area_t area) noexcept nogil:
-    """Add to a set's area, and say whether that has just ended its activity."""
+    """Add to a set's area, and say whether it has just reached the threshold."""
     needed[root] -= area
     return <uint64_t>-needed[root] < <uint64_t>area  # -area < needed <= 0
 

@@ -34,20 +34,20 @@ def measure_zones(const key_t[::1] keys, const index_t[::1] zones, index_t n_zon
     return level.base, area.base
 
 
-def find_zone_hills(const index_t[:, ::1] edges, const index_t[::1] order, const index_t[::1] rank):
+def find_zone_hills(const index_t[:, ::1] pairs, const index_t[::1] order, const index_t[::1] rank):
     """The hills for openings and those for closings, each as (zone's hill, count, link zones, link ends).
 
-    `edges` join zones by their places in the image, which keeps the look-ups here close together. `order`
-    lists those places from the highest zone to the lowest, and `rank` is its inverse.
+    `pairs` lists adjacent zones by their places in the image, which keeps the look-ups here close together.
+    `order` lists those places from the highest zone to the lowest, and `rank` is its inverse.
     """
     cdef index_t n_zones = rank.shape[0], a, b, high, low, i, n_up = 0, n_down = 0
-    cdef Py_ssize_t edge
-    # For each place: first a higher or a lower neighbour to go by (any will do), then the hill it leads to.
+    cdef Py_ssize_t pair
+    # For each place, these first hold any higher or lower neighbour, and then the hill that it leads to.
     cdef index_t[::1] up = np.arange(n_zones, dtype=np.int32), down = up.base.copy()
     cdef index_t[::1] up_hill = np.empty(n_zones, np.int32), down_hill = np.empty(n_zones, np.int32)
     with nogil:
-        for edge in range(edges.shape[0]):
-            a, b = edges[edge, 0], edges[edge, 1]
+        for pair in range(pairs.shape[0]):
+            a, b = pairs[pair, 0], pairs[pair, 1]
             high = choose(rank[a] < rank[b], a, b)
             low = a ^ b ^ high
             up[low], down[high] = high, low
@@ -61,29 +61,29 @@ def find_zone_hills(const index_t[:, ::1] edges, const index_t[::1] order, const
             down[a] = down_hill[n_zones - 1 - i] = choose(a == b, n_down, down[b])
             n_down += a == b
     return (
-        (up_hill.base, n_up, *links_between(edges, up, rank, True)),
-        (down_hill.base, n_down, *links_between(edges, down, rank, False)),
+        (up_hill.base, n_up, *links_between(pairs, up, rank, True)),
+        (down_hill.base, n_down, *links_between(pairs, down, rank, False)),
     )
 
 
 cdef tuple links_between(
-    const index_t[:, ::1] edges, const index_t[::1] hill, const index_t[::1] rank, bint at_lower
+    const index_t[:, ::1] pairs, const index_t[::1] hill, const index_t[::1] rank, bint at_lower
 ):
-    """The edges whose ends are in different hills, as (the zone at each link's level, its two hills)."""
-    cdef Py_ssize_t edge, n_links = 0
-    cdef Py_ssize_t[::1] crossing = np.empty(edges.shape[0], np.intp)
+    """The pairs whose zones are in different hills, as (the zone at each link's level, its two hills)."""
+    cdef Py_ssize_t pair, n_links = 0
+    cdef Py_ssize_t[::1] crossing = np.empty(pairs.shape[0], np.intp)
     cdef index_t a, b
     with nogil:
-        for edge in range(edges.shape[0]):
-            crossing[n_links] = edge
-            n_links += hill[edges[edge, 0]] != hill[edges[edge, 1]]
+        for pair in range(pairs.shape[0]):
+            crossing[n_links] = pair
+            n_links += hill[pairs[pair, 0]] != hill[pairs[pair, 1]]
     cdef index_t[:, ::1] ends = np.empty((n_links, 2), np.int32)
     cdef index_t[::1] zones = np.empty(n_links, np.int32)
     with nogil:
-        for edge in range(n_links):
-            a, b = edges[crossing[edge], 0], edges[crossing[edge], 1]
-            zones[edge] = max(rank[a], rank[b]) if at_lower else min(rank[a], rank[b])
-            ends[edge, 0], ends[edge, 1] = hill[a], hill[b]
+        for pair in range(n_links):
+            a, b = pairs[crossing[pair], 0], pairs[crossing[pair], 1]
+            zones[pair] = max(rank[a], rank[b]) if at_lower else min(rank[a], rank[b])
+            ends[pair, 0], ends[pair, 1] = hill[a], hill[b]
     return zones.base, ends.base
 
 
@@ -138,7 +138,7 @@ cdef index_t renumber(
     const index_t* hill, const uint32_t* cutoffs, const index_t* merged, const index_t* dual_hill,
     const area_t* area, Py_ssize_t n_zones, index_t* renumbered, area_t* new_area,
 ) noexcept nogil:
-    # The zones that stay are listed from its start, and those that go from its end.
+    # The zones that stay are listed from the start of this row, and the merged ones from its end.
     cdef index_t* listed = renumbered + n_zones
     cdef index_t* new_hill = listed + n_zones
     cdef index_t* new_dual_hill = new_hill + n_zones

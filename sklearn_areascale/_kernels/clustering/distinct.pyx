@@ -58,7 +58,7 @@ def merge_rows(const floating[:, :] rows, const double[:] weights, int32_t[::1] 
             size = min(<Py_ssize_t>BATCH, rows.shape[0] - start)
             for i in range(size):
                 home[i] = <Py_ssize_t>(((hash_row(rows, start + i) >> 32) * <uint64_t>slots.shape[0]) >> 32)
-            # In a loop of their own, these reads wait for memory together. A slot never changes its tenant.
+            # In a loop of their own, these reads wait for memory together. A filled slot never changes.
             for i in range(size):
                 tenant[i] = slots[home[i]]
             for i in range(size):

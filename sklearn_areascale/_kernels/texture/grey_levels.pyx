@@ -59,7 +59,7 @@ def high_pass(
     cdef float* detail
     cdef int64_t energy = 0
     cdef int size
-    cdef float gain
+    cdef float factor
     cdef double rms
 
     with nogil:
@@ -69,10 +69,10 @@ def high_pass(
             size = <int>(detail[i] * <float>FRACTIONS)
             energy += <unsigned int>(size * size)
         rms = sqrt(<double>energy / n_valid) / FRACTIONS
-        gain = <float>(deviation / rms) if energy else 0
+        factor = <float>(deviation / rms) if energy else 0
         for i in range(n):
-            # Clipped as a float, since the gain has no bound.
-            scaled[i] = <uint8_t><int>min(max(detail[i] * gain + <float>128.5, <float>1), <float>255)
+            # Clipped as a float, since the factor has no bound.
+            scaled[i] = <uint8_t><int>min(max(detail[i] * factor + <float>128.5, <float>1), <float>255)
     return result, rms
 
 
@@ -92,7 +92,7 @@ def gradient(const uint8_t[::1] levels, const uint8_t[::1] valid, const int64_t[
     cdef const float* mean
     cdef float* blurred
     cdef int64_t energy = 0
-    cdef float rise, gain
+    cdef float rise, factor
 
     with nogil:
         mean = local_mean(&levels[0], ok, shifts, 2, 0, work, &blurred)
@@ -107,9 +107,9 @@ def gradient(const uint8_t[::1] levels, const uint8_t[::1] valid, const int64_t[
             check_interrupt()
         for i in range(n):
             energy += square[i]
-        gain = <float>(<double>n_valid / energy) if energy else 0
+        factor = <float>(<double>n_valid / energy) if energy else 0
         for i in range(n):
-            scaled[i] = <uint8_t><int>min(unit * sqrtf(sqrtf(square[i] * gain)) + <float>0.5, <float>255)
+            scaled[i] = <uint8_t><int>min(unit * sqrtf(sqrtf(square[i] * factor)) + <float>0.5, <float>255)
     return result, sqrt(<double>energy / n_valid) / (2 * FRACTIONS)
 
 

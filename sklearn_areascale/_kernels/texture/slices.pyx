@@ -15,8 +15,8 @@ from libc.string cimport memcpy
 
 def bin_areas():
     """The typical area in each bin."""
-    edges = np.ceil(np.outer(2.0 ** np.arange(N_BINS // 2 + 1), [1, 1.5]).ravel()[:N_BINS + 1])
-    return np.sqrt(edges[:N_BINS] * np.maximum(edges[1:] - 1, 1))
+    limits = np.ceil(np.outer(2.0 ** np.arange(N_BINS // 2 + 1), [1, 1.5]).ravel()[:N_BINS + 1])
+    return np.sqrt(limits[:N_BINS] * np.maximum(limits[1:] - 1, 1))
 
 
 cdef void bin_slices(

@@ -62,7 +62,7 @@ def grow_tree(
         first_level, first_end = &link_levels[0], &link_ends[0, 0]
     with nogil:
         add_all(&growth, &levels[0], &pixels[0], n_pixels, first_level, first_end, n_links, &label[0])
-    # The first slot takes what is said of node -1.
+    # The first slot absorbs the writes to node -1.
     cdef index_t[::1] parent = np.full(<Py_ssize_t>growth.n_nodes + 1, -1, np.int32)
     with nogil:
         find_parents(&growth, &parent[0] + 1)
@@ -77,7 +77,7 @@ cdef int add_all(
     cdef Py_ssize_t live[BATCH]
     cdef Py_ssize_t done = 0, start = 0, i, link, n_live
     while start < n_links:
-        # Sift out, without a branch, the links within one set: most of them.
+        # List, without a branch, the few links that join two different sets.
         n_live = 0
         for link in range(start, min(start + BATCH, n_links)):
             live[n_live] = link

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 import numpy as np
 
 cdef enum:
-    # The reach of a node that every hat above it ends on.
+    # An infinite reach: every hat above such a node ends at that node.
     EVERYTHING = 2147483647
 
 

@@ -6,7 +6,7 @@ grid of blocks merge into what the whole grid would have reported. So the same s
 and chunks into an image.
 
 Example, with a threshold of 3: the signal 0 7 | 5 5 is cut at the bar. The left block reports that its seam
-hill gains one pixel at 7 and one at 0, and the right that its own gains two at 5. Their faces link them at 5,
+hill has one pixel at 7 and one at 0, and the right that its own has two at 5. Their faces link them at 5,
 where they have 3 pixels together. So 5 is the cutoff of both, and the opening is 0 5 | 5 5.
 """
 
@@ -26,7 +26,7 @@ Side = tuple[int, int]
 
 
 class Layers(NamedTuple):
-    """The areas that hills gain at each level."""
+    """The areas by which hills grow at each level."""
 
     levels: Keys
     hills: Indices

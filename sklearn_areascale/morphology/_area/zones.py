@@ -32,17 +32,17 @@ class FlatZones:
         self.first_zone_of_pixel = np.empty(keys.shape, dtype=np.int32)
         n_zones, links = label_hills(keys, image.valid, connectivity, self.first_zone_of_pixel, flat=True)
         # The links are a view of all the labelling's work arrays, which can go now.
-        edges = links.ends.copy()
+        pairs = links.ends.copy()
         del links
         levels, areas = kernels.measure_zones(keys.ravel(), self.first_zone_of_pixel.ravel(), n_zones)
         levels, order = sort_descending(levels, np.arange(n_zones, dtype=np.int32))
-        # What each of the first zones was part of at the last `write`, and what those have become since.
+        # `zones` maps the original zones to those of the last `write`, and `since` those to the current ones.
         self.since: Indices | None = None
         self.zones = number_in_order(order, np.ones(n_zones, np.uint8))
         self.keys = np.arange(n_zones - 1, -1, -1, dtype=np.uint32)
         self.values = from_keys(levels, image.data.dtype, closing)
         self.areas = look_up(areas, order)
-        self.next, self.dual = map(_Hills._make, kernels.find_zone_hills(edges, order, self.zones))
+        self.next, self.dual = map(_Hills._make, kernels.find_zone_hills(pairs, order, self.zones))
 
     def filter(self, threshold: int) -> None:
         """Apply the next opening or closing."""

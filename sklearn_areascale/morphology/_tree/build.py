@@ -1,6 +1,6 @@
 """Build the component tree of an image: whole, or in strips that fit the cache and can run on threads.
 
-The area filters share its first stage but build no tree, which `make bench` shows to be the quicker way.
+The area filters share the first stage, but are quicker without a tree.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""How far each node's own pixels reach towards the leaves, which decides where both kinds of hat end."""
+"""A node's *reach*, which decides where hats end: the minimum of the dilated image over its own pixels."""
 
 import itertools
 

@@ -58,7 +58,7 @@ def join_strips(
         lambda: sort_descending(levels, np.arange(len(levels), dtype=np.int32)),
     ]
     merged, (_, order) = mapper(lambda stage: stage(), stages)
-    # Of the seam nodes that became one, the first stands for them all.
+    # Of the seam nodes that became one, the first represents them all.
     firsts = seam_nodes[merged.pixel]
     stays = np.ones(len(levels), bool)
     stays[seam_nodes], stays[firsts] = False, True
