@@ -13,8 +13,12 @@ from setuptools import Extension, setup
 
 SANITIZE = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
 KIND = os.environ.get("SKLEARN_AREASCALE_BUILD", "release")
-# A hot loop that is inlined into its Python wrapper loses its registers.
-ONLY_MARKED_INLINE = ["-fno-inline-functions", "-fno-inline-functions-called-once"]
+# A hot loop that is inlined into its Python wrapper loses its registers. GCC needs all three flags.
+ONLY_MARKED_INLINE = [
+    "-fno-inline-functions",
+    "-fno-inline-functions-called-once",
+    "-fno-inline-small-functions",
+]
 # No contraction into fused multiply-adds, so that every processor rounds alike. Square roots that need
 # not set errno can be vectorised, with the same results.
 FLAGS = {

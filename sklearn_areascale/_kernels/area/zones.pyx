@@ -17,7 +17,7 @@ import numpy as np
 from libc.stdint cimport uint32_t
 
 from ..common cimport area_t, choose, index_t, key_t
-from ..segments cimport number_hills
+from ..hills cimport number_hills
 
 
 def measure_zones(const key_t[::1] keys, const index_t[::1] zones, index_t n_zones):
