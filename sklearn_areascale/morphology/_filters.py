@@ -209,26 +209,29 @@ def _run(
     n_jobs: int | None,
 ) -> Any:
     """The image at each of the `areas` of a cascade, stacked. See `plan_cascade` for `closings`."""
-
-    def plan(ndim: int) -> tuple[list[AreaFilter], Stops]:
-        thresholds = [_in_pixels(area, spacing, ndim) for area in areas]
-        return plan_cascade(thresholds, closings, check_connectivity(connectivity, ndim))
-
     if is_lazy(image):
         # Dask is optional, so it is imported only for an image that is one of its arrays.
         from ._area.lazy import check_lazy_image, run_lazy_cascade
 
         lazy = check_lazy_image(image)
-        return run_lazy_cascade(lazy, *plan(lazy.ndim))
+        return run_lazy_cascade(lazy, *_plan(areas, closings, connectivity, spacing, lazy.ndim))
     checked = check_image(image)
-    return checked.with_mask(run_cascade(checked, *plan(checked.data.ndim), n_jobs))
+    steps, stops = _plan(areas, closings, connectivity, spacing, checked.data.ndim)
+    return checked.with_mask(run_cascade(checked, steps, stops, n_jobs))
 
 
-def _in_pixels(area: float, spacing: ArrayLike | None, ndim: int) -> int:
-    """The least number of pixels whose area is not below `area`."""
-    n_pixels = check_area(area, "area_threshold")
-    if spacing is None:
-        return n_pixels
-    # The sides are divided out in turn, because their product can underflow to zero.
-    ratio = reduce(truediv, check_spacing(spacing, ndim).tolist(), float(area))
-    return check_area(ratio * (1 - SIZE_TOLERANCE), "area_threshold")
+def _plan(
+    areas: Iterable[float],
+    closings: tuple[bool, ...],
+    connectivity: int,
+    spacing: ArrayLike | None,
+    ndim: int,
+) -> tuple[list[AreaFilter], Stops]:
+    """Check the parameters against the image's dimension, and plan the cascade in whole pixels."""
+    thresholds = [check_area(area, "area_threshold") for area in areas]
+    if spacing is not None:
+        sides = check_spacing(spacing, ndim).tolist()
+        # The sides are divided out in turn, because their product can underflow to zero.
+        ratios = (reduce(truediv, sides, float(area)) for area in areas)
+        thresholds = [check_area(ratio * (1 - SIZE_TOLERANCE), "area_threshold") for ratio in ratios]
+    return plan_cascade(thresholds, closings, check_connectivity(connectivity, ndim))
