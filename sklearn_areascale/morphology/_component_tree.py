@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import POLARITIES, check_choice, check_connectivity, check_spacing
-from .._core.heights import float_heights, height_dtype, heights, shares_of_range
+from .._core.heights import check_height_range, float_heights, height_dtype, heights, shares_of_range
 from .._core.image import Image, check_image
 from .._core.threads import count_threads
 from ._look_up import look_up
@@ -47,6 +47,11 @@ def component_tree(
     -------
     ComponentTree
         The tree, which keeps no reference to the image.
+
+    References
+    ----------
+    P. Salembier, A. Oliveras and L. Garrido, "Antiextensive connected operators for image and sequence
+    processing", IEEE Transactions on Image Processing, 1998.
 
     Examples
     --------
@@ -91,6 +96,11 @@ class ComponentTree:
         As it was given.
     spacing : ndarray or None
         A pixel's size along each axis, if it was given.
+
+    References
+    ----------
+    P. Salembier, A. Oliveras and L. Garrido, "Antiextensive connected operators for image and sequence
+    processing", IEEE Transactions on Image Processing, 1998.
     """
 
     def __init__(
@@ -194,7 +204,7 @@ class ComponentTree:
 
     @_attribute
     def height(self) -> NDArray[Any]:
-        """From the parent's level (its own, at a root) to the component's extreme pixel. Never negative.
+        """The distance from the parent's level (its own, at a root) to the component's extreme level.
 
         It has the image's dtype, unless the range of levels needs an unsigned or a wider one.
         """
@@ -204,7 +214,7 @@ class ComponentTree:
     @_attribute
     def volume(self) -> Reals:
         """The integral, over the component, of its pixels' heights above the parent's level."""
-        height_dtype(self.level)
+        check_height_range(self.level)
         return self.accumulate(float_heights(self.level, self._base) * self.area, "sum")
 
     @_attribute
@@ -267,10 +277,10 @@ class ComponentTree:
         return passes.accumulate(self.parent, passes.gather(self.node_map, other.data, len(self), op), op)
 
     def extinction(self, attribute: str | ArrayLike) -> NDArray[Any]:
-        """How large an attribute grows around each extremum before it meets one where it is larger.
+        """The extinction values: how far an attribute grows around each extremum before a stronger one joins.
 
-        Where components meet, the one with the greatest attribute goes on; of equals, the one whose extremum
-        is the most extreme, and then the first. The others' extrema go extinct.
+        Where components meet, the extremum of the one with the greatest attribute survives, and the others
+        go extinct. Ties go to the most extreme level, and then to the first pixel.
 
         Parameters
         ----------
@@ -281,8 +291,13 @@ class ComponentTree:
         Returns
         -------
         ndarray of shape (n_nodes,)
-            At a leaf, its extinction value; at any other node, that of the extremum that goes on through it.
+            At a leaf, its extinction value; at any other node, that of the extremum that survives in it.
             So ``tree.filter(values >= 10)`` keeps those extrema at their full height.
+
+        References
+        ----------
+        C. Vachier and F. Meyer, "Extinction value: a new measurement of persistence", IEEE Workshop on
+        Nonlinear Signal and Image Processing, 1995.
 
         Examples
         --------
@@ -302,13 +317,13 @@ class ComponentTree:
             )
         greatest_child = passes.gather(self.parent, values, len(self), "max")
         outgrown = (self.parent >= 0) & (values < greatest_child[self.parent])
-        # Leaves are numbered from the most extreme, so the least one that is not outgrown goes on.
+        # Leaves are numbered from the most extreme, so the least one that is not outgrown survives.
         leaves = np.where(self.is_leaf, np.arange(len(self)), len(self))
         survivor = passes.accumulate(np.where(outgrown, np.int32(-1), self.parent), leaves, "min")
         return passes.gather(survivor.astype(np.int32), values, len(self), "max")[survivor]
 
     def filter(self, keep: ArrayLike, rule: str = "direct") -> NDArray[Any]:
-        """The image without the nodes that are not kept. Roots always stay.
+        """Apply an attribute filter: remove the nodes that are not kept. Roots always stay.
 
         Parameters
         ----------
@@ -316,12 +331,22 @@ class ComponentTree:
             Such as ``tree.inertia > 0.5``.
         rule : {"direct", "subtractive", "min", "max"}, default="direct"
             What happens to a kept node inside a removed one. "direct": it keeps its level. "subtractive": it
-            sinks by the steps that were removed. "min": it goes too. "max": it keeps the outer one.
+            sinks by the steps that were removed. "min": it is removed too. "max": the outer one is kept.
 
         Returns
         -------
         ndarray
             Of the image's shape, dtype and mask.
+
+        References
+        ----------
+        - E. J. Breen and R. Jones, "Attribute openings, thinnings and granulometries", Computer Vision and
+          Image Understanding, 1996.
+        - P. Salembier, A. Oliveras and L. Garrido, "Antiextensive connected operators for image and sequence
+          processing", IEEE Transactions on Image Processing, 1998. The direct, min and max rules.
+        - E. R. Urbach, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Connected shape-size pattern spectra for
+          rotation and scale-invariant classification of gray-scale images", IEEE Transactions on Pattern
+          Analysis and Machine Intelligence, 2007. The subtractive rule.
         """
         check_choice(rule, "rule", RULES)
         level = filtered_levels(self.parent, self.level, self._check_keep(keep), rule)

@@ -20,7 +20,8 @@ class HatScaleSpace:
     """The hats of one image, as one array for each attribute. Made by :func:`hat_scale_space`.
 
     An entry's *support* is a connected component of a level set. Its *detail* is the part of the image
-    between its `base` and its `top`, on that support. An entry comes before the one that encloses it.
+    between its `base` and its `top`, on that support. An entry comes before the one that encloses it. With a
+    `spacing`, `area` and `perimeter` are physical sizes, in float64.
 
     Attributes
     ----------
@@ -46,11 +47,16 @@ class HatScaleSpace:
         The grey level that it reaches, which for a bottom hat is below `base`.
     parent : ndarray of int32
         The index of the enclosing entry, or -1.
+
+    References
+    ----------
+    A. C. Jalba, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Morphological hat-transform scale spaces and
+    their use in texture classification", International Conference on Image Processing, 2003. Section 3.
     """
 
     polarity: str
-    area: NDArray[np.int64]
-    perimeter: NDArray[np.int64]
+    area: NDArray[Any]
+    perimeter: NDArray[Any]
     complexity: NDArray[np.float64]
     compactness: NDArray[np.float64]
     inertia: NDArray[np.float64]
@@ -95,7 +101,7 @@ class HatScaleSpace:
     def reconstruct(self, keep: ArrayLike | None = None) -> NDArray[Any]:
         """Rebuild the image from its minimum (or maximum, for bottom hats) and the entries' details.
 
-        A hat goes or stays whole, so this is no attribute filter: for those, see `ComponentTree.filter`.
+        Each hat is kept or removed whole. For attribute filters, see `ComponentTree.filter`.
 
         Parameters
         ----------
@@ -124,10 +130,17 @@ class HatScaleSpace:
         return self._tree.filter(np.append(keep.astype(bool), True)[self._entry], "subtractive")
 
 
-def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivity: int = 1) -> HatScaleSpace:
+def hat_scale_space(
+    image: ArrayLike | Image,
+    polarity: str = "top",
+    connectivity: int = 1,
+    *,
+    spacing: ArrayLike | None = None,
+    n_jobs: int | None = None,
+) -> HatScaleSpace:
     """Split an image into nested hats, and measure each one's size, shape and height.
 
-    A new hat starts wherever peaks part, and wherever one rises from a plateau. This takes linear time.
+    A new hat starts where the max-tree forks, and where a peak rises from a plateau. This takes linear time.
 
     Parameters
     ----------
@@ -137,12 +150,21 @@ def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivit
     polarity : {"top", "bottom"}, default="top"
         Whether to describe peaks or pits.
     connectivity : int, default=1
-        How many axes one step between neighbours may move along, from 1 to ``image.ndim``.
+        How many axes a step to a neighbour may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. With it, areas, perimeters and the shape measures are physical.
+    n_jobs : int, optional
+        The number of threads. The result does not depend on it.
 
     Returns
     -------
     HatScaleSpace
         The entries. A flat image has none.
+
+    References
+    ----------
+    A. C. Jalba, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Morphological hat-transform scale spaces and
+    their use in texture classification", International Conference on Image Processing, 2003. Section 3.
 
     Examples
     --------
@@ -153,9 +175,9 @@ def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivit
     """
     checked = check_image(image)
     check_finite(checked, "a hat")
-    tree = component_tree(checked, polarity, connectivity)
+    tree = component_tree(checked, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
     entry, first, last = label_entries(tree.parent, reach(tree.node_map, tree.parent, tree.connectivity))
-    mean_height, entropy = measure_details(tree.parent, tree.area, _steps(tree), first, last)
+    mean_height, entropy = measure_details(tree.parent, tree._nodes.n_pixels, _steps(tree), first, last)
 
     ndim, beneath = checked.data.ndim, look_up(tree.parent, first)
     inertia, area, perimeter = (
@@ -182,7 +204,7 @@ def hat_scale_space(image: ArrayLike | Image, polarity: str = "top", connectivit
 
 
 def _steps(tree: ComponentTree) -> NDArray[np.float64]:
-    """Each node's height above its parent. A root's means nothing."""
+    """Each node's height above its parent. The value at a root is not used."""
     with np.errstate(over="ignore"):
         step = float_heights(tree.level, look_up(tree.level, np.maximum(tree.parent, 0))).astype(
             np.float64, copy=False
