@@ -133,7 +133,7 @@ class FuzzyTable:
     def _orders(self) -> list[NDArray[np.intp]]:
         def order(column: NDArray[Any]) -> NDArray[np.intp]:
             # Unlike NumPy's, this sort heeds Ctrl-C.
-            return sort_descending(to_keys(column, reverse=True), np.arange(len(column)))[1]
+            return sort_descending(to_keys(column, reverse=True), np.arange(len(column), dtype=np.intp))[1]
 
         return list(self.map(order, self.rows.T))
 

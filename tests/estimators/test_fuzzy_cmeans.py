@@ -234,3 +234,16 @@ def test_skops_round_trip():
     model = FuzzyCMeans(3).fit(X)
     loaded = skops.io.loads(skops.io.dumps(model), trusted=[FuzzyCMeans])
     assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+
+
+def test_medians_where_the_default_integer_has_32_bits(monkeypatch):
+    """As it has in NumPy 1 on Windows."""
+    model, arange = FuzzyCMeans(3, metric="manhattan", random_state=0), np.arange
+    expected = model.fit(X).cluster_centers_
+
+    def narrow_arange(*args, dtype=None):
+        values = arange(*args, dtype=dtype)
+        return values.astype(np.int32) if dtype is None and values.dtype.kind == "i" else values
+
+    monkeypatch.setattr(np, "arange", narrow_arange)
+    assert_array_equal(model.fit(X).cluster_centers_, expected)
