@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
-from ._core.checks import check_scales
+from ._core.checks import check_sizes
 from ._estimation.scale_spaces import ScaleSpaceTransformer
 
 
@@ -85,7 +85,7 @@ class AOCScaleSpace(ScaleSpaceTransformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and record the images' number of dimensions and channels. `y` is not used."""
         self._check_params()
-        check_scales(self.scales)
+        check_sizes(self.scales, "scales", allow_zero=True)
         self._read_images(X, y, reset=True)
         return self
 

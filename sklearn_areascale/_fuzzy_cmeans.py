@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._clustering.distinct_rows import drop_weightless, merge_repeats
 from ._clustering.fuzzy_starts import first_centres
-from ._clustering.fuzzy_table import CHUNK, Doubles, FuzzyTable, unit_scale
+from ._clustering.fuzzy_table import CHUNK, FuzzyTable, unit_scale
+from ._core.arrays import Doubles
 from ._core.checks import check_choice, check_non_negative
 from ._core.image import as_array, holds_lazy
 from ._core.threads import count_threads, thread_map

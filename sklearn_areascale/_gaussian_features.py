@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._estimation.planes import PlaneTransformer, check_ascending
-from ._features.feature_maps import FeatureMap, Floats
+from ._core.arrays import Floats
+from ._core.checks import check_sizes
+from ._estimation.planes import PlaneTransformer
+from ._features.feature_maps import FeatureMap
 from ._features.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
 
 
@@ -87,9 +89,11 @@ class GaussianFeatures(PlaneTransformer):
         if len(sides) > 2:
             sigmas, contexts = sigmas[:4], contexts[1:2]
         if self.sigmas is not None:
-            sigmas = check_ascending(self.sigmas, "sigmas", 1) / pixel
+            sigmas = np.array(check_sizes(self.sigmas, "sigmas", ascending=True), float) / pixel
         if self.contexts is not None:
-            contexts = check_ascending(self.contexts, "contexts", 0) / pixel
+            contexts = (
+                np.array(check_sizes(self.contexts, "contexts", at_least=0, ascending=True), float) / pixel
+            )
         return GaussianScales(sigmas, contexts, sides / pixel)
 
     def _margin(self) -> int:

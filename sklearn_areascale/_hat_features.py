@@ -6,12 +6,13 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ._core.checks import check_sizes
 from ._core.image import Image, check_finite
 from ._core.threads import count_threads
 from ._estimation.base import ImageTransformer, map_images
 from ._estimation.grey_scales import Need
 from ._estimation.images import ImageBatch
-from ._features.texture_rows import check_areas, texture_row
+from ._features.texture_rows import texture_row
 
 
 class HatFeatures(ImageTransformer):
@@ -125,7 +126,7 @@ class HatFeatures(ImageTransformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and record the images' number of dimensions and channels. `y` is not used."""
-        areas = check_areas(self.areas)
+        areas = np.array(check_sizes(self.areas, "areas", whole=True), np.int64)
         texture_row(areas, self)
         count_threads(self.n_jobs)
         for image in self._read_images(X, y, reset=True).images:

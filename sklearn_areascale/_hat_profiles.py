@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._core.checks import check_non_negative
-from ._estimation.planes import PlaneTransformer, check_ascending
-from ._features.feature_maps import FeatureMap, Floats
+from ._core.arrays import Floats
+from ._core.checks import check_non_negative, check_sizes
+from ._estimation.planes import PlaneTransformer
+from ._features.feature_maps import FeatureMap
 from ._features.hat_profiles import ProfileScales, hat_profiles, profile_names
 
 
@@ -110,7 +111,9 @@ class HatProfiles(PlaneTransformer):
             8.0 if len(sides) < 3 else 3.0,
         )
         if self.areas is not None:
-            areas = check_ascending(self.areas, "areas", 2) / sides.prod()
+            areas = (
+                np.array(check_sizes(self.areas, "areas", at_least=2, ascending=True), float) / sides.prod()
+            )
         if self.smoothing is not None:
             smoothing = check_non_negative(self.smoothing, "smoothing") / pixel
         if self.context is not None and not (context := check_non_negative(self.context, "context") / pixel):

@@ -11,8 +11,9 @@ from sklearn.utils import assert_all_finite, check_consistent_length, gen_batche
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._core.arrays import Floats
 from ._core.checks import check_count, check_non_negative
-from ._estimation.network import Floats, Layers, train
+from ._estimation.network import Layers, train
 from ._estimation.parameters import check_weights, own_random_state
 from ._estimation.stored import StoredEstimator
 from ._kernels.profiles.squash import squash

@@ -11,11 +11,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from ._core.checks import check_count, check_spacing
 from ._core.image import Image, check_finite
+from ._core.size_partition import find_size_classes
 from ._estimation.base import ImageEstimator, map_images
 from ._estimation.images import ChannelImage, ImageBatch
 from ._estimation.label_maps import MapList
 from ._features.contrast import contrast_weights, mix_channels
-from ._features.size_classes import find_size_classes, is_cut, telling_areas
+from ._features.size_classes import is_cut, telling_areas
 from .metrics import clustering_accuracy_scorer
 from .morphology import label_objects
 

@@ -11,8 +11,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 from sklearn.utils.extmath import randomized_svd
 
+from .._core.arrays import Doubles
 from .distinct_rows import distinct_rows, sorted_distinct_rows
-from .fuzzy_table import Doubles, FuzzyTable
+from .fuzzy_table import FuzzyTable
 
 # Enough to rank the starts; the winner is then run to the user's tolerance on every row.
 TRIAL_TOL = 1e-3

@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
+from .._core.arrays import Doubles
 from .._core.keys import to_keys
 from .._core.threads import Mapper
 from .._kernels.clustering import fuzzy
 from .._kernels.sorting import sort_descending
 
-Doubles = NDArray[np.float64]
 # Sums are taken chunk by chunk and added in order, so that they do not depend on the number of threads.
 CHUNK = 2**16
 

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from .._core.arrays import Doubles
 from .._core.grid import padded_grid
 from .._core.threads import thread_map
 from .._kernels.clustering import icm
-from .fuzzy_table import Doubles, unit_scale
+from .fuzzy_table import unit_scale
 
 
 class Pixels(NamedTuple):

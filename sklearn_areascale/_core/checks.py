@@ -40,17 +40,35 @@ def check_area(area: Any, name: str) -> int:
     return math.ceil(min(number.item() if isinstance(number, np.generic) else number, MAX_AREA))
 
 
-def check_scales(scales: Any) -> list[int]:
-    """The scales as whole areas, in the order given."""
-    if isinstance(scales, str) or not isinstance(scales, Iterable):
-        raise TypeError(f"scales must be a sequence of areas, such as (0, 100, 500), not {scales!r}.")
-    given = list(scales)
-    areas = [check_area(scale, "Each of the scales") for scale in given]
-    if not areas:
-        raise ValueError("scales is empty: give at least one area. Scale 0 is the image itself.")
-    if len(set(given)) < len(given):
-        raise ValueError(f"scales has repeats: {scales}. Give each scale once.")
-    return areas
+def check_sizes(
+    sizes: Any,
+    name: str,
+    *,
+    at_least: int = 1,
+    allow_zero: bool = False,
+    whole: bool = False,
+    ascending: bool = False,
+) -> list[Any]:
+    """Check a parameter that lists different areas or lengths, and return them in the order given.
+
+    `whole` rounds them up to whole pixels before they are compared. `ascending` ones must also be finite.
+    """
+    given = np.asarray(sizes).tolist() if ascending else sizes
+    if isinstance(given, str) or not isinstance(given, list if ascending else Iterable):
+        raise TypeError(f"{name} must be a sequence of {'numbers' if ascending else 'areas'}, not {sizes!r}.")
+    given = list(given)
+    rounded = [check_area(size, f"Each of the {name}") for size in given]
+    values = rounded if whole else given
+    if len(values) < at_least:
+        count = "one" if at_least == 1 else at_least
+        raise ValueError(f"{name} is {'too short' if values else 'empty'}: give {count} or more.")
+    if 0 in values and not allow_zero:
+        raise ValueError(f"Each of the {name} must be above zero, but they are {sizes!r}.")
+    if len(set(values)) < len(values):
+        raise ValueError(f"{name} has repeats: {values}. They must all be different.")
+    if ascending and (values != sorted(values) or math.inf in values):
+        raise ValueError(f"{name} must be finite and ascend, not {sizes!r}.")
+    return values
 
 
 def check_choice(value: Any, name: str, choices: tuple[str, ...]) -> None:

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 
-Floats = NDArray[np.float32]
+from .._core.arrays import Floats
+
 BATCH = 128
 LEARNING_RATE, WEIGHT_DECAY = 0.01, 0.3
 # Both parameters of the beta distribution of the share of one row in a blend of two.

@@ -9,12 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
+from .._core.arrays import Doubles, Floats
 from .._core.checks import check_count, check_spacing
 from .._core.image import check_finite
 from .._core.threads import count_threads, thread_map
 from .._features.altered_planes import describe_altered
 from .._features.channel_axes import ChannelAxes, learn_axes
-from .._features.feature_maps import FeatureMap, Floats, Reals, read_rows
+from .._features.feature_maps import FeatureMap, read_rows
 from .images import ChannelImage
 from .pixels import PixelTransformer
 from .windows import ReadPixels
@@ -61,7 +62,7 @@ class PlaneTransformer(PixelTransformer):
         return self
 
     @property
-    def components_(self) -> Reals:
+    def components_(self) -> Doubles:
         """The weights of the channels in each plane, over its grain."""
         return self._components / self._span
 
@@ -89,7 +90,7 @@ class PlaneTransformer(PixelTransformer):
         kind = "channel" if self.n_components is None else "pc"
         return [f"{kind}{plane}_{name}" for plane in range(self.n_components_) for name in names]
 
-    def _sides(self) -> Reals:
+    def _sides(self) -> Doubles:
         return check_spacing(self.spacing, self.n_dims_in_)
 
     def _check_finite(self, image: ChannelImage) -> None:
@@ -100,14 +101,3 @@ class PlaneTransformer(PixelTransformer):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
-
-
-def check_ascending(values: Any, name: str, at_least: int) -> Reals:
-    """Check a parameter that lists sizes."""
-    sizes = np.asarray(values)
-    if sizes.dtype.kind not in "iuf" or sizes.ndim != 1:
-        raise TypeError(f"{name} must be a sequence of numbers, not {values!r}.")
-    sizes = sizes.astype(np.float64)
-    if len(sizes) < at_least or not (np.isfinite(sizes).all() and (np.diff(sizes, prepend=0) > 0).all()):
-        raise ValueError(f"{name} must be {at_least} or more positive numbers that ascend, not {values!r}.")
-    return sizes

@@ -17,14 +17,14 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import gen_batches
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from .._core.arrays import Doubles
 from .._core.checks import check_count, check_non_negative
 from .parameters import check_weights
 from .stored import StoredEstimator
 
-Floats = NDArray[np.float64]
 # The features' mean and scales, the principal axes of their spread within classes, and the share of each
 # axis that whitening takes away. A plain tuple, as it is stored.
-Whitening = tuple[Floats, Floats, Floats, Floats]
+Whitening = tuple[Doubles, Doubles, Doubles, Doubles]
 
 # The strict expert gives copies this weight, which counts only where a class has a single original.
 COPY_WEIGHT = 3e-4
@@ -82,7 +82,7 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         self._fit_tolerant(rows, codes, weights)
         return self
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Any) -> Doubles:
         """Give each class's probability."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=np.float64, reset=False)
@@ -94,7 +94,7 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _fit_strict(self, rows: Floats, codes: NDArray[np.intp], weights: Floats) -> None:
+    def _fit_strict(self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles) -> None:
         self.strict_, self.strict_means_ = _learn_whitening(rows, codes, weights, self.shrinkage)
         offsets = _whiten(rows, self.strict_) - self.strict_means_[codes]
         least = DIRECTION_SHARE * np.average(np.square(offsets).sum(axis=1), weights=weights) + 1e-12
@@ -105,7 +105,7 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
             forgiven = (axes * np.sqrt(variances / (variances + least))[:, None])[:count]
             directions[: len(forgiven)] = forgiven
 
-    def _fit_tolerant(self, rows: Floats, codes: NDArray[np.intp], weights: Floats) -> None:
+    def _fit_tolerant(self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles) -> None:
         self.tolerant_, self.tolerant_means_ = _learn_whitening(rows, codes, weights, self.shrinkage)
         white = _whiten(rows, self.tolerant_)
         self.lift_ = LIFT * np.sqrt(np.square(white).sum(axis=1).mean()) or 1.0
@@ -125,10 +125,10 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
             moments += kernels.T @ (roots * targets[codes[block]])
         self.coef_ = linalg.cho_solve(linalg.cho_factor(normal), moments)
 
-    def _kernels(self, points: Floats) -> Floats:
+    def _kernels(self, points: Doubles) -> Doubles:
         return np.exp(2 * self.gamma_ * (points @ self.landmarks_.T - 1))
 
-    def _scores(self, rows: Floats) -> Floats:
+    def _scores(self, rows: Doubles) -> Doubles:
         strict, tolerant = _whiten(rows, self.strict_), _whiten(rows, self.tolerant_)
         distances = euclidean_distances(strict, self.strict_means_, squared=True)
         misfit = _misfit(distances, self.strict_) - _misfit(
@@ -144,12 +144,12 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         return scores / (1 + say / STRICT_SAY)
 
 
-def _fingerprint(row: Floats) -> int:
+def _fingerprint(row: Doubles) -> int:
     """A hash of 48 bits, which a float holds exactly."""
     return int.from_bytes(blake2b(row.tobytes(), digest_size=6).digest())
 
 
-def _principal_axes(offsets: Floats, weights: Floats) -> tuple[Floats, Floats]:
+def _principal_axes(offsets: Doubles, weights: Doubles) -> tuple[Doubles, Doubles]:
     """The variances, greatest first, and their axes as rows. There may be far more columns than rows."""
     scaled = offsets * np.sqrt(weights / weights.sum())[:, None]
     is_wide = len(scaled) < scaled.shape[1]
@@ -161,8 +161,8 @@ def _principal_axes(offsets: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def _learn_whitening(
-    rows: Floats, codes: NDArray[np.intp], weights: Floats, shrinkage: float
-) -> tuple[Whitening, Floats]:
+    rows: Doubles, codes: NDArray[np.intp], weights: Doubles, shrinkage: float
+) -> tuple[Whitening, Doubles]:
     """The map that makes the spread within classes alike in all directions; and the classes' means there."""
     means = np.array([np.average(rows[codes == c], 0, weights[codes == c]) for c in range(codes.max() + 1)])
     offsets = rows - means[codes]
@@ -178,7 +178,7 @@ def _learn_whitening(
     return whitening, _whiten(means, whitening)
 
 
-def _whiten(rows: Floats, whitening: Whitening) -> Floats:
+def _whiten(rows: Doubles, whitening: Whitening) -> Doubles:
     mean, scales, axes, cuts = whitening
     white = rows - mean
     white *= scales
@@ -187,14 +187,14 @@ def _whiten(rows: Floats, whitening: Whitening) -> Floats:
     return white
 
 
-def _misfit(distances: Floats, whitening: Whitening) -> Floats:
+def _misfit(distances: Doubles, whitening: Whitening) -> Doubles:
     """Twice the negative log-likelihood for each feature under the nearest class, whatever its scale."""
     _, scales, _, cuts = whitening
     log_volume = -np.log(scales[scales > 0]).sum() - np.log1p(-cuts).sum()
     return np.log(distances.min(axis=1) + 1) + 2 * log_volume / max(np.count_nonzero(scales), 1)
 
 
-def _on_sphere(white: Floats, lift: float) -> Floats:
+def _on_sphere(white: Doubles, lift: float) -> Doubles:
     """Directions alone, as unusual images lie far out. One more coordinate keeps rows in a line apart."""
     lifted = np.column_stack([white, np.full(len(white), lift)])
     lifted /= np.sqrt(np.einsum("rf,rf->r", lifted, lifted))[:, None]

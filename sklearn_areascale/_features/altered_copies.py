@@ -11,6 +11,7 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import linalg, ndimage
 
+from .._core.gaussian import gaussian_blur
 from .._core.image import Image
 from .spectrum_images import grey_levels, unmasked_box
 
@@ -144,7 +145,7 @@ def _move(values: Channels, changes: set[str], zoom: float, random: Generator, k
         return _cut(values, tuple(map(slice, starts, starts + sides)))
     if zoom < 0.9:
         # From further away, a pixel averages more of the scene.
-        values = _blur(values, [0.4 * math.sqrt(zoom**-2 - 1)] * len(shape))
+        values = gaussian_blur(values, [0] + [0.4 * math.sqrt(zoom**-2 - 1)] * len(shape))
     # Linear interpolation softens and cubic does not, and users' images have met both. Beyond planes, cubic
     # takes too long.
     order = 3 if random.random() < 0.5 and n_moving < 3 else 1
@@ -163,18 +164,15 @@ def _resample(
     return result
 
 
-def _blur(values: Channels, sigmas: Any) -> Channels:
-    return ndimage.gaussian_filter(values, [0, *sigmas], truncate=3)
-
-
 def _refocus(values: Channels, random: Generator) -> Channels:
     """Defocus; or smear along one axis, as motion does; or sharpen, as cameras do."""
     ndim, kind = values.ndim - 1, random.random()
     if kind < 0.25:
         return ndimage.uniform_filter1d(values, random.integers(3, 8), 1 + random.integers(ndim))
     if kind < 0.4:
-        return values + random.uniform(0.3, 1.2) * (values - _blur(values, [1] * ndim))
-    return _blur(values, _log_uniform(random, 0.4, 1.5) * np.exp(random.normal(0, 0.25, ndim)))
+        return values + random.uniform(0.3, 1.2) * (values - gaussian_blur(values, [0] + [1] * ndim))
+    sigmas = _log_uniform(random, 0.4, 1.5) * np.exp(random.normal(0, 0.25, ndim))
+    return gaussian_blur(values, [0, *sigmas])
 
 
 def _relight(values: Channels, random: Generator) -> tuple[Channels, NDArray[Any]]:

@@ -11,8 +11,9 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import Floats
 from .channel_axes import MAX_GRAINS
-from .feature_maps import Floats, Integers
+from .feature_maps import Integers
 
 Read = Callable[[Integers], Floats]
 Piece = tuple[tuple[slice, ...], Read]

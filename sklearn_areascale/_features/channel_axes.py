@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
-from .feature_maps import Floats, Reals
+from .._core.arrays import Doubles, Floats
 
 # An image with its channels first, and where it is not masked.
 Channels = tuple[NDArray[Any], NDArray[np.bool_] | None]
@@ -26,8 +26,8 @@ class ChannelAxes(NamedTuple):
     """The planes are ``components @ (pixel / span - centre)``."""
 
     span: float
-    centre: Reals
-    components: Reals
+    centre: Doubles
+    components: Doubles
 
     def planes(self, data: NDArray[Any]) -> Floats:
         """Project an image that has its channels first."""
@@ -67,7 +67,7 @@ def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelA
     return ChannelAxes(float(span), centre, axes / np.array(grains)[:, np.newaxis])
 
 
-def _principal_axes(covariance: Reals) -> Reals:
+def _principal_axes(covariance: Doubles) -> Doubles:
     """As rows, each with its largest weight positive."""
     deviations = np.sqrt(covariance.diagonal().clip(0))
     lift = np.divide(
@@ -80,7 +80,7 @@ def _principal_axes(covariance: Reals) -> Reals:
     return axes * np.sign(axes[np.arange(len(axes)), largest, np.newaxis]) * lift
 
 
-def _scaled(values: NDArray[Any], span: float) -> Reals:
+def _scaled(values: NDArray[Any], span: float) -> Doubles:
     return values.astype(np.float64) / span
 
 
@@ -93,7 +93,7 @@ def _pixels(images: Sequence[Channels]) -> Iterator[NDArray[Any]]:
                 yield part
 
 
-def _neighbours(images: Sequence[Channels], span: float) -> tuple[Reals, Reals]:
+def _neighbours(images: Sequence[Channels], span: float) -> tuple[Doubles, Doubles]:
     """A fixed sample of unmasked pixels, and of steps from them to the next pixel along each axis."""
     ends, steps = [], []
     for data, valid in images:

@@ -11,13 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.arrays import Doubles, Floats
+from .._core.gaussian import TRUNCATE
 from .._kernels.profiles import maps as kernels
 
-Floats = NDArray[np.float32]
-Reals = NDArray[np.float64]
 Integers = NDArray[np.intp]
-# A Gaussian is cut off at this many sigmas.
-TRUNCATE = 3
 # Windows start at multiples of the longest cell, so that their grids are the whole image's.
 MAX_SHIFT = 5
 
@@ -64,7 +62,7 @@ class CellMap(NamedTuple):
         shape = np.array(self.shape, np.intp)
         kernels.read_cells(self.cells.reshape(-1, self.width), shape, self.shifts, pixels, rows, column)
 
-    def blurred(self, sigmas: Reals) -> "CellMap":
+    def blurred(self, sigmas: Doubles) -> "CellMap":
         """Gaussian means, on the grid that suits `sigmas`, which are in pixels. Nothing lies outside."""
         shifts = np.maximum(shifts_for(sigmas), self.shifts)
         cells = self.cells
@@ -100,7 +98,7 @@ def read_rows(maps: Sequence[FeatureMap], pixels: Integers) -> Floats:
     return rows
 
 
-def shifts_for(sigmas: Reals) -> Integers:
+def shifts_for(sigmas: Doubles) -> Integers:
     """The coarsest grid on which a Gaussian of so many pixels still spans one and a half cells."""
     return np.log2(np.maximum(sigmas / 1.5, 1) + 1e-9).astype(np.intp).clip(max=MAX_SHIFT)
 
@@ -139,7 +137,7 @@ def _along(array: Floats, axis: int, first: Integers, weights: Floats) -> Floats
     return kernels.combine_lines(lines, first, weights).reshape(*before, len(first), *after)
 
 
-def _taps(length: int, factor: int, radius: float) -> tuple[Integers, Reals]:
+def _taps(length: int, factor: int, radius: float) -> tuple[Integers, Doubles]:
     """For cells `factor` times as long: the first old cell that each reads, and those cells' distances."""
     centres = np.arange(0, length, factor) + (factor - 1) / 2
     n_taps = min(int(2 * radius) + 1, length)

@@ -5,17 +5,15 @@ from itertools import combinations, groupby
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
+from .._core.arrays import Doubles, Floats
+from .._core.gaussian import gaussian_blur
 from .feature_maps import (
-    TRUNCATE,
     CellMap,
     Differences,
     FeatureMap,
-    Floats,
     Integers,
     PlaneMap,
-    Reals,
     aligned_margin,
     cell_means,
     shifts_for,
@@ -28,9 +26,9 @@ DOUBT = np.float32(1e-2)
 class GaussianScales(NamedTuple):
     """What is measured. Lengths are in units of a pixel's shortest side, and ascend."""
 
-    sigmas: Reals
-    contexts: Reals
-    sides: Reals
+    sigmas: Doubles
+    contexts: Doubles
+    sides: Doubles
 
     @property
     def margin(self) -> int:
@@ -39,7 +37,7 @@ class GaussianScales(NamedTuple):
         return aligned_margin(max(2 * widest, 4), widest)
 
 
-def gaussian_names(sigmas: Reals, contexts: Reals, ndim: int) -> list[str]:
+def gaussian_names(sigmas: Doubles, contexts: Doubles, ndim: int) -> list[str]:
     """The columns of `gaussian_maps`, for lengths in the user's units."""
     entries = [f"{a}{b}" for a, b in _entries(ndim)]
     local = ["mean", "detail", "gradient", "curvature_high"]
@@ -66,7 +64,7 @@ def gaussian_maps(plane: Floats, scales: GaussianScales) -> list[FeatureMap]:
         plane, finer = cell_means(plane, coarser - shifts), cell_means(finer, coarser - shifts)
         shifts = coarser
         in_cells = sigma / sides / 2.0**shifts
-        smooth = gaussian_filter(plane, in_cells, truncate=TRUNCATE)
+        smooth = gaussian_blur(plane, in_cells)
         contexts = [context for context in scales.contexts if _is_pooled(sigma, context)]
         derivatives, moments = _derivatives(smooth, in_cells, bool(contexts))
         local.append((shifts, [smooth, finer - smooth, *derivatives]))
@@ -105,7 +103,7 @@ def _as_map(planes: list[Floats], shifts: Integers, shape: tuple[int, ...]) -> F
     return CellMap(np.moveaxis(stack, 0, -1).copy(), shifts, shape) if shifts.any() else PlaneMap(stack)
 
 
-def _derivatives(smooth: Floats, sigmas: Reals, pooled: bool) -> tuple[list[Floats], list[Floats]]:
+def _derivatives(smooth: Floats, sigmas: Doubles, pooled: bool) -> tuple[list[Floats], list[Floats]]:
     """Central differences, with sigma as the unit of length; and if they are `pooled`, what is averaged."""
     ndim = smooth.ndim
     padded, unit = np.pad(smooth, 1, "edge"), sigmas.astype(np.float32)

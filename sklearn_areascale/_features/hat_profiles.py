@@ -5,19 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.ndimage import gaussian_filter
 
+from .._core.arrays import Doubles, Floats
 from .._core.checks import POLARITIES
+from .._core.gaussian import TRUNCATE, gaussian_blur
 from .._core.image import Image
 from .._kernels.profiles.paths import drop_slices, sum_rows, trace_paths
 from ..morphology import ComponentTree, component_tree
 from .feature_maps import (
-    TRUNCATE,
     CellMap,
     FeatureMap,
-    Floats,
     NodeMap,
-    Reals,
     aligned_margin,
     cell_indices,
     cell_means,
@@ -39,10 +37,10 @@ DROPPED = ("density", "roundness", "sharpness")
 class ProfileScales(NamedTuple):
     """What is measured. Areas are numbers of pixels; lengths are in units of a pixel's shortest side."""
 
-    areas: Reals
+    areas: Doubles
     smoothing: float
     context: float
-    sides: Reals
+    sides: Doubles
     connectivity: int
 
     @property
@@ -58,7 +56,7 @@ class ProfileScales(NamedTuple):
         return aligned_margin(max(side / 2, 2 * far) + TRUNCATE * self.smoothing, far)
 
 
-def profile_names(areas: Reals, context: float) -> list[str]:
+def profile_names(areas: Doubles, context: float) -> list[str]:
     """The columns of `hat_profiles`, for areas and a context in the user's units."""
     each = [f"{area:g}" for area in areas]
     small = each[: (len(each) + 1) // 2]
@@ -82,7 +80,7 @@ def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: Profile
     shape, n_areas, n_small = plane.shape, len(scales.areas), scales.n_small
     near, middle, far = (reach * scales.context / scales.sides for reach in REACHES)
     fine, coarse = shifts_for(near), shifts_for(middle)
-    image = Image(_levels(gaussian_filter(plane, scales.smoothing / scales.sides, truncate=TRUNCATE)), valid)
+    image = Image(_levels(gaussian_blur(plane, scales.smoothing / scales.sides)), valid)
     cell = cell_indices(np.indices(shape, np.int32, sparse=True), shape, fine)
 
     # A last column counts the pixels, so that sums can become means beside a mask or a border.
@@ -126,7 +124,7 @@ def _thickness(tree: ComponentTree) -> Floats:
     )
 
 
-def _places(n_pixels: Floats, areas: Reals) -> Floats:
+def _places(n_pixels: Floats, areas: Doubles) -> Floats:
     """Each area's fractional index among `areas`, by logarithms. The scale runs on for one more step."""
     knots = np.log([*areas, areas[-1] ** 2 / areas[-2]])
     return np.interp(np.log(n_pixels), knots, np.arange(len(knots))).astype(np.float32)

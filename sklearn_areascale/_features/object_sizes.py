@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 from scipy.ndimage import correlate1d, maximum_filter1d
 from sklearn.utils import gen_batches
 
+from .._core.arrays import Doubles
 from .._core.heights import float_heights, height_dtype
 from ..morphology import ComponentTree
-
-Doubles = NDArray[np.float64]
 
 # Bins of area in an octave. An edge spans 5, is the greatest of 9, and has all of its object within 13.
 _PER_OCTAVE, _EDGE_BINS, _PEAK_BINS, _OBJECT_BINS = 4, 5, 9, 13

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .object_sizes import Doubles, Objects
-from .size_classes import find_size_classes
+from .._core.arrays import Doubles
+from .._core.size_partition import find_size_classes
+from .object_sizes import Objects
 
 # What is at least this blurred and this large may be shading, and does not set the usual contrast.
 _SHADING_BLUR, _SHADING_SIZE = 0.2, math.log(1000)

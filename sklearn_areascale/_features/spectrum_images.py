@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from .._core.gaussian import gaussian_blur
 from .._core.heights import shares_of_range
 from .._core.image import Image
 from .._kernels.texture.grey_levels import quantise
@@ -90,23 +91,16 @@ def smoothed(grey: GreyLevels, sigma: float) -> GreyLevels:
     if not sigma or not grey.deviation:
         return grey
     data, valid = grey.image.data, grey.image.valid
-    total, weight = _blur(data, sigma), _blur(np.ones_like(data) if valid is None else valid, sigma)
+    # Taps beyond the image's own extent would only meet padding.
+    radii = [min(round(4 * sigma), side - 1) for side in data.shape]
+    total, weight = (
+        gaussian_blur(each, [sigma] * data.ndim, radii=radii, mode="constant", dtype=np.float64)
+        for each in (data, np.ones_like(data) if valid is None else valid)
+    )
     # Rounding keeps the last digits, which depend on the order of the axes, from becoming texture.
     mean = np.divide(total, weight, out=total, where=weight > 0).round(6)
     blurred = grey_levels(Image(mean, valid))
     return blurred._replace(brightness=grey.brightness, log_step=grey.log_step + blurred.log_step)
-
-
-def _blur(array: NDArray[Any], sigma: float) -> NDArray[np.float64]:
-    """A Gaussian blur with zeros outside, taken in slabs so that Ctrl-C is heard between them."""
-    result = array.astype(np.float64)
-    for axis, side in enumerate(array.shape):
-        # Taps beyond the image's own extent would only meet padding.
-        if radius := min(round(4 * sigma), side - 1):
-            lines = np.atleast_2d(np.moveaxis(result, axis, -1))
-            for slab in np.array_split(lines, 1 + array.size * radius // 2**24):
-                ndimage.gaussian_filter1d(slab, sigma, output=slab, mode="constant", radius=radius)
-    return result
 
 
 def _as_floats(data: NDArray[Any]) -> tuple[NDArray[np.float64], float, float]:

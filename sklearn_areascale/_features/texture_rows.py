@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.checks import POLARITIES, check_area, check_choice, check_count, check_non_negative
+from .._core.checks import POLARITIES, check_choice, check_count, check_non_negative
 from .._core.image import Image, check_finite
 from .hat_clusters import DEFAULT_BANDWIDTH, HatClusters
 from .hat_spectrum import SOURCES, HatSpectrum
@@ -96,16 +96,6 @@ def _exposure_column(spectrum: HatSpectrum, ndim: int) -> int:
 def _kept(row: TextureRow, ndim: int, n_channels: int) -> NDArray[np.intp]:
     names = row._all_names(ndim, n_channels)
     return np.flatnonzero([row.with_exposure or not name.endswith(EXPOSURE) for name in names])
-
-
-def check_areas(areas: Any) -> NDArray[np.int64]:
-    """The centres of the windows, rounded up to whole pixels."""
-    if isinstance(areas, str) or not isinstance(areas, Collection):
-        raise TypeError(f"areas must be a sequence of areas in pixels, such as (4, 32, 256), not {areas!r}.")
-    whole = [check_area(area, "Each of the areas") for area in areas]
-    if not whole or 0 in whole or len(set(whole)) < len(whole):
-        raise ValueError(f"areas must be one or more different numbers of pixels above zero, not {areas!r}.")
-    return np.array(whole, dtype=np.int64)
 
 
 def texture_row(areas: NDArray[np.int64], given: Any) -> TextureRow:

@@ -5,7 +5,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_scales
+from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_sizes
 from .._core.image import Image, check_image, is_lazy
 from ._area.cascade import Stops, plan_cascade, run_cascade
 from ._area.tiles import AreaFilter
@@ -140,7 +140,8 @@ def area_scale_space(
            [0, 0, 0, 0, 0, 0, 0, 0, 0]])
     """
     check_choice(order, "order", ORDERS)
-    return _run(image, *plan_cascade(check_scales(scales), order, connectivity), connectivity, n_jobs)
+    areas = [check_area(scale, "scales") for scale in check_sizes(scales, "scales", allow_zero=True)]
+    return _run(image, *plan_cascade(areas, order, connectivity), connectivity, n_jobs)
 
 
 def _filter(

@@ -146,7 +146,7 @@ def test_windows_leave_no_step_and_threads_change_no_bit(kind):
         (HatProfiles(smoothing=-1), "smoothing"),
         (HatProfiles(n_components=0), "n_components"),
         (HatProfiles(spacing=(1, 2, 3)), "spacing"),
-        (GaussianFeatures((0, 1)), "positive"),
+        (GaussianFeatures((0, 1)), "above zero"),
         (GaussianFeatures(contexts=(np.inf,)), "contexts"),
     ],
 )

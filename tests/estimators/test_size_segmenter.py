@@ -12,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict
 
 from sklearn_areascale import SizeSegmenter
-from sklearn_areascale._features.size_classes import _best_partitions, find_size_classes
+from sklearn_areascale._core.size_partition import _best_partitions, find_size_classes
 from sklearn_areascale.datasets import fetch_superalloy, make_coins
 from sklearn_areascale.metrics import clustering_accuracy_scorer, mean_iou
 
