@@ -19,13 +19,15 @@ class AOCScaleSpace(ScaleSpaceTransformer):
     Parameters
     ----------
     scales : sequence of float, default=(16, 64, 256, 1024)
-        Areas in pixels, in any order and without repeats. Scale 0 is the image itself.
+        Areas, in any order and without repeats. Scale 0 is the image itself.
     order : {"open-close", "close-open"}, default="open-close"
         Which filter comes first at each scale.
     dtype : dtype, optional
         The type of the result. By default float64, or float32 if it was fitted on float32 images.
     connectivity : int, default=1
         From 1 to the number of dimensions. In 2-D, 1 means 4 neighbours and 2 means 8.
+    spacing : float or sequence of float, optional
+        A pixel's size along each axis. With it, `scales` are physical areas, or volumes; without it, pixels.
     channel_axis : int, optional
         The axis of each image that holds its channels. Each channel is filtered on its own.
     image_shape : tuple of int, optional
@@ -45,6 +47,11 @@ class AOCScaleSpace(ScaleSpaceTransformer):
     See Also
     --------
     GranulometrySampler : The same vectors, at scales learnt from the images.
+
+    References
+    ----------
+    - S. T. Acton and D. P. Mukherjee, "Scale space classification using area morphology", IEEE Transactions
+      on Image Processing, 2000.
 
     Examples
     --------
@@ -68,6 +75,7 @@ class AOCScaleSpace(ScaleSpaceTransformer):
         dtype: DTypeLike | None = None,
         *,
         connectivity: int = 1,
+        spacing: Any = None,
         channel_axis: int | None = None,
         image_shape: Sequence[int] | None = None,
         n_jobs: int | None = None,
@@ -77,6 +85,7 @@ class AOCScaleSpace(ScaleSpaceTransformer):
         self.order = order
         self.dtype = dtype
         self.connectivity = connectivity
+        self.spacing = spacing
         self.channel_axis = channel_axis
         self.image_shape = image_shape
         self.n_jobs = n_jobs
@@ -87,6 +96,7 @@ class AOCScaleSpace(ScaleSpaceTransformer):
         self._check_params()
         check_sizes(self.scales, "scales", allow_zero=True)
         self._read_images(X, y, reset=True)
+        self._pixel_area()
         return self
 
     def _fitted_scales(self) -> Sequence[float]:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from sklearn.utils import Tags
 
-from .._core.checks import ORDERS, check_choice
+from .._core.checks import ORDERS, check_choice, check_spacing
 from .._core.image import Image
 from .._core.threads import count_threads, thread_map
 from ..morphology import area_scale_space
@@ -19,18 +19,30 @@ from .windows import Pixels, ReadPixels, Region
 
 
 class ScaleSpaceTransformer(PixelTransformer):
-    """Its subclasses differ only in where their scales come from.
+    """A transformer whose columns are an image at several scales. A subclass says where those come from.
 
-    Area filters are merged exactly across tiles and chunks, so these need no windows.
+    Area filters are merged exactly across tiles and chunks, so these transformers need no windows.
     """
 
     order: str
     dtype: DTypeLike | None
+    spacing: Any
     _grey_levels = "scale"
 
     @abstractmethod
     def _fitted_scales(self) -> Sequence[float]:
-        """The scales, in the order of the columns."""
+        """The scales, in the order of the columns and the units of `spacing`."""
+
+    def _pixel_area(self) -> float:
+        """The physical area (or volume) of one pixel. This checks `spacing`."""
+        return float(check_spacing(self.spacing, self.n_dims_in_).prod())
+
+    def _to_pixels(self, area: float) -> float:
+        """An area threshold in pixels. An object of exactly that area stays, however the division rounds."""
+        return area if self.spacing is None else float(area) / self._pixel_area() * (1 - 1e-12)
+
+    def _pixel_scales(self) -> list[float]:
+        return [self._to_pixels(scale) for scale in self._fitted_scales()]
 
     def _check_params(self) -> None:
         """Check the parameters that all scale spaces have."""
@@ -40,20 +52,20 @@ class ScaleSpaceTransformer(PixelTransformer):
             raise ValueError(f"dtype must be None or a bool, integer or float type, not {self.dtype!r}.")
 
     def _finish_rows(self, table: NDArray[Any]) -> None:
-        """Change finished rows in place, each on its own."""
+        """Post-process rows in place. No row's result may depend on another row."""
 
     def _scale_space(self, channel: Any, n_jobs: int | None = None) -> Any:
         """One channel at each scale. A Dask array gives a lazy one."""
-        return area_scale_space(channel, self._fitted_scales(), self.order, self.connectivity, n_jobs=n_jobs)
+        return area_scale_space(channel, self._pixel_scales(), self.order, self.connectivity, n_jobs=n_jobs)
 
     def _scale_by_scale(self, channel: Image, n_jobs: int) -> list[NDArray[Any]]:
-        """The same in a third of the memory, as a long cascade is quicker on a graph of the flat zones."""
-        levels = {}
-        for scale in sorted(self._fitted_scales()):
+        """As `_scale_space`, in a third of the memory: it builds no graph of flat zones, so it is slower."""
+        levels, scales = {}, self._pixel_scales()
+        for scale in sorted(scales):
             space = area_scale_space(channel, [scale], self.order, self.connectivity, n_jobs=n_jobs)
             levels[scale] = np.ma.getdata(space)[0]
             channel = Image(levels[scale], channel.valid)
-        return [levels[scale] for scale in self._fitted_scales()]
+        return [levels[scale] for scale in scales]
 
     def _describe(self, image: ChannelImage, n_threads: int, frugal: bool = True) -> ReadPixels:
         dtype = self._table_dtype(image)
@@ -79,13 +91,13 @@ class ScaleSpaceTransformer(PixelTransformer):
         return rows
 
     def _transform_images(self, batch: ImageBatch) -> NDArray[Any]:
-        # Beside a table of all the pixels, there is no memory worth saving.
+        # The table of all the pixels takes most of the memory anyway, so the faster cascade is used.
         source = OwnRows(self, list(map(Region.whole, batch.images)), partial(self._describe, frugal=False))
         rows = source.table([None] * len(batch.images), count_threads(self.n_jobs), self.verbose)
         return rows if len(rows) else rows.astype(self._table_dtype(batch.images[0]))
 
     def _table_dtype(self, image: ChannelImage) -> np.dtype[Any]:
-        """The dtype of the rows, if it holds the image. It is that of `fit`, as KMeans requires."""
+        """The dtype of the rows, which must hold the image. `fit` fixes it, since KMeans refuses a change."""
         seen = np.dtype(self._grey_scale[0]) if self._grey_scale else image.data.dtype
         default = np.float32 if seen.type is np.float32 else np.float64
         dtype = np.dtype(default if self.dtype is None else self.dtype)

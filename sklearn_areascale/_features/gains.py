@@ -112,7 +112,7 @@ def stretch_differences(table: NDArray[np.floating[Any]], gains: NDArray[np.int6
     for first in range(0, table.shape[1], n_scales):
         columns = table[:, first : first + n_scales].T
         extras = {
-            i: int(gains[i] - 1) * (columns[i] - columns[i + 1]) for i in np.flatnonzero(gains > 1).tolist()
+            i: int(gain - 1) * (columns[i] - columns[i + 1]) for i, gain in enumerate(gains[:-1]) if gain > 1
         }
         for i, extra in extras.items():
             for scale, column in enumerate(columns):

@@ -1,5 +1,6 @@
 """The granulometry, with its peaks and the scales chosen between them."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +27,9 @@ class GranulometryDisplay:
         The areas to mark as objects.
     scales : array-like, default=()
         The areas to mark as chosen scales. Scale 0 has no place on a log axis.
+    pixel_area : float, default=None
+        The physical area of a pixel. With it, `peaks`, `scales` and the axis are physical areas. The curve is
+        always indexed by pixels.
 
     Attributes
     ----------
@@ -50,10 +54,18 @@ class GranulometryDisplay:
     (2, 'log')
     """
 
-    def __init__(self, granulometry: ArrayLike, *, peaks: ArrayLike = (), scales: ArrayLike = ()) -> None:
+    def __init__(
+        self,
+        granulometry: ArrayLike,
+        *,
+        peaks: ArrayLike = (),
+        scales: ArrayLike = (),
+        pixel_area: float | None = None,
+    ) -> None:
         self.granulometry = granulometry
         self.peaks = peaks
         self.scales = scales
+        self.pixel_area = pixel_area
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the display.
@@ -74,29 +86,32 @@ class GranulometryDisplay:
                 f"granulometry must be a curve, but its shape is {curve.shape}. For an image, use "
                 "GranulometryDisplay.from_image."
             )
-        edges = log_bins(max(len(curve), 2), BINS_PER_OCTAVE)
-        change, _ = np.histogram(np.arange(len(curve)), edges, weights=curve)
-        change = change / np.diff(np.log2(edges))
+        bounds = log_bins(max(len(curve), 2), BINS_PER_OCTAVE)
+        change, _ = np.histogram(np.arange(len(curve)), bounds, weights=curve)
+        change = change / np.diff(np.log2(bounds))
         peaks, scales = np.ravel(self.peaks), np.ravel(self.scales)
-        scales = scales[scales >= 1]
+        unit = self.pixel_area or 1
+        scales = scales[scales >= unit * (1 - 1e-12)]
 
         (self.ax_,) = make_panels(ax, 1, (6.4, 3.6))
         self.figure_ = self.ax_.figure
-        self.curve_ = self.ax_.stairs(change, edges, fill=True, color=COLOURS[0])
+        self.curve_ = self.ax_.stairs(change, bounds * unit, fill=True, color=COLOURS[0])
         self.peak_markers_ = self.scale_lines_ = None
         top = change.max() or 1
         if len(peaks):
-            label = _with_values("Peaks", peaks)
+            label = _with_values("Peaks", peaks, unit)
             (self.peak_markers_,) = self.ax_.plot(
                 peaks, np.full(len(peaks), 1.07 * top), "v", color=COLOURS[5], markersize=8, label=label
             )
         if len(scales):
-            label = _with_values("Scales", scales)
+            label = _with_values("Scales", scales, unit)
             self.scale_lines_ = self.ax_.vlines(scales, 0, 1.15 * top, "black", "dashed", label=label)
         if len(peaks) or len(scales):
             self.ax_.legend(loc="best")
         self.ax_.set(xscale="log", ylabel="Grey levels lost per octave", ylim=(0, 1.15 * top))
         label_areas(self.ax_.xaxis)
+        if self.pixel_area is not None:
+            self.ax_.set_xlabel("Area")
         return self
 
     @classmethod
@@ -121,7 +136,10 @@ class GranulometryDisplay:
                 "pass that step: pipeline[0]."
             )
         check_is_fitted(estimator)
-        return cls(estimator.granulometry_, peaks=estimator.peaks_, scales=estimator.scales_).plot(ax)
+        pixel_area = None if estimator.spacing is None else estimator._pixel_area()
+        return cls(
+            estimator.granulometry_, peaks=estimator.peaks_, scales=estimator.scales_, pixel_area=pixel_area
+        ).plot(ax)
 
     @classmethod
     def from_image(cls, image: ArrayLike, *, ax: Any = None, **params: Any) -> Self:
@@ -144,5 +162,7 @@ class GranulometryDisplay:
         return cls.from_estimator(GranulometrySampler(**params).fit(image), ax=ax)
 
 
-def _with_values(name: str, areas: Any) -> str:
-    return name if len(areas) > 5 else f"{name}: " + ", ".join(f"{area:.0f}" for area in areas)
+def _with_values(name: str, areas: Any, pixel_area: float) -> str:
+    """A legend entry, with enough decimals to show one pixel."""
+    decimals = max(math.ceil(-math.log10(pixel_area) - 1e-9), 0)
+    return name if len(areas) > 5 else f"{name}: " + ", ".join(f"{area:.{decimals}f}" for area in areas)

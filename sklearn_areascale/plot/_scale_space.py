@@ -110,7 +110,7 @@ class ScaleSpaceDisplay:
         check_is_fitted(estimator)
         checked = read_drawable(image, estimator.channel_axis, (1, 2))
         scales = list(estimator._fitted_scales())
-        spaces = [_filter(channel, scales, estimator) for channel in checked.channels]
+        spaces = [_filter(channel, estimator._pixel_scales(), estimator) for channel in checked.channels]
         stack = np.stack if checked.valid is None else np.ma.stack
         if estimator.channel_axis is None:
             return cls(stack(spaces.pop()), scales).plot(ax)

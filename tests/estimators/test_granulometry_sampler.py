@@ -4,6 +4,8 @@ from functools import partial
 import numpy as np
 import pytest
 from joblib import parallel_config
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from skimage import data
 from sklearn.cluster import KMeans
@@ -23,6 +25,7 @@ from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, GranulometrySampler, P
 from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.metrics import clustering_accuracy, mean_iou
 from sklearn_areascale.morphology import area_closing, area_opening, area_scale_space
+from sklearn_areascale.plot import GranulometryDisplay, ScaleSpaceDisplay
 
 pytestmark = pytest.mark.filterwarnings("error")
 COINS, LABELS = make_coins(random_state=0)
@@ -342,6 +345,11 @@ def test_number_and_bounds_of_scales(n_scales, least, most):
         (COINS, {"min_scale": 50, "max_scale": 20}, "no room"),
         (COINS, {"min_scale": -1}, "non-negative"),
         (COINS, {"order": "open"}, "order must be"),
+        (COINS, {"gains": "none"}, "gains"),
+        (COINS, {"gains": (2, 0)}, "positive integer"),
+        (COINS, {"gains": (2, 2, 2)}, "3 entries, but 2 scales"),
+        (COINS, {"gains": 2, "dtype": "u1"}, "float32 or wider"),
+        (COINS, {"spacing": (1, 2, 3)}, "spacing"),
         (np.full((5, 5), np.inf), {}, "finite heights"),
         (np.ma.masked_all((5, 5)), {}, "Every pixel is masked"),
     ],
@@ -349,3 +357,46 @@ def test_number_and_bounds_of_scales(n_scales, least, most):
 def test_refusals(image, parameters, message):
     with pytest.raises(ValueError, match=message):
         GranulometrySampler(**parameters).fit(image)
+
+
+def test_gains_can_be_turned_off_or_given():
+    shaded = COINS + np.linspace(0, 150, COINS.shape[1])
+    auto, plain = (GranulometrySampler(gains=gains).fit(shaded) for gains in ("auto", None))
+    assert len(auto.scales_) == 3 and auto.gains_.max() > 1
+    assert_array_equal(plain.scales_, auto.scales_[:2])
+    assert_array_equal(plain.transform(shaded), AOCScaleSpace(plain.scales_).fit_transform(shaded))
+    assert_array_equal(GranulometrySampler(gains=auto.gains_).fit_transform(shaded), auto.transform(shaded))
+    given = GranulometrySampler(n_scales=2, gains=4).fit(shaded)
+    assert given.gains_.tolist() == [4, 4]
+    assert_allclose(np.diff(given.transform(shaded)), 4 * np.diff(plain.transform(shaded)), atol=1e-9)
+
+
+@pytest.mark.parametrize("spacing", [0.1, 0.7, (0.3, 1.1), 3e-7])
+def test_areas_are_physical_with_a_spacing(spacing):
+    unit = np.broadcast_to(spacing, 2).prod()
+    pixels = GranulometrySampler(3, None, 12, 3000).fit(COINS)
+    physical = GranulometrySampler(3, None, 12 * unit, 3000 * unit, spacing=spacing).fit(COINS)
+    assert_allclose([physical.peaks_, physical.scales_], [pixels.peaks_ * unit, pixels.scales_ * unit])
+    assert_array_equal(physical.granulometry_, pixels.granulometry_)
+    assert_array_equal(physical.transform(COINS), pixels.transform(COINS))
+    assert physical.get_feature_names_out()[0].endswith(np.format_float_positional(physical.scales_[0]))
+
+    drawn, expected = (
+        GranulometryDisplay.from_estimator(each, ax=Figure().add_subplot()) for each in (physical, pixels)
+    )
+    assert_array_equal(drawn.curve_.get_data().values, expected.curve_.get_data().values)
+    assert_allclose(drawn.curve_.get_data().edges, expected.curve_.get_data().edges * unit)
+    assert len(drawn.scale_lines_.get_segments()) == 2 and drawn.ax_.get_xlabel() == "Area"
+    drawn, expected = (
+        ScaleSpaceDisplay.from_estimator(each, COINS, ax=Figure().subplots(2)) for each in (physical, pixels)
+    )
+    assert_array_equal(drawn.scale_space, expected.scale_space)
+
+
+@pytest.mark.parametrize("spacing", [0.1, 0.3, 0.7])
+def test_an_object_of_exactly_a_physical_scale_stays(spacing):
+    signal = np.concatenate([[0] * 60 + [1] * length for length in range(1, 30)] + [[0] * 60])
+    scales = np.arange(30)
+    physical = AOCScaleSpace((scales * spacing).round(6), spacing=spacing)
+    assert_array_equal(physical.fit_transform([signal]), AOCScaleSpace(scales).fit_transform([signal]))
+    assert physical.get_feature_names_out()[1] == f"scale_{spacing}"
