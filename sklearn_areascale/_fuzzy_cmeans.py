@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm.auto import tqdm
 
 from ._clustering.distinct_rows import drop_weightless, merge_repeats
 from ._clustering.fuzzy_starts import first_centres
@@ -54,6 +55,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     n_jobs : int, default=None
         The number of threads. None is 1 outside a :func:`joblib.parallel_config`, and -1 is all cores. The
         result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar that counts the iterations on all rows.
 
     Attributes
     ----------
@@ -69,6 +72,12 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         The number of features seen at `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had names that are all strings.
+
+    References
+    ----------
+    - J. C. Bezdek, "Pattern Recognition with Fuzzy Objective Function Algorithms", Plenum Press, 1981.
+    - D. Arthur and S. Vassilvitskii, "k-means++: the advantages of careful seeding", ACM-SIAM Symposium on
+      Discrete Algorithms, 2007.
 
     Examples
     --------
@@ -92,6 +101,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         tol: float = 1e-4,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
+        *,
+        verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.m = m
@@ -102,6 +113,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         self.tol = tol
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centres.
@@ -134,7 +146,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             (distinct, weights), factor = drop_weightless(distinct, weights)
         with self._table(distinct, weights, unit_scale(distinct)) as table:
             start = first_centres(table, self.n_clusters, self.init, self.n_init, self.max_iter, random_state)
-            centres, self.n_iter_ = table.converge(start, self.max_iter, self.tol)
+            with tqdm(unit="iteration", disable=not self.verbose) as bar:
+                centres, self.n_iter_ = table.converge(start, self.max_iter, self.tol, bar.update)
             self.cluster_centers_ = (centres / table.scale).astype(rows.dtype)
             self.objective_ = table.unscaled_objective(table.scaled(self.cluster_centers_)) / factor
         with self._table(rows) as table:

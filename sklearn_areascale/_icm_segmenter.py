@@ -1,6 +1,7 @@
 """Bayesian segmentation by iterated conditional modes."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
@@ -24,7 +25,7 @@ class ICMSegmenter(ImageEstimator):
 
     This is the Bayesian baseline of Acton and Mukherjee. Classes are Gaussian, with one mean each and a
     shared variance. A pixel's energy under a label is ``|value - mean|**2 / (2 * sigma**2)``, plus `beta` for
-    each neighbour with another label. Neighbours touch by a face, an edge or a corner: 8 in 2-D, 26 in 3-D.
+    each neighbour with another label. This is a Potts prior, optimised by iterated conditional modes.
 
     Parameters
     ----------
@@ -34,6 +35,9 @@ class ICMSegmenter(ImageEstimator):
         The strength of the prior. At 0 the result is that of k-means.
     max_iter : int, default=100
         The most sweeps. They stop earlier when no label changes.
+    connectivity : int, default=None
+        How many axes one step between neighbours may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+        None is all of them: 8 in 2-D, and 26 in 3-D.
     random_state : int, RandomState instance or None, default=None
         Seeds the :class:`FuzzyCMeans` that gives the first labels.
     channel_axis : int, default=None
@@ -58,6 +62,13 @@ class ICMSegmenter(ImageEstimator):
     n_channels_in_ : int
         Their number of channels.
 
+    References
+    ----------
+    - J. Besag, "On the statistical analysis of dirty pictures", Journal of the Royal Statistical Society,
+      Series B, 1986.
+    - S. T. Acton and D. P. Mukherjee, "Scale space classification using area morphology", IEEE Transactions
+      on Image Processing, 2000.
+
     Examples
     --------
     The prior gives the 6 on the left to its dark neighbours.
@@ -81,6 +92,7 @@ class ICMSegmenter(ImageEstimator):
         beta: float = 1.0,
         *,
         max_iter: int = 100,
+        connectivity: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         channel_axis: int | None = None,
         image_shape: Sequence[int] | None = None,
@@ -90,6 +102,7 @@ class ICMSegmenter(ImageEstimator):
         self.n_clusters = n_clusters
         self.beta = beta
         self.max_iter = max_iter
+        self.connectivity = connectivity  # type: ignore[assignment]
         self.random_state = random_state
         self.channel_axis = channel_axis
         self.image_shape = image_shape
@@ -120,7 +133,12 @@ class ICMSegmenter(ImageEstimator):
         # The sweeps move the means anyway, so the start need not be exact.
         start = FuzzyCMeans(self.n_clusters, tol=1e-2, random_state=self.random_state, n_jobs=self.n_jobs)
         self.cluster_centers_, self.sigma_, self.n_iter_ = fit_classes(
-            images, start.fit(rows).cluster_centers_, self.beta, self.max_iter, count_threads(self.n_jobs)
+            images,
+            start.fit(rows).cluster_centers_,
+            self.beta,
+            self.max_iter,
+            self.connectivity,
+            count_threads(self.n_jobs),
         )
         return self
 
@@ -139,7 +157,12 @@ class ICMSegmenter(ImageEstimator):
         """
         batch = self._read_images(X, reset=False)
         label = partial(
-            segment, means=self.cluster_centers_, sigma=self.sigma_, beta=self.beta, max_iter=self.max_iter
+            segment,
+            means=self.cluster_centers_,
+            sigma=self.sigma_,
+            beta=self.beta,
+            max_iter=self.max_iter,
+            connectivity=self.connectivity,
         )
         return to_maps(
             batch, np.concatenate(map_images(label, _pixels(batch), self.n_jobs, self.verbose)), -1
@@ -168,6 +191,15 @@ class ICMSegmenter(ImageEstimator):
             From 0 to 1, over the pixels of all images together.
         """
         return clustering_accuracy_scorer(self, X, y, sample_weight)
+
+    def _read_images(self, X: Any, y: Any = None, *, reset: bool) -> ImageBatch:
+        # The base class refuses a connectivity of None, so a copy that has a number reads the images.
+        reader = copy(self)
+        reader.connectivity = 1 if self.connectivity is None else self.connectivity
+        batch = ImageEstimator._read_images(reader, X, y, reset=reset)
+        if reset:
+            self.__dict__ = vars(reader) | {"connectivity": self.connectivity}
+        return batch
 
 
 def _pixels(batch: ImageBatch) -> list[Pixels]:

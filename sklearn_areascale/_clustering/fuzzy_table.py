@@ -104,13 +104,16 @@ class FuzzyTable:
         """One iteration. A centre that nothing pulls stays where it is."""
         return self._medians(centres) if self.manhattan else self._means(centres)
 
-    def converge(self, centres: Doubles, max_iter: int, tol: float) -> tuple[Doubles, int]:
+    def converge(
+        self, centres: Doubles, max_iter: int, tol: float, progress: Callable[[], Any] = lambda: None
+    ) -> tuple[Doubles, int]:
         """Iterate until no centre moves more than `tol` spreads. Also return the number of iterations."""
         n_iter, move = 0, math.inf
         while n_iter < max_iter and move > tol * self.spread:
             before, centres = centres, self.step(centres)
             move = np.linalg.norm(centres - before, ord=1 if self.manhattan else 2, axis=1).max()
             n_iter += 1
+            progress()
         return centres, n_iter
 
     def _each_chunk(self, centres: Doubles, function: Callable[[slice], Any]) -> list[Any]:

@@ -26,8 +26,8 @@ class Pixels(NamedTuple):
 class LabelField:
     """One image's labels, laid out for the sweep. They start as the nearest of the `means`."""
 
-    def __init__(self, pixels: Pixels, scale: float, means: Doubles) -> None:
-        grid = padded_grid(pixels.shape, connectivity=len(pixels.shape))
+    def __init__(self, pixels: Pixels, scale: float, means: Doubles, connectivity: int | None = None) -> None:
+        grid = padded_grid(pixels.shape, connectivity or len(pixels.shape))
         self.labels = grid.pad(0 if pixels.valid is None else pixels.valid - np.int8(1), -1, np.int32)
         self.offsets, self.rows = (
             grid.neighbours,
@@ -46,11 +46,11 @@ class LabelField:
 
 
 def fit_classes(
-    images: list[Pixels], means: Doubles, beta: float, max_iter: int, n_threads: int
+    images: list[Pixels], means: Doubles, beta: float, max_iter: int, connectivity: int | None, n_threads: int
 ) -> tuple[Doubles, float, int]:
     """Alternate sweeps with new estimates. Return the means, their deviation and the sweeps' number."""
     scale = unit_scale(np.array([[image.rows.min(initial=0), image.rows.max(initial=0)] for image in images]))
-    fields = [LabelField(image, scale, means * scale) for image in images]
+    fields = [LabelField(image, scale, means * scale, connectivity) for image in images]
     means, variance = _estimate(fields, means * scale)
     n_sweeps, n_changed = 0, 1
     # Sweeps change the fields in place, so they need threads, whichever backend joblib has.
@@ -64,10 +64,12 @@ def fit_classes(
     return means / scale, math.sqrt(variance) / scale, n_sweeps
 
 
-def segment(pixels: Pixels, means: Doubles, sigma: float, beta: float, max_iter: int) -> NDArray[np.int32]:
+def segment(
+    pixels: Pixels, means: Doubles, sigma: float, beta: float, max_iter: int, connectivity: int | None
+) -> NDArray[np.int32]:
     """A label for each row, from sweeps with fixed classes."""
     scale = unit_scale(np.append(means, sigma))
-    field = LabelField(pixels, scale, means * scale)
+    field = LabelField(pixels, scale, means * scale, connectivity)
     for _ in range(max_iter):
         if not field.sweep(means * scale, 2 * (sigma * scale) ** 2 * beta):
             break

@@ -247,3 +247,11 @@ def test_medians_where_the_default_integer_has_32_bits(monkeypatch):
 
     monkeypatch.setattr(np, "arange", narrow_arange)
     assert_array_equal(model.fit(X).cluster_centers_, expected)
+
+
+def test_verbose_counts_the_iterations(capsys):
+    quiet = FuzzyCMeans(3, random_state=0).fit(X)
+    assert not capsys.readouterr().err
+    model = FuzzyCMeans(3, random_state=0, verbose=True).fit(X)
+    assert f"{model.n_iter_}iteration" in capsys.readouterr().err
+    assert_array_equal(model.cluster_centers_, quiet.cluster_centers_)

@@ -95,6 +95,8 @@ def test_images_without_noise():
     [
         ({"beta": -1}, IMAGE, "beta"),
         ({"max_iter": 0}, IMAGE, "max_iter"),
+        ({"connectivity": 0}, IMAGE, "connectivity"),
+        ({"connectivity": 3}, IMAGE, "connectivity"),
         ({"n_clusters": 0}, IMAGE, "n_clusters"),
         ({}, np.where(LABELS, IMAGE, np.inf), "infinity"),
         ({}, np.where(LABELS, IMAGE, np.nan), "masked_invalid"),
@@ -105,3 +107,15 @@ def test_images_without_noise():
 def test_bad_input_is_named(parameters, image, message):
     with pytest.raises(ValueError, match=message):
         ICMSegmenter(**parameters).fit(image)
+
+
+def test_connectivity_chooses_the_neighbours():
+    # Each pixel of a checkerboard disagrees with its 4 nearest neighbours, and agrees with the diagonal ones.
+    board = np.indices((8, 8)).sum(axis=0) % 2
+    image = board + np.random.default_rng(0).normal(0, 0.1, board.shape)
+    four, eight, default = (ICMSegmenter(2, 20, connectivity=n, random_state=0) for n in (1, 2, None))
+    assert_array_equal(eight.fit_predict(image), board)
+    assert_array_equal(default.fit_predict(image), board)
+    assert default.connectivity is None
+    assert np.mean(four.fit_predict(image) == board) < 0.7
+    assert np.mean(eight.set_params(connectivity=1).predict(image) == board) < 0.7
