@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sklearn_areascale._estimation.texture_model import TwoExpertClassifier, _learn_whitening, _whiten
 
@@ -41,3 +42,13 @@ def test_classes_in_several_clumps_with_fewer_landmarks_than_rows():
     model = TwoExpertClassifier(gamma=10, n_landmarks=50).fit(X[:600], clump[:600] % 2)
     assert len(model.landmarks_) == 50
     assert model.score(X[600:], clump[600:] % 2) > 0.99
+
+
+@parametrize_with_checks([TwoExpertClassifier()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_is_copy_needs_one_entry_for_each_row():
+    with pytest.raises(ValueError, match="is_copy has shape"):
+        TwoExpertClassifier().fit(np.eye(4), [0, 0, 1, 1], is_copy=[True, False])
