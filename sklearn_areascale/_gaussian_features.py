@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ._core.arrays import Floats
 from ._core.checks import check_sizes
-from ._estimation.planes import PlaneTransformer
+from ._estimation.planes import PlaneTransformer, Size, resolve_size
 from ._features.feature_maps import FeatureMap
 from ._features.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
 
@@ -43,6 +43,8 @@ class GaussianFeatures(PlaneTransformer):
 
     Attributes
     ----------
+    sigmas_, contexts_ : ndarray
+        The sigmas in use, given or default, in the units of `spacing`.
     components_ : ndarray of shape (n_components, n_channels)
         The weights of the channels in each plane that is described, over that plane's grain.
     n_components_ : int
@@ -51,6 +53,13 @@ class GaussianFeatures(PlaneTransformer):
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
         Their number of channels.
+
+    References
+    ----------
+    - J. J. Koenderink and A. J. van Doorn, "Representation of local geometry in the visual system",
+      Biological Cybernetics, 1987.
+    - T. Lindeberg, "Feature detection with automatic scale selection", International Journal of Computer
+      Vision, 1998. It defines the scale-normalised derivatives that are used here.
 
     Examples
     --------
@@ -82,19 +91,24 @@ class GaussianFeatures(PlaneTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _scales(self) -> GaussianScales:
-        sides = self._sides()
-        pixel = sides.min()
-        sigmas, contexts = np.array([0.7, 1.5, 3, 6, 12, 24, 48]), np.array([3.0, 6, 16])
-        if len(sides) > 2:
-            sigmas, contexts = sigmas[:4], contexts[1:2]
+    def _resolve_sizes(self) -> dict[str, Size]:
+        sigmas = contexts = None
         if self.sigmas is not None:
-            sigmas = np.array(check_sizes(self.sigmas, "sigmas", ascending=True), float) / pixel
+            sigmas = check_sizes(self.sigmas, "sigmas", ascending=True)
         if self.contexts is not None:
-            contexts = (
-                np.array(check_sizes(self.contexts, "contexts", at_least=0, ascending=True), float) / pixel
-            )
-        return GaussianScales(sigmas, contexts, sides / pixel)
+            contexts = check_sizes(self.contexts, "contexts", at_least=0, ascending=True)
+        default_sigmas, default_contexts = np.array([0.7, 1.5, 3, 6, 12, 24, 48]), np.array([3.0, 6, 16])
+        if self.n_dims_in_ > 2:
+            default_sigmas, default_contexts = np.array([0.7, 1.5, 3, 6]), np.array([6.0])
+        pixel = self._sides().min()
+        return {
+            "sigmas_": resolve_size(sigmas, default_sigmas, pixel),
+            "contexts_": resolve_size(contexts, default_contexts, pixel),
+        }
+
+    def _scales(self) -> GaussianScales:
+        (sigmas, contexts), sides = self._sizes_in_pixels(), self._sides()
+        return GaussianScales(sigmas, contexts, sides / sides.min())
 
     def _margin(self) -> int:
         return self._scales().margin

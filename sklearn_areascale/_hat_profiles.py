@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ._core.arrays import Floats
 from ._core.checks import check_non_negative, check_sizes
-from ._estimation.planes import PlaneTransformer
+from ._estimation.planes import PlaneTransformer, Size, resolve_size
 from ._features.feature_maps import FeatureMap
 from ._features.hat_profiles import ProfileScales, hat_profiles, profile_names
 
@@ -54,6 +54,10 @@ class HatProfiles(PlaneTransformer):
 
     Attributes
     ----------
+    areas_ : ndarray of shape (n_areas,)
+        The areas in use, given or default, in the units of `spacing`.
+    smoothing_, context_ : float
+        The sigmas in use, in the units of `spacing`.
     components_ : ndarray of shape (n_components, n_channels)
         The weights of the channels in each plane that is described, over that plane's grain.
     n_components_ : int
@@ -62,6 +66,14 @@ class HatProfiles(PlaneTransformer):
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
         Their number of channels.
+
+    References
+    ----------
+    - M. Dalla Mura, J. A. Benediktsson, B. Waske and L. Bruzzone, "Morphological attribute profiles for the
+      analysis of very high resolution images", IEEE Transactions on Geoscience and Remote Sensing, 2010. The
+      heights are a soft-binned differential area profile; the other columns are this library's.
+    - P. Salembier, A. Oliveras and L. Garrido, "Antiextensive connected operators for image and sequence
+      processing", IEEE Transactions on Image Processing, 1998.
 
     Examples
     --------
@@ -102,23 +114,22 @@ class HatProfiles(PlaneTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _scales(self) -> ProfileScales:
+    def _resolve_sizes(self) -> dict[str, Size]:
         sides = self._sides()
-        pixel = sides.min()
-        areas, smoothing, context = (
-            4 ** np.arange(1, 9, dtype=np.float64),
-            0.7,
-            8.0 if len(sides) < 3 else 3.0,
-        )
-        if self.areas is not None:
-            areas = (
-                np.array(check_sizes(self.areas, "areas", at_least=2, ascending=True), float) / sides.prod()
-            )
-        if self.smoothing is not None:
-            smoothing = check_non_negative(self.smoothing, "smoothing") / pixel
-        if self.context is not None and not (context := check_non_negative(self.context, "context") / pixel):
+        areas = None if self.areas is None else check_sizes(self.areas, "areas", at_least=2, ascending=True)
+        smoothing = None if self.smoothing is None else check_non_negative(self.smoothing, "smoothing")
+        context = None if self.context is None else check_non_negative(self.context, "context")
+        if context == 0:
             raise ValueError("context is the sigma of a Gaussian, so it must be more than 0.")
-        return ProfileScales(areas, smoothing, context, sides / pixel, self.connectivity)
+        return {
+            "areas_": resolve_size(areas, 4 ** np.arange(1, 9, dtype=np.float64), sides.prod()),
+            "smoothing_": resolve_size(smoothing, 0.7, float(sides.min())),
+            "context_": resolve_size(context, 8.0 if len(sides) < 3 else 3.0, float(sides.min())),
+        }
+
+    def _scales(self) -> ProfileScales:
+        (areas, smoothing, context), sides = self._sizes_in_pixels(), self._sides()
+        return ProfileScales(areas, smoothing, context, sides / sides.min(), self.connectivity)
 
     def _margin(self) -> int:
         return self._scales().margin

@@ -1,4 +1,4 @@
-"""The classifier of PixelClassifier's defaults: a small network, taught by the labels and by a forest."""
+"""The classifier of PixelClassifier's defaults: a small network, trained on labels and by distillation."""
 
 from typing import Any, Self
 
@@ -13,18 +13,20 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ._core.arrays import Floats
 from ._core.checks import check_count, check_non_negative
+from ._core.threads import count_threads
 from ._estimation.network import Layers, train
 from ._estimation.parameters import check_weights, own_random_state
 from ._estimation.stored import StoredEstimator
 from ._kernels.profiles.squash import squash
 
-# A column is squashed to half its bound at this many mean deviations from its median.
-_REACH = 4
-# However rare, a class is drawn at least this often, as a share of what it would be among equals.
-_LEAST_SHARE = 0.15
+# A column is squashed by the softsign d / (s + |d|). Here d is the distance from the column's median, and s
+# is this multiple of the mean of |d|.
+_SQUASH_SCALE = 4
+# A rare class is oversampled to at least this share of 1 / n_classes.
+_MIN_CLASS_SHARE = 0.15
 _N_TREES, _MAX_FOREST_ROWS = 40, 10_000
-# The weights of what the forest says of the images and of their altered copies, against 1 for the labels.
-_TAUGHT, _TAUGHT_ALTERED = 0.5, 0.2
+# The loss weights of the forest's soft labels on the images and on their augmented copies. Labels weigh 1.
+_DISTILLATION_WEIGHT, _AUGMENTATION_WEIGHT = 0.5, 0.2
 
 
 class ScribbleNetwork(ClassifierMixin, StoredEstimator):
@@ -32,8 +34,9 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
 
     Strokes show little of an image, and say nothing of how common each class is. So
     :class:`PixelClassifier` also hands this classifier a sample of the training images' pixels. A forest,
-    which strays less than a network where there are no labels, labels them; the network learns from both;
-    and its odds are then moved towards the classes' shares of the sample. Only the network is kept.
+    which extrapolates more safely than a network, gives them soft labels. The network learns from those
+    (distillation) and from the strokes, with mixup, label smoothing and dropout. Its class priors are then
+    shifted towards the classes' shares of the sample. Only the network is kept.
 
     Columns may be in any units. :doc:`/scribbles` has the method.
 
@@ -43,42 +46,64 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         The number of hidden units. The time to predict grows with it.
     n_steps : int, default=800
         The number of training steps, each on 128 rows. The time to fit depends on this, and hardly on the
-        number of labels. Dense label maps gain from more.
+        number of labels. Dense label maps benefit from more.
     prevalence : float, default=0.25
-        How far the odds move from the classes' shares of the labels (0) to their shares of the images (1).
+        How far the priors move from the classes' shares of the labels (0) to their shares of the images (1).
         Raise it if thin or rare classes come out too thick.
     random_state : int, RandomState instance or None, default=0
         Fixed by default, so that the same strokes give the same map.
+    n_jobs : int, default=None
+        The number of threads that grow the forest. The result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar over the training steps.
 
     Attributes
     ----------
     classes_ : ndarray
         The classes, in the order of the columns of `predict_proba`.
     coefs_, intercepts_ : list of ndarray
-        The two layers' weights, the first on squashed columns.
+        The two layers' weights and biases. The first layer's inputs are the columns after a softsign.
     n_features_in_ : int
         The number of columns seen at `fit`.
     feature_names_in_ : ndarray
         Their names, if they had any.
 
+    References
+    ----------
+    - G. Hinton, O. Vinyals and J. Dean, "Distilling the knowledge in a neural network", arXiv, 2015.
+    - P. Geurts, D. Ernst and L. Wehenkel, "Extremely randomized trees", Machine Learning, 2006.
+    - H. Zhang, M. Cisse, Y. N. Dauphin and D. Lopez-Paz, "mixup: beyond empirical risk minimization",
+      International Conference on Learning Representations, 2018.
+    - I. Loshchilov and F. Hutter, "Decoupled weight decay regularization", International Conference on
+      Learning Representations, 2019.
+
     Examples
     --------
     >>> from sklearn_areascale import ScribbleNetwork
-    >>> ScribbleNetwork().fit([[0], [1], [8], [9]], ["pore", "pore", "grain", "grain"]).predict([[2], [7]])
-    array(['pore', 'grain'], dtype='<U5')
+    >>> ScribbleNetwork().fit([[0], [1], [8], [9]], ["pore", "pore", "metal", "metal"]).predict([[2], [7]])
+    array(['pore', 'metal'], dtype='<U5')
     """
 
-    # What PixelClassifier gathers: labelled rows at most, and rows of the images at large.
+    # PixelClassifier passes at most this many labelled rows, and this many `image_rows`.
     _max_rows = 100_000
     _n_sample_rows = 6000
 
     def __init__(
-        self, n_hidden: int = 48, *, n_steps: int = 800, prevalence: float = 0.25, random_state: Any = 0
+        self,
+        n_hidden: int = 48,
+        *,
+        n_steps: int = 800,
+        prevalence: float = 0.25,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        verbose: bool = False,
     ) -> None:
         self.n_hidden = n_hidden
         self.n_steps = n_steps
         self.prevalence = prevalence
         self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, image_rows: Any = None, altered_rows: Any = None
@@ -96,8 +121,8 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         image_rows : array-like of shape (n_sample, n_features), default=None
             The rows of an even sample of pixels, labelled or not. Without it, only the labels are learnt.
         altered_rows : array-like of shape (n_sample, n_features), default=None
-            The same pixels' rows in copies of the images that are cut up and partly noisy. They are taught
-            the same classes, so that neither noise nor an image's size is taken for a sign of a class.
+            The same pixels' rows in augmented copies of the images, which are cut up and partly noisy. They
+            get the same soft labels, so that the network ignores noise and the size of an image.
 
         Returns
         -------
@@ -106,6 +131,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         """
         n_hidden, n_steps = check_count(self.n_hidden, "n_hidden"), check_count(self.n_steps, "n_steps")
         prevalence = check_non_negative(self.prevalence, "prevalence")
+        n_threads = count_threads(self.n_jobs)
         rng = np.random.default_rng(own_random_state(self.random_state).randint(2**31 - 1))
         X, y = validate_data(self, X, y, dtype=np.float32, order="C")
         check_classification_targets(y)
@@ -114,30 +140,31 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
             X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
         self.classes_, labels = np.unique(y, return_inverse=True)
         totals = np.bincount(labels, weights)
-        shares = np.maximum(totals / totals.sum(), _LEAST_SHARE / len(totals))
+        shares = np.maximum(totals / totals.sum(), _MIN_CLASS_SHARE / len(totals))
         shares /= shares.sum()
         weights = weights * (shares / totals)[labels]
 
         typical = X[:: len(X) // _MAX_FOREST_ROWS + 1]
         self._centre = np.median(typical, axis=0)
-        reach = _REACH * np.abs(X - self._centre).mean(axis=0, dtype=np.float64)
+        reach = _SQUASH_SCALE * np.abs(X - self._centre).mean(axis=0, dtype=np.float64)
         self._reach = np.where(reach > 0, reach, 1).clip(1e-37, 1e37).astype(np.float32)
         rows, targets = self._squashed(X), np.eye(len(shares), dtype=np.float32)[labels]
         if image_rows is None:
-            layers = train(rows, targets, weights, n_hidden, n_steps, rng)
+            layers = train(rows, targets, weights, n_hidden, n_steps, rng, self.verbose)
         else:
             sample = self._read_sample(image_rows)
-            taught = _forest_opinion(rows, labels, weights, sample, rng)
+            soft_labels = _teacher_probabilities(rows, labels, weights, sample, rng, n_threads)
             evenly = np.full(len(sample), 1 / len(sample))
-            lessons = [(rows, targets, weights), (sample, taught, _TAUGHT * evenly)]
+            datasets = [(rows, targets, weights), (sample, soft_labels, _DISTILLATION_WEIGHT * evenly)]
             if altered_rows is not None:
                 check_consistent_length(image_rows, altered_rows)
-                lessons.append((self._read_sample(altered_rows), taught, _TAUGHT_ALTERED * evenly))
-            rows, targets, weights = map(np.concatenate, zip(*lessons, strict=True))
-            layers = train(rows, targets, weights, n_hidden, n_steps, rng)
+                datasets.append((self._read_sample(altered_rows), soft_labels, _AUGMENTATION_WEIGHT * evenly))
+            rows, targets, weights = map(np.concatenate, zip(*datasets, strict=True))
+            layers = train(rows, targets, weights, n_hidden, n_steps, rng, self.verbose)
             found = np.bincount(layers.scores(sample).argmax(axis=1), minlength=len(shares)) + 1
-            layers.outer_bias[:] += prevalence * np.log(found / found.sum() / shares)
-        self.coefs_, self.intercepts_ = [layers.inner, layers.outer], [layers.inner_bias, layers.outer_bias]
+            layers.output_bias[:] += prevalence * np.log(found / found.sum() / shares)
+        self.coefs_ = [layers.hidden_weights, layers.output_weights]
+        self.intercepts_ = [layers.hidden_bias, layers.output_bias]
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -167,7 +194,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         Returns
         -------
         ndarray of shape (n_rows, n_classes)
-            Training hedges its targets, so even a clear case is given about 0.9.
+            Because of label smoothing, even a clear case is given about 0.9.
         """
         return softmax(self._scores(X), axis=1)
 
@@ -184,27 +211,30 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         X = validate_data(self, X, reset=False, dtype=np.float32, order="C", ensure_all_finite=False)
         layers = Layers(self.coefs_[0], self.intercepts_[0], self.coefs_[1], self.intercepts_[1])
         scores = np.empty((len(X), len(self.classes_)), np.float32)
-        # In runs that stay in the cache.
+        # Each batch is small enough to stay in the cache.
         for run in gen_batches(len(X), max(2**17 // X.shape[1], 128)):
             scores[run] = layers.scores(self._squashed(X[run]))
-        # What is not finite reaches the scores, which are far fewer to look through.
+        # NaN and infinity propagate to the scores, which are much quicker to check than X.
         if not np.isfinite(scores).all():
             assert_all_finite(X, input_name="X")
         return scores
 
 
-def _forest_opinion(
+def _teacher_probabilities(
     rows: Floats,
     labels: NDArray[np.intp],
     weights: NDArray[np.float64],
     sample: Floats,
     rng: np.random.Generator,
+    n_threads: int,
 ) -> Floats:
     """The probabilities that extremely randomised trees give to the sample."""
-    opinion = np.zeros((len(sample), labels.max() + 1), np.float32)
+    probabilities = np.zeros((len(sample), labels.max() + 1), np.float32)
     if len(rows) > _MAX_FOREST_ROWS:
         drawn, counts = np.unique(rng.choice(len(rows), _MAX_FOREST_ROWS, p=weights), return_counts=True)
         rows, labels, weights = rows[drawn], labels[drawn], counts.astype(np.float64)
-    forest = ExtraTreesClassifier(_N_TREES, random_state=rng.integers(2**31)).fit(rows, labels, weights)
-    opinion[:, forest.classes_] = forest.predict_proba(sample)
-    return opinion
+    forest = ExtraTreesClassifier(_N_TREES, random_state=rng.integers(2**31), n_jobs=n_threads)
+    # Threads would add up the trees' probabilities in a varying order, so one thread predicts.
+    forest.fit(rows, labels, weights).set_params(n_jobs=1)
+    probabilities[:, forest.classes_] = forest.predict_proba(sample)
+    return probabilities

@@ -20,6 +20,9 @@ from .images import ChannelImage
 from .pixels import PixelTransformer
 from .windows import ReadPixels
 
+# A size parameter's value in the units of `spacing`, and in pixels.
+Size = tuple[Any, Any]
+
 
 class PlaneTransformer(PixelTransformer):
     """Learns the planes at `fit`. A subclass says what is measured on one plane, and names that."""
@@ -29,12 +32,16 @@ class PlaneTransformer(PixelTransformer):
     _grey_levels = "scale"
 
     @abstractmethod
+    def _resolve_sizes(self) -> dict[str, Size]:
+        """Check the size parameters and fill in their defaults. The keys name the fitted attributes."""
+
+    @abstractmethod
     def _plane_maps(self, plane: Floats, valid: NDArray[np.bool_] | None) -> list[FeatureMap]:
         """The features of one plane, whose masked pixels have been filled."""
 
     @abstractmethod
     def _plane_names(self) -> list[str]:
-        """The names of their columns. This checks the parameters."""
+        """The names of one plane's columns."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the principal axes of the channels, and the grain of each.
@@ -54,11 +61,15 @@ class PlaneTransformer(PixelTransformer):
         count_threads(self.n_jobs)
         n_components = None if self.n_components is None else check_count(self.n_components, "n_components")
         images = self._read_images(X, y, reset=True).images
-        self._plane_names()
+        sizes = self._resolve_sizes()
         for image in images:
             self._check_finite(image)
         self._span, self._centre, components = learn_axes(images, n_components)
         self._components, self.n_components_ = components, len(components)
+        for name, (size, _) in sizes.items():
+            setattr(self, name, size)
+        # These are stored too, since dividing the physical sizes by the spacing could round.
+        self._pixel_sizes = tuple(pixels for _, pixels in sizes.values())
         return self
 
     @property
@@ -90,6 +101,12 @@ class PlaneTransformer(PixelTransformer):
         kind = "channel" if self.n_components is None else "pc"
         return [f"{kind}{plane}_{name}" for plane in range(self.n_components_) for name in names]
 
+    def _sizes_in_pixels(self) -> tuple[Any, ...]:
+        """The sizes stored at `fit`. `_margin` also needs them earlier, when only `n_dims_in_` is set."""
+        if hasattr(self, "_pixel_sizes"):
+            return self._pixel_sizes
+        return tuple(pixels for _, pixels in self._resolve_sizes().values())
+
     def _sides(self) -> Doubles:
         return check_spacing(self.spacing, self.n_dims_in_)
 
@@ -101,3 +118,11 @@ class PlaneTransformer(PixelTransformer):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def resolve_size(given: Any, default: Any, unit: float) -> Size:
+    """The `given` physical size, or else the `default` in pixels. A pixel measures one `unit`."""
+    if given is None:
+        return default * unit, default
+    size = np.array(given, np.float64) if isinstance(given, list) else given
+    return size, size / unit

@@ -6,7 +6,7 @@ from scipy.ndimage import gaussian_filter
 from skimage import data
 from sklearn.utils import estimator_checks
 
-from sklearn_areascale import GaussianFeatures, HatProfiles
+from sklearn_areascale import GaussianFeatures, HatProfiles, ScribbleNetwork
 
 both = pytest.mark.parametrize("kind", [HatProfiles, GaussianFeatures])
 GREY, COLOUR = data.coins()[20:70, 20:80], data.astronaut()[100:140, 200:250]
@@ -76,7 +76,7 @@ def test_what_lies_under_a_mask_is_not_seen(kind):
 
 
 @both
-def test_a_wild_pixel_changes_neither_the_grain_nor_far_rows(kind):
+def test_a_wild_pixel_changes_neither_the_noise_estimate_nor_far_rows(kind):
     image = GREY.astype(np.float32)
     image[0, 0] = np.finfo(np.float32).max
     model = kind().fit(image)
@@ -153,3 +153,32 @@ def test_windows_leave_no_step_and_threads_change_no_bit(kind):
 def test_bad_parameters_are_named_at_fit(model, message):
     with pytest.raises((TypeError, ValueError), match=message):
         model.fit(GREY)
+
+
+def test_fitted_sizes_are_in_the_units_of_the_spacing():
+    hats = HatProfiles(context=0.9, spacing=(0.5, 2)).fit(GREY)
+    assert (hats.areas_.tolist(), hats.smoothing_, hats.context_) == ([4**n for n in range(1, 9)], 0.35, 0.9)
+    bank = GaussianFeatures(contexts=(), spacing=2).fit([np.ones((5, 6, 7))])
+    assert (bank.sigmas_.tolist(), bank.contexts_.tolist()) == ([1.4, 3, 6, 12], [])
+
+
+@pytest.mark.parametrize(("kind", "name"), [(HatProfiles, "areas"), (GaussianFeatures, "sigmas")])
+def test_sizes_are_fixed_at_fit(kind, name):
+    model = kind(spacing=0.3)
+    model.n_dims_in_ = 2
+    margin, rows = model._margin(), model.fit_transform(GREY)
+    model.set_params(**{name: (1, 2)})
+    assert model._margin() == margin
+    np.testing.assert_array_equal(model.transform(GREY), rows)
+    assert model.fit_transform(GREY).shape[1] < rows.shape[1]
+
+
+def test_the_network_depends_on_neither_threads_nor_its_progress_bar(capsys):
+    # Repeated rows with different labels give the forest fractions, whose sum depends on their order.
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(4, size=(300, 3)), rng.integers(3, size=300)
+    quiet = ScribbleNetwork(n_steps=30).fit(X, y, image_rows=X + 0.3)
+    assert not capsys.readouterr().err
+    model = ScribbleNetwork(n_steps=30, n_jobs=2, verbose=True).fit(X, y, image_rows=X + 0.3)
+    assert "30/30" in capsys.readouterr().err
+    np.testing.assert_array_equal(model.predict_proba(X), quiet.predict_proba(X))
