@@ -44,7 +44,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         How a start picks its centres among the samples, or the centres to start from.
     n_init : "auto" or int, default="auto"
         The number of starts. Each runs on a weighted sample of about 4,000 rows, and the one of least
-        objective is finished on all rows. "auto" makes 10, and passes over those that halve one large class
+        objective is finished on all rows. "auto" makes 10, and skips those that split one large class
         if another finds clearly separate clusters. Given centres are one start.
     max_iter : int, default=300
         The most iterations in one run.

@@ -16,9 +16,9 @@ from ._features.gaussian_maps import GaussianScales, gaussian_maps, gaussian_nam
 class GaussianFeatures(PlaneTransformer):
     """Describe each pixel by Gaussian derivatives at several scales, and by their statistics around it.
 
-    This is the usual filter bank, which knows what :class:`HatProfiles` does not: grey level, colour and
-    direction. SciPy blurs the image. Wide blurs are taken on coarse grids, so each scale costs less than the
-    one before. Rows are float32, in the same grains as HatProfiles'. :doc:`/scribbles` defines every column.
+    This is the usual filter bank. It measures what :class:`HatProfiles` does not: grey level, colour and
+    direction. Wide blurs are computed on coarse grids, so each scale costs less than the one before. Rows are
+    float32, divided by the same noise estimate as HatProfiles'. :doc:`/scribbles` defines each column.
 
     Parameters
     ----------
@@ -26,8 +26,8 @@ class GaussianFeatures(PlaneTransformer):
         The scales, ascending. By default 0.7, 1.5, 3, 6, 12, 24 and 48 pixels (their shortest side); in a
         volume, those up to 6.
     contexts : sequence of float, optional
-        The sigmas over which each scale of half that or less is averaged, ascending. By default 3, 6 and
-        16 pixels; in a volume, 6.
+        The sigmas of the neighbourhoods over which derivatives are averaged, ascending. Each pools the scales
+        of at most half its size. By default 3, 6 and 16 pixels; in a volume, 6.
     n_components : int or None, default=8
         How many principal axes of the channels are described, at most. None describes each channel itself.
     spacing : float or sequence of float, optional
@@ -46,7 +46,7 @@ class GaussianFeatures(PlaneTransformer):
     sigmas_, contexts_ : ndarray
         The sigmas in use, given or default, in the units of `spacing`.
     components_ : ndarray of shape (n_components, n_channels)
-        The weights of the channels in each plane that is described, over that plane's grain.
+        The weights of the channels in each plane, divided by that plane's noise estimate.
     n_components_ : int
         The number of planes. Axes along which the training images do not vary are left out.
     n_dims_in_ : int

@@ -16,17 +16,19 @@ from ._features.hat_profiles import ProfileScales, hat_profiles, profile_names
 class HatProfiles(PlaneTransformer):
     """Describe each pixel by the bright and dark hats that it lies in, and by those around it.
 
-    A pixel lies in one component of each threshold below it, and in one of each above it. Their sizes,
-    shapes and contrasts say what it is part of, and carry from one image to the next as grey levels do not.
+    These are attribute profiles. A pixel lies in one bright component for each threshold below its level, and
+    in one dark component for each above. Their sizes, shapes and contrasts tell what it is part of, and
+    transfer between images better than grey levels do.
     A column's name gives its polarity, group, measure and area:
 
-    - ``through``: how far the pixel stands above or below its ground in components of each area, and the mean
-      shape of those components.
+    - ``through``: how far the pixel stands above or below its background in components of each area, and the
+      mean shape of those components.
     - ``object``: the component with the sharpest outline, in each range of two areas.
     - ``around``: the same heights nearby, and the density and shape of small components, which is texture.
 
-    Rows are float32. Heights are in grains, the median step between neighbouring pixels at `fit`, so they do
-    not depend on the images' dtype or unit. :doc:`/scribbles` defines every column.
+    Rows are float32. Heights are divided by a noise estimate, the median absolute difference between unequal
+    neighbouring pixels at `fit`, so they do not depend on the images' dtype or unit. :doc:`/scribbles`
+    defines every column.
 
     Parameters
     ----------
@@ -59,7 +61,7 @@ class HatProfiles(PlaneTransformer):
     smoothing_, context_ : float
         The sigmas in use, in the units of `spacing`.
     components_ : ndarray of shape (n_components, n_channels)
-        The weights of the channels in each plane that is described, over that plane's grain.
+        The weights of the channels in each plane, divided by that plane's noise estimate.
     n_components_ : int
         The number of planes. Axes along which the training images do not vary are left out.
     n_dims_in_ : int

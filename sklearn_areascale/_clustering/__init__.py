@@ -1,1 +1,1 @@
-"""The tables, starts and label fields behind FuzzyCMeans and ICMSegmenter."""
+"""The initialisation and the iterations of FuzzyCMeans and ICMSegmenter."""

@@ -28,7 +28,7 @@ def sorted_distinct_rows(rows: NDArray[Any], weights: NDArray[np.float64]) -> We
 
 
 def drop_weightless(rows: NDArray[Any], weights: NDArray[np.float64]) -> tuple[WeightedRows, float]:
-    """The rows that count, since others must not set the scale; and a factor that their weights now have."""
+    """Drop rows of weight 0, which must not set the scale. Also return the weights' new factor."""
     factor = unit_scale(weights)
     return (rows[weights > 0], weights[weights > 0] * factor), factor
 

@@ -22,7 +22,7 @@ CHUNK = 2**16
 
 @lru_cache(maxsize=16)
 def _chunks(n_rows: int, n_clusters: int, n_features: int) -> list[slice]:
-    """Shorter for wide tables and many clusters, so that Ctrl-C waits for none. A power costs 32 features."""
+    """Row chunks of bounded work, so that Ctrl-C acts soon. A power takes about as long as 32 features."""
     return list(gen_batches(n_rows, min(max(2**27 // (n_clusters * (n_features + 32)), 128), CHUNK)))
 
 
@@ -44,11 +44,11 @@ class FuzzyTable:
     map: Mapper = map
 
     def scaled(self, centres: NDArray[Any]) -> Doubles:
-        """Centres that are in the rows' own units, in the table's."""
+        """Convert centres from the rows' own units to the table's."""
         return np.ascontiguousarray(centres, dtype=np.float64) * self.scale
 
     def distances(self, centres: Doubles) -> Doubles:
-        """From each row to each centre, in the rows' own units."""
+        """The distance from each row to each centre, in the rows' own units."""
         distances = self.costs(centres)
         if not self.manhattan:
             np.sqrt(distances, out=distances)
@@ -61,7 +61,7 @@ class FuzzyTable:
         return objective if self.manhattan else objective / self.scale
 
     def costs(self, centres: Doubles) -> Doubles:
-        """What the objective weighs, for each row and centre: the squared or the Manhattan distance."""
+        """The squared Euclidean or the Manhattan distance from each row to each centre."""
         out = np.empty((len(self.rows), len(centres)))
         self._each_chunk(
             centres, lambda at: fuzzy.costs(self.rows[at], centres, self.scale, self.manhattan, out[at])
@@ -101,13 +101,13 @@ class FuzzyTable:
         return float(objective / sums[0, -1]) ** (1 if self.manhattan else 0.5)
 
     def step(self, centres: Doubles) -> Doubles:
-        """One iteration. A centre that nothing pulls stays where it is."""
+        """One iteration. A centre whose memberships are all zero stays where it is."""
         return self._medians(centres) if self.manhattan else self._means(centres)
 
     def converge(
         self, centres: Doubles, max_iter: int, tol: float, progress: Callable[[], Any] = lambda: None
     ) -> tuple[Doubles, int]:
-        """Iterate until no centre moves more than `tol` spreads. Also return the number of iterations."""
+        """Iterate until no centre moves more than ``tol * spread``. Also return the number of iterations."""
         n_iter, move = 0, math.inf
         while n_iter < max_iter and move > tol * self.spread:
             before, centres = centres, self.step(centres)
@@ -135,7 +135,7 @@ class FuzzyTable:
     @cached_property
     def _orders(self) -> list[NDArray[np.intp]]:
         def order(column: NDArray[Any]) -> NDArray[np.intp]:
-            # Unlike NumPy's, this sort heeds Ctrl-C.
+            # Unlike NumPy's, this sort can be interrupted by Ctrl-C.
             return sort_descending(to_keys(column, reverse=True), np.arange(len(column), dtype=np.intp))[1]
 
         return list(self.map(order, self.rows.T))

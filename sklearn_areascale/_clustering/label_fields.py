@@ -38,7 +38,7 @@ class LabelField:
     def sweep(self, means: Doubles, penalty: float) -> int:
         """Visit each pixel once, in C order, and return how many changed. Set the kernel's `totals`."""
         self.totals = np.zeros((len(means), means.shape[1] + 2))
-        # A little short, so that rounding cannot rule out a label that ties.
+        # The squared half-distances between means prune labels. They are reduced a little, to keep ties.
         halfway = cdist(means, means, "sqeuclidean") * (0.25 - 1e-9)
         np.fill_diagonal(halfway, np.inf)
         offsets = self.offsets if penalty else self.offsets[:0]
@@ -48,7 +48,7 @@ class LabelField:
 def fit_classes(
     images: list[Pixels], means: Doubles, beta: float, max_iter: int, connectivity: int | None, n_threads: int
 ) -> tuple[Doubles, float, int]:
-    """Alternate sweeps with new estimates. Return the means, their deviation and the sweeps' number."""
+    """Alternate sweeps with new estimates. Return the means, sigma and the number of sweeps."""
     scale = unit_scale(np.array([[image.rows.min(initial=0), image.rows.max(initial=0)] for image in images]))
     fields = [LabelField(image, scale, means * scale, connectivity) for image in images]
     means, variance = _estimate(fields, means * scale)

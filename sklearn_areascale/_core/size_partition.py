@@ -1,7 +1,6 @@
-"""Classes of size: the areas that part a collection of objects best.
+"""Partition areas into size classes: an optimal 1-D clustering of their logarithms, by dynamic programming.
 
-Sizes differ by factors, so all is done on log areas. Each object counts once: by pixels, a class of small
-objects would weigh nothing.
+Each object counts once. If objects were weighted by area, a class of small ones would weigh nothing.
 """
 
 import math
@@ -12,39 +11,39 @@ import numpy as np
 from .arrays import Doubles
 
 # The error in measuring a log area. No class is taken to be narrower.
-PRECISION = 0.05
+MIN_SIGMA = 0.05
 # Classes whose typical areas are within this factor are of one size.
 SAME_SIZE = 1.2
-# Edges are sought at this many places, evenly spread, which keeps the search's time fixed.
-N_PLACES = 512
+# This many evenly spaced thresholds are tried, which bounds the time of the search.
+N_CANDIDATES = 512
 
 
 class SizeClasses(NamedTuple):
-    """At most as many classes as were asked for."""
+    """The areas that separate the classes. There may be fewer classes than were asked for."""
 
-    edges: Doubles
-    # Whether every edge lies in a dip of the distribution, rather than cutting through one spread of sizes.
+    thresholds: Doubles
+    # Whether every threshold lies in a valley of the distribution, rather than cutting through one mode.
     are_distinct: bool
 
 
 def find_size_classes(areas: Doubles, n_sizes: int) -> SizeClasses:
-    """The likeliest log-normal classes if all are distinct, or else the tightest that differ in size."""
+    """The most likely log-normal classes if BIC supports that many, or else those of least variance."""
     logs = np.sort(np.log(areas))
     if not len(logs):
         return SizeClasses(np.empty(0), True)
-    places = np.linspace(logs[0], logs[-1], N_PLACES)
-    cuts = np.unique(np.append(np.searchsorted(logs, places), len(logs)))
+    candidates = np.linspace(logs[0], logs[-1], N_CANDIDATES)
+    cuts = np.unique(np.append(np.searchsorted(logs, candidates), len(logs)))
     # Entry [i, j] describes the class of the objects from cut i to cut j.
     powers = (np.append(0, np.cumsum((logs - logs.mean()) ** power))[cuts] for power in range(3))
     count, total, squares = (sums - sums[:, np.newaxis] for sums in powers)
     is_class, count = count > 0, count.clip(1)
     scatter = (squares - total**2 / count).clip(0)
     # Kittler and Illingworth's criterion, which unlike k-means finds a few objects beside very many.
-    surprise = count * (np.log(scatter / count + PRECISION**2) / 2 - np.log(count / len(logs)))
-    # Schwarz's price for a class's share, mean and spread.
-    surprise += 1.5 * math.log(len(logs))
+    likelihood_cost = count * (np.log(scatter / count + MIN_SIGMA**2) / 2 - np.log(count / len(logs)))
+    # The BIC penalty for a class's three parameters: its share, mean and variance.
+    likelihood_cost += 1.5 * math.log(len(logs))
     most = min(n_sizes, len(cuts) - 1)
-    likeliest = _best_partitions(np.where(is_class, surprise, np.inf), most)
+    likeliest = _best_partitions(np.where(is_class, likelihood_cost, np.inf), most)
     tightest = _best_partitions(np.where(is_class, scatter, np.inf), most)
     for n in range(most - 1, 0, -1):
         are_distinct = likeliest[n][0] < min(cost for cost, _ in likeliest[:n])

@@ -25,7 +25,7 @@ Size = tuple[Any, Any]
 
 
 class PlaneTransformer(PixelTransformer):
-    """Learns the planes at `fit`. A subclass says what is measured on one plane, and names that."""
+    """`fit` learns to project the channels onto planes. A subclass describes one plane."""
 
     n_components: int | None
     spacing: Any
@@ -44,14 +44,14 @@ class PlaneTransformer(PixelTransformer):
         """The names of one plane's columns."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the principal axes of the channels, and the grain of each.
+        """Learn the principal axes of the channels, and estimate the noise along each.
 
         Parameters
         ----------
         X : images
             One image, a list or a stack.
         y : label maps, default=None
-            Not learnt from.
+            Only its shape is used, to tell how X is laid out.
 
         Returns
         -------
@@ -74,14 +74,14 @@ class PlaneTransformer(PixelTransformer):
 
     @property
     def components_(self) -> Doubles:
-        """The weights of the channels in each plane, over its grain."""
+        """The weights of the channels in each plane, divided by that plane's noise estimate."""
         return self._components / self._span
 
     def _describe(self, image: ChannelImage, n_threads: int) -> ReadPixels:
         return self._describe_planes(self._planes(image), image.valid, n_threads)
 
     def _describe_altered(self, image: ChannelImage, n_threads: int) -> ReadPixels:
-        """As `_describe`, of a copy that is cut up and partly noisy."""
+        """As `_describe`, for an augmented copy that is cut up and partly noisy."""
         describe = partial(self._describe_planes, n_threads=n_threads)
         return describe_altered(describe, self._planes(image), image.valid)
 

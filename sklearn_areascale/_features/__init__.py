@@ -1,1 +1,1 @@
-"""From one checked image to numbers that describe it or its pixels. No scikit-learn conventions."""
+"""Feature extraction on checked images. The estimators above add scikit-learn's conventions."""

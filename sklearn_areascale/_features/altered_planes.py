@@ -1,7 +1,7 @@
-"""A copy of an image in which every pixel keeps its class, but not its features.
+"""Data augmentation for pixels: a copy of an image that changes their features, but not their positions.
 
-The copy is cut in two along each long axis, and each piece is described alone: the areas of the largest
-components depend on where an image ends. Alternate pieces also get noise.
+The copy is cut in two along each long axis, and each piece is described alone, because the areas of the
+largest components depend on where an image ends. Alternate pieces also get noise.
 """
 
 from collections.abc import Callable
@@ -12,14 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arrays import Floats
-from .channel_axes import MAX_GRAINS
+from .channel_axes import MAX_MAGNITUDE
 from .feature_maps import Integers
 
 Read = Callable[[Integers], Floats]
 Piece = tuple[tuple[slice, ...], Read]
-# A shorter axis is not cut.
+# An axis with fewer pixels than this is not cut.
 MIN_SIDE = 32
-# Across a piece, the noise swells between these multiples of the plane's standard deviation.
+# Across a piece, the noise's standard deviation rises from the first to the second multiple of the plane's.
 NOISE = (0.1, 1.5)
 
 
@@ -28,18 +28,18 @@ def describe_altered(
     planes: Floats,
     valid: NDArray[np.bool_] | None,
 ) -> Read:
-    """A reader of the copy's rows. The copy depends on nothing but the planes and their mask."""
+    """A reader of the augmented copy's rows. The copy depends only on the planes and their mask."""
     shape = planes.shape[1:]
     halves = [[slice(0, n // 2), slice(n // 2, n)] if n >= MIN_SIDE else [slice(0, n)] for n in shape]
-    deviations = np.array([plane.std() for plane in planes]).reshape(-1, *[1] * len(shape))
+    stds = np.array([plane.std() for plane in planes]).reshape(-1, *[1] * len(shape))
     random, pieces = np.random.default_rng(0), []
     for box in product(*halves):
         piece = planes[:, *box].copy()
         if sum(side.start > 0 for side in box) % 2 == 0:
-            swell = np.geomspace(*NOISE, piece[0].size, dtype=np.float32).reshape(piece.shape[1:])
-            piece += deviations * swell * random.standard_normal(piece.shape, np.float32)
+            ramp = np.geomspace(*NOISE, piece[0].size, dtype=np.float32).reshape(piece.shape[1:])
+            piece += stds * ramp * random.standard_normal(piece.shape, np.float32)
         own = None if valid is None else valid[box].copy()
-        pieces.append((box, describe(piece.clip(-MAX_GRAINS, MAX_GRAINS), own)))
+        pieces.append((box, describe(piece.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE), own)))
     return partial(_read_pieces, pieces, shape)
 
 

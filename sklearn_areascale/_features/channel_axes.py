@@ -1,7 +1,8 @@
-"""From images in any dtype, unit and number of channels to a few float32 planes on one scale.
+"""Project images of any dtype, unit and number of channels onto a few float32 planes, by PCA.
 
-The unit is the *grain*: the median step between neighbouring pixels that differ. Unlike a range or a
-deviation, it is not moved by hot pixels, or by how much of the image is empty.
+Each plane is divided by a robust estimate of its noise: the median of the non-zero absolute differences
+between neighbouring pixels. Unlike a range or a standard deviation, that depends neither on hot pixels nor on
+how much of the image is empty. The planes are then in *noise units*.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,13 +14,14 @@ from sklearn.utils import gen_batches
 
 from .._core.arrays import Doubles, Floats
 
-# An image with its channels first, and where it is not masked.
+# An image with its channels first, and the map of its unmasked pixels.
 Channels = tuple[NDArray[Any], NDArray[np.bool_] | None]
 # Planes are clipped here, so that their squares fit float32 and their levels int32.
-MAX_GRAINS = 2.0**24
-_N_STEPS = 2**16
-# A channel that varies less than this share of the liveliest is taken to be in another unit, and lifted.
-_FAINTEST = 1 / 30
+MAX_MAGNITUDE = 2.0**24
+_N_SAMPLES = 2**16
+# A channel whose standard deviation is below this share of the largest is probably in another unit. It is
+# scaled up to that share before the PCA.
+_MIN_STD_RATIO = 1 / 30
 
 
 class ChannelAxes(NamedTuple):
@@ -38,15 +40,15 @@ class ChannelAxes(NamedTuple):
                 centred = (_scaled(channel, self.span) - centre).clip(-1e100, 1e100)
                 for plane, weight in zip(planes, weights, strict=True):
                     plane += weight * centred
-        return planes.clip(-MAX_GRAINS, MAX_GRAINS).astype(np.float32)
+        return planes.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE).astype(np.float32)
 
 
 def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelAxes:
-    """The leading principal axes along which the pixels vary at all; with None, the channels themselves."""
+    """Learn the leading principal axes of non-zero variance, or with None keep the channels."""
     n_channels = len(images[0][0])
     span = max((np.abs(_scaled(part, 1.0)).max() for part in _pixels(images)), default=0.0) or 1.0
-    ends, steps = _neighbours(images, span)
-    # Sums about the median lose no digits to an offset.
+    ends, differences = _neighbours(images, span)
+    # Centring on the median keeps a large offset from costing precision in the sums.
     centre = np.median(ends, axis=1) if ends.size else np.zeros(n_channels)
     count, sums, products = 0, np.zeros(n_channels), np.zeros((n_channels, n_channels))
     for part in _pixels(images):
@@ -59,25 +61,23 @@ def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelA
     covariance = products / max(count, 1) - np.outer(sums, sums) / max(count, 1) ** 2
 
     axes = np.eye(n_channels) if n_components is None else _principal_axes(covariance)[:n_components]
-    deviations = np.sqrt(np.einsum("ij,jk,ik->i", axes, covariance, axes).clip(0))
-    grains = [
-        np.median(moves) if len(moves := step[step > 0]) else deviation or 1.0
-        for step, deviation in zip(np.abs(axes @ steps), deviations, strict=True)
+    stds = np.sqrt(np.einsum("ij,jk,ik->i", axes, covariance, axes).clip(0))
+    noise = [
+        np.median(nonzero) if len(nonzero := absolute[absolute > 0]) else std or 1.0
+        for absolute, std in zip(np.abs(axes @ differences), stds, strict=True)
     ]
-    return ChannelAxes(float(span), centre, axes / np.array(grains)[:, np.newaxis])
+    return ChannelAxes(float(span), centre, axes / np.array(noise)[:, np.newaxis])
 
 
 def _principal_axes(covariance: Doubles) -> Doubles:
-    """As rows, each with its largest weight positive."""
-    deviations = np.sqrt(covariance.diagonal().clip(0))
-    lift = np.divide(
-        _FAINTEST * deviations.max(), deviations, out=np.zeros_like(deviations), where=deviations > 0
-    )
-    lift = lift.clip(1)
-    variances, vectors = np.linalg.eigh(covariance * np.outer(lift, lift))
+    """The principal axes as rows, each signed so that its largest weight is positive."""
+    stds = np.sqrt(covariance.diagonal().clip(0))
+    boost = np.divide(_MIN_STD_RATIO * stds.max(), stds, out=np.zeros_like(stds), where=stds > 0)
+    boost = boost.clip(1)
+    variances, vectors = np.linalg.eigh(covariance * np.outer(boost, boost))
     axes = vectors.T[::-1][: max(np.count_nonzero(variances > 1e-12 * variances[-1]), 1)]
     largest = np.abs(axes).round(6).argmax(axis=1)
-    return axes * np.sign(axes[np.arange(len(axes)), largest, np.newaxis]) * lift
+    return axes * np.sign(axes[np.arange(len(axes)), largest, np.newaxis]) * boost
 
 
 def _scaled(values: NDArray[Any], span: float) -> Doubles:
@@ -94,12 +94,12 @@ def _pixels(images: Sequence[Channels]) -> Iterator[NDArray[Any]]:
 
 
 def _neighbours(images: Sequence[Channels], span: float) -> tuple[Doubles, Doubles]:
-    """A fixed sample of unmasked pixels, and of steps from them to the next pixel along each axis."""
-    ends, steps = [], []
+    """A fixed sample of unmasked pixels, and their differences from the next pixel along each axis."""
+    ends, differences = [], []
     for data, valid in images:
         shape = data.shape[1:]
         size = data[0].size
-        wanted = max(_N_STEPS // len(images), 64)
+        wanted = max(_N_SAMPLES // len(images), 64)
         flat = np.arange(size) if size <= wanted else np.random.default_rng(0).integers(size, size=wanted)
         at: tuple[Any, ...] = np.unravel_index(flat, shape)
         if valid is not None:
@@ -108,5 +108,5 @@ def _neighbours(images: Sequence[Channels], span: float) -> tuple[Doubles, Doubl
         for axis, side in enumerate(shape):
             beside = (*at[:axis], np.minimum(at[axis] + 1, side - 1), *at[axis + 1 :])
             kept = slice(None) if valid is None else valid[beside]
-            steps.append(_scaled(data[:, *beside][:, kept], span) - ends[-1][:, kept])
-    return np.hstack(ends), np.hstack(steps)
+            differences.append(_scaled(data[:, *beside][:, kept], span) - ends[-1][:, kept])
+    return np.hstack(ends), np.hstack(differences)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .._core.image import Image
 
-# Pixels this far apart lie on both sides of an edge, but under the same light.
+# Pixels are compared at this distance, which spans a blurred edge but hardly any shading.
 GAP = 4
 # About this many pairs of pixels are compared along each axis of an image.
 N_PAIRS = 2**18
@@ -16,13 +16,13 @@ N_PAIRS = 2**18
 def contrast_weights(images: Sequence[Sequence[Image]]) -> NDArray[np.float64]:
     """The first principal axis of the differences between nearby pixels, each image given as its channels.
 
-    Unlike the channels' mean, it sees red on an equally bright green. It points towards the brighter side.
+    Unlike the channels' mean, it separates red from an equally bright green. Its sum is not negative.
     """
     n_channels = len(images[0])
     products = np.zeros((n_channels, n_channels))
     for channels in images if n_channels > 1 else ():
         steps = np.hstack([_differences(channels, axis) for axis in range(channels[0].data.ndim)])
-        # Each image has the same say, whatever its unit.
+        # Each image is normalised, so that all weigh the same whatever their units.
         if steps.any():
             steps /= np.abs(steps).max()
             products += steps @ steps.T / np.square(steps).sum()
@@ -43,7 +43,7 @@ def mix_channels(channels: Sequence[Image], weights: NDArray[np.float64]) -> Ima
 
 
 def _differences(channels: Sequence[Image], axis: int) -> NDArray[np.float64]:
-    """One row for each channel, of halved differences so that none overflows."""
+    """The differences along an axis, with one row for each channel. They are halved to avoid overflow."""
     shape, valid = channels[0].data.shape, channels[0].valid
     stride = max(1, round((channels[0].data.size / N_PAIRS) ** (1 / len(shape))))
     gap = min(GAP, shape[axis] - 1)

@@ -1,6 +1,6 @@
-"""Features as they are held until a pixel's row is asked for: by node, by pixel, or on a coarse grid.
+"""Compact storage for pixel features: per tree node, per pixel, or on a coarse grid.
 
-What has been blurred widely needs few samples. A coarse grid's cells start at the origin, and are
+A heavily blurred map can be subsampled. The cells of such a coarse grid start at the origin, and are
 ``2 ** shift`` pixels long, with a shift for each axis.
 """
 
@@ -63,7 +63,7 @@ class CellMap(NamedTuple):
         kernels.read_cells(self.cells.reshape(-1, self.width), shape, self.shifts, pixels, rows, column)
 
     def blurred(self, sigmas: Doubles) -> "CellMap":
-        """Gaussian means, on the grid that suits `sigmas`, which are in pixels. Nothing lies outside."""
+        """Blur by `sigmas` pixels, onto the grid that suits them. Kernels are renormalised at the border."""
         shifts = np.maximum(shifts_for(sigmas), self.shifts)
         cells = self.cells
         for axis, (sigma, old, new) in enumerate(zip(sigmas, self.shifts, shifts, strict=True)):
@@ -72,7 +72,7 @@ class CellMap(NamedTuple):
 
 
 class Differences(NamedTuple):
-    """One earlier column minus each of some others. Their places count back from this map's first column."""
+    """One earlier column minus each of some others. Indices are relative to this map's first column."""
 
     first: int
     others: list[int]
@@ -99,12 +99,12 @@ def read_rows(maps: Sequence[FeatureMap], pixels: Integers) -> Floats:
 
 
 def shifts_for(sigmas: Doubles) -> Integers:
-    """The coarsest grid on which a Gaussian of so many pixels still spans one and a half cells."""
+    """The coarsest grid on which each sigma, given in pixels, is at least 1.5 cells."""
     return np.log2(np.maximum(sigmas / 1.5, 1) + 1e-9).astype(np.intp).clip(max=MAX_SHIFT)
 
 
 def aligned_margin(reach: float, sigma: float) -> int:
-    """The least margin of `reach` pixels or more that is whole cells of the grid for `sigma`."""
+    """Round `reach` pixels up to a whole number of cells of the grid for `sigma`."""
     step = 1 << int(shifts_for(np.array(sigma)))
     return math.ceil(reach / step - 1e-9) * step
 
@@ -138,7 +138,7 @@ def _along(array: Floats, axis: int, first: Integers, weights: Floats) -> Floats
 
 
 def _taps(length: int, factor: int, radius: float) -> tuple[Integers, Doubles]:
-    """For cells `factor` times as long: the first old cell that each reads, and those cells' distances."""
+    """For downsampling by `factor`: each output cell's first input cell, and its distance to each tap."""
     centres = np.arange(0, length, factor) + (factor - 1) / 2
     n_taps = min(int(2 * radius) + 1, length)
     first = np.ceil(centres - radius).astype(np.intp).clip(0, length - n_taps)

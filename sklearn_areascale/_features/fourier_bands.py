@@ -1,4 +1,4 @@
-"""How regularly a texture repeats, from its Fourier transform. A tree knows sizes, but no arrangement."""
+"""Statistics of a texture's Fourier spectrum. They measure periodicity, which component trees do not."""
 
 import math
 from functools import lru_cache, reduce
@@ -12,17 +12,17 @@ from scipy import fft
 
 from .spectrum_images import GreyLevels
 
-# The bands are Gaussians over log frequency with this deviation, centred on these periods in pixels.
+# The bands are Gaussians over log frequency centred on these periods in pixels, with this sigma in octaves.
 PERIODS = (2, 3, 4, 6, 8, 12, 16, 24)
 BAND_OCTAVES = 0.35
-# In a plane: the orders of rotational symmetry that are measured.
+# The orders of rotational symmetry that are measured in 2-D.
 FOLDS = (2, 4, 6, 8)
 # The side of a block, by the number of axes. A peak's height grows with the area that is transformed, so
 # blocks of one size keep the features from depending on the image's.
 SIDES = {1: 256, 2: 64, 3: 32}
 OTHER_SIDE = 8
 BLOCKS_AT_ONCE = 16
-# Amplitudes are in deviations of the image. Those below this are the rounding of its levels.
+# This is added to the amplitudes, which are in standard deviations of the image, to hide quantisation noise.
 FLOOR = 1e-3
 
 
@@ -33,7 +33,7 @@ def band_names(ndim: int) -> list[str]:
 
 
 def fourier_bands(grey: GreyLevels) -> NDArray[np.float64]:
-    """Statistics of the amplitudes in each band, over blocks that cover an image that is not constant."""
+    """Statistics of the amplitudes in each band, averaged over blocks. The image must not be constant."""
     values, valid = grey.standardised(), grey.image.valid
     side = SIDES.get(values.ndim, OTHER_SIDE)
     block = tuple(min(side, length) for length in values.shape)
@@ -72,7 +72,7 @@ def _gather(array: NDArray[Any], boxes: list[tuple[slice, ...]]) -> NDArray[Any]
 
 
 def _starts(length: int, side: int) -> list[int]:
-    """Where blocks start that cover an axis, and lie alike from both its ends."""
+    """The starts of blocks that cover an axis, placed symmetrically so that a flip changes nothing."""
     count = max(round(length / side + 0.25), 1 + (length > side))
     first_half = [index * (length - side) // max(count - 1, 1) for index in range((count + 1) // 2)]
     return sorted({*first_half, *(length - side - start for start in first_half)})
@@ -80,7 +80,7 @@ def _starts(length: int, side: int) -> list[int]:
 
 @lru_cache(maxsize=64)
 def _taper(block: tuple[int, ...]) -> NDArray[np.float32]:
-    """Flat: half a sine wave along each axis, so that a block's edges add no frequencies of their own."""
+    """A flattened sine window, which limits the spectral leakage from a block's borders."""
     sines = [np.sin(np.pi * (np.arange(length) + 1) / (length + 1)) for length in block]
     return reduce(np.multiply.outer, sines).astype(np.float32).ravel()
 
@@ -91,7 +91,7 @@ def _bands(shape: tuple[int, ...]) -> tuple[NDArray[np.float64], NDArray[np.floa
     axes = np.meshgrid(*map(fft.fftfreq, shape[:-1]), fft.rfftfreq(shape[-1]), indexing="ij")
     frequencies = np.reshape(axes, (len(shape), -1))
     radius = np.linalg.norm(frequencies, axis=0)
-    # A frequency stands for its negative too, where `rfftn` leaves that out. The highest has no direction.
+    # A frequency counts twice if `rfftn` omits its negative. Zero, Nyquist's and those above are left out.
     repeats = (1 + (frequencies[-1] > 0)) * (radius > 0) * (radius < 0.5)
     octaves = np.log2(np.outer(PERIODS, np.where(radius > 0, radius, 1)))
     bands = repeats * np.exp(-0.5 * (octaves / BAND_OCTAVES) ** 2)

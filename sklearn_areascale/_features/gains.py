@@ -1,7 +1,8 @@
-"""Stretch the differences between scales where a clusterer would overlook them.
+"""Choose *gains*: factors that stretch the differences between scales where a clusterer would overlook them.
 
-A kind of object shows in the difference between two scales. If that varies far less than the image does,
-because the objects are few or the light is uneven, a clusterer gains more by halving a large class.
+Objects of one size show in the difference between two scales. If that varies far less than the image does,
+because the objects are few or the light is uneven, a clusterer lowers its objective more by splitting a large
+class than by finding them.
 """
 
 import math
@@ -17,16 +18,17 @@ from .._core.image import Image
 from .peaks import Kind
 
 _N_SAMPLES = 2048
-# A gain brings a difference to this many times the image's deviation, since it shows in fewer columns.
+# gain = _STRETCH * ratio, where ratio = (the image's standard deviation) / (the kind's rms). The factor makes
+# up for the difference showing in fewer columns than the image's own variation does.
 _STRETCH = 3
-# This keeps gains finite.
-_MOST = 1000
-# A kind is rare if the image deviates at least this many times as much as its rms. Beyond the second
-# multiple it is debris, and so it is beyond the third times the square root of the number of its objects.
+# The ratio is capped, to keep gains finite.
+_MAX_RATIO = 1000
+# A kind is rare, and is stretched, if _RARE <= ratio <= min(_DEBRIS, _FEW_DEBRIS * sqrt(n_objects)). With a
+# higher ratio it is taken for debris.
 _RARE, _DEBRIS, _FEW_DEBRIS = 2, 12, 2.5
-# Shading matters from this share of a kind's rms on. Under this share of the rest, it is chance.
+# Shading counts if it exceeds both _SHADED * (the weakest kind's rms) and _CHANCE * (the fit's residual).
 _SHADED, _CHANCE = 0.25, 0.2
-# Area tells shading from objects only if they take under this share of an image.
+# An area filter separates shading from objects only if each object covers less than this share of the image.
 _SMALL = 0.1
 
 
@@ -35,13 +37,13 @@ class Variation(NamedTuple):
 
     median: Any
     total: Any
-    # That of a quadratic surface through the background, and of what the surface leaves.
+    # A quadratic surface is fitted to the background. These describe the surface, and the image minus it.
     shading: Any
-    rest: Any
+    residual: Any
 
 
 def measure_variation(image: Image) -> Variation:
-    """From a fixed sample of the pixels."""
+    """Estimate the variation from a fixed random sample of the pixels."""
     pixels = np.random.default_rng(0).integers(image.n_pixels, size=min(image.n_pixels, _N_SAMPLES))
     if image.valid is not None:
         pixels = np.flatnonzero(image.valid)[pixels]
@@ -50,7 +52,7 @@ def measure_variation(image: Image) -> Variation:
     levels, unit = shares_of_range(image.data[position].clip(ordered[n_outliers], ordered[-1 - n_outliers]))
     axes = [np.ones(len(pixels)), *((along - along.mean()) / (along.std() or 1) for along in position)]
     terms = np.column_stack([first * second for first, second in combinations_with_replacement(axes, 2)])
-    # Reweighting leads to the least absolute errors, and so to a surface that objects do not lift.
+    # Iteratively reweighted least squares approximates an L1 fit, which objects hardly bias.
     surface = np.full_like(levels, np.median(levels))
     for _ in range(6):
         weights = terms.T / (np.abs(levels - surface) + (levels.std() or 1) / 100)
@@ -61,35 +63,35 @@ def measure_variation(image: Image) -> Variation:
 
 
 def pool_variations(variations: Sequence[Variation], shares: NDArray[np.float64]) -> Variation:
-    """That of the whole, given each image's channels' `shares`. Differences between images are shading."""
+    """Pool all images and channels, weighted by `shares`. Differences between images count as shading."""
     medians, *deviations = (np.reshape(column, shares.shape) for column in zip(*variations, strict=True))
     offsets = float_heights(medians, np.sort(medians, axis=0)[len(medians) // 2])
-    between, total, shading, rest = (
+    between, total, shading, residual = (
         np.hypot.reduce(np.ravel(column * np.sqrt(shares))) for column in (offsets, *deviations)
     )
-    return Variation(None, np.hypot(total, between), np.hypot(shading, between), rest)
+    return Variation(None, np.hypot(total, between), np.hypot(shading, between), residual)
 
 
 def is_shaded(kinds: list[Kind], variation: Variation, n_pixels: int) -> bool:
-    """Whether uneven light hides a kind, and one more scale would hold that light alone.
+    """Whether uneven light hides a kind, and one more scale above all the objects would isolate that light.
 
-    It would if objects and shading are all that there is. Objects that run into each other outlast it.
+    That needs objects and shading to explain the image. Clumps of touching objects would survive the scale.
     """
     strengths = [kind.rms for kind in kinds]
     return bool(
         kinds[-1].ceiling < _SMALL * n_pixels
-        and variation.shading > max(_SHADED * min(strengths), _CHANCE * variation.rest)
-        and variation.rest / np.sqrt(2) < np.hypot.reduce(strengths)
+        and variation.shading > max(_SHADED * min(strengths), _CHANCE * variation.residual)
+        and variation.residual / np.sqrt(2) < np.hypot.reduce(strengths)
     )
 
 
 def choose_gains(kinds: list[Kind], scales: NDArray[np.int64], variation: Variation) -> NDArray[np.int64]:
-    """For each scale, the gain of the difference between it and the next. The last has none."""
+    """For each scale, the gain of the difference between it and the next. The last scale's is 1."""
     gains = np.ones_like(scales)
     has_background = kinds[-1].area < scales[-1]
     for kind in kinds:
         below = np.searchsorted(scales, kind.area, side="right") - 1
-        ratio = variation.total / max(kind.rms, variation.total / _MOST)
+        ratio = variation.total / max(kind.rms, variation.total / _MAX_RATIO)
         debris = min(_DEBRIS, _FEW_DEBRIS * math.sqrt(kind.n_objects))
         is_rare = kind.is_apart and _RARE <= ratio <= debris
         if 0 <= below < len(scales) - 1 and (has_background or is_rare):
@@ -98,7 +100,7 @@ def choose_gains(kinds: list[Kind], scales: NDArray[np.int64], variation: Variat
 
 
 def holds_gains(dtype: DTypeLike | None) -> bool:
-    """Whether a table of this dtype has room for more than the grey levels."""
+    """Whether this dtype can hold stretched values, which leave the range of the grey levels."""
     return np.dtype(dtype).kind == "f" and np.dtype(dtype).itemsize >= 4
 
 

@@ -1,4 +1,4 @@
-"""Gaussian derivatives of one channel at several scales, and their statistics round each pixel."""
+"""Gaussian derivatives of one channel at several scales, and their local statistics."""
 
 from collections.abc import Iterator
 from itertools import combinations, groupby
@@ -19,8 +19,8 @@ from .feature_maps import (
     shifts_for,
 )
 
-# Added below a ratio of derivatives, in grains, so that it is zero on flat ground whatever the rounding.
-DOUBT = np.float32(1e-2)
+# This is added to denominators, in noise units, so that ratios of derivatives are zero in flat regions.
+EPSILON = np.float32(1e-2)
 
 
 class GaussianScales(NamedTuple):
@@ -32,7 +32,7 @@ class GaussianScales(NamedTuple):
 
     @property
     def margin(self) -> int:
-        """Two of the widest sigma, which hold 98 % of its weight on that side."""
+        """Twice the largest sigma, beyond which a Gaussian has 2 % of its weight on each side."""
         widest = max([*self.sigmas, *self.contexts])
         return aligned_margin(max(2 * widest, 4), widest)
 
@@ -94,7 +94,7 @@ def _is_pooled(sigma: float, context: float) -> bool:
 
 
 def _entries(ndim: int) -> list[tuple[int, int]]:
-    """The entries that settle a symmetric matrix whose trace is known."""
+    """The independent entries of a symmetric matrix whose trace is known."""
     return [*((axis, axis) for axis in range(ndim - 1)), *combinations(range(ndim), 2)]
 
 
@@ -104,7 +104,7 @@ def _as_map(planes: list[Floats], shifts: Integers, shape: tuple[int, ...]) -> F
 
 
 def _derivatives(smooth: Floats, sigmas: Doubles, pooled: bool) -> tuple[list[Floats], list[Floats]]:
-    """Central differences, with sigma as the unit of length; and if they are `pooled`, what is averaged."""
+    """Scale-normalised derivatives by central differences; and, if `pooled`, the maps to average locally."""
     ndim = smooth.ndim
     padded, unit = np.pad(smooth, 1, "edge"), sigmas.astype(np.float32)
 
@@ -116,27 +116,30 @@ def _derivatives(smooth: Floats, sigmas: Doubles, pooled: bool) -> tuple[list[Fl
 
     slopes = [(moved((a, 1)) - moved((a, -1))) * (unit[a] / 2) for a in range(ndim)]
     twice = smooth + smooth
-    bends = [(moved((a, 1)) + moved((a, -1)) - twice) * unit[a] ** 2 for a in range(ndim)]
+    second_derivatives = [(moved((a, 1)) + moved((a, -1)) - twice) * unit[a] ** 2 for a in range(ndim)]
     squares = [slope * slope for slope in slopes]
-    energy, curvature = sum(squares[1:], squares[0]), sum(bends[1:], bends[0]) / ndim
+    energy, curvature = (
+        sum(squares[1:], squares[0]),
+        sum(second_derivatives[1:], second_derivatives[0]) / ndim,
+    )
     if ndim == 1:
         return [np.sqrt(energy), curvature], [energy, np.abs(curvature)]
-    hessian = [bend - curvature for bend in bends[:-1]]
+    hessian = [second - curvature for second in second_derivatives[:-1]]
     for a, b in combinations(range(ndim), 2):
-        twist = (
+        mixed = (
             moved((a, 1), (b, 1)) + moved((a, -1), (b, -1)) - moved((a, 1), (b, -1)) - moved((a, -1), (b, 1))
         )
-        hessian.append(twist * (unit[a] * unit[b] / 4))
-    spread = _spread(hessian, ndim)
-    local = [np.sqrt(energy), curvature + spread, curvature - spread, *hessian]
+        hessian.append(mixed * (unit[a] * unit[b] / 4))
+    anisotropy = _anisotropy(hessian, ndim)
+    local = [np.sqrt(energy), curvature + anisotropy, curvature - anisotropy, *hessian]
     if not pooled:
         return local, []
     tensor = [squares[a] if a == b else slopes[a] * slopes[b] for a, b in _entries(ndim)]
-    return local, [energy, np.abs(curvature), spread, *tensor]
+    return local, [energy, np.abs(curvature), anisotropy, *tensor]
 
 
-def _spread(entries: list[Floats], ndim: int) -> Floats:
-    """The root of half the sum of squares of a matrix with no trace: in 2-D, its larger eigenvalue."""
+def _anisotropy(entries: list[Floats], ndim: int) -> Floats:
+    """The Frobenius norm of a traceless symmetric matrix over sqrt(2). In 2-D it is the larger eigenvalue."""
     if ndim == 2:
         return np.sqrt(entries[0] ** 2 + entries[1] ** 2)
     diagonal, others = entries[: ndim - 1], entries[ndim - 1 :]
@@ -148,9 +151,13 @@ def _statistics(means: Floats) -> Iterator[Floats]:
     energy, laplacian, *others = np.moveaxis(means, -1, 0).copy()
     yield from (np.sqrt(energy), laplacian)
     if others:
-        spread, *tensor = others
+        anisotropy, *tensor = others
         direction = [
-            (entry - energy / ndim if a == b else entry) / (energy + DOUBT**2)
+            (entry - energy / ndim if a == b else entry) / (energy + EPSILON**2)
             for entry, (a, b) in zip(tensor, _entries(ndim), strict=True)
         ]
-        yield from (spread / (spread + laplacian + DOUBT), 2 * _spread(direction, ndim), *direction)
+        yield from (
+            anisotropy / (anisotropy + laplacian + EPSILON),
+            2 * _anisotropy(direction, ndim),
+            *direction,
+        )

@@ -12,7 +12,7 @@ from .._kernels.texture.mean_shift import mean_shift
 from ..morphology import HatScaleSpace, hat_scale_space
 from .spectrum_images import full_scale, grey_levels, smoothed
 
-# In natural logarithms of area: entries within a factor of 1.57 of each other attract.
+# The radius of the mean-shift kernel in log area, which is a factor of 1.57 in area.
 DEFAULT_BANDWIDTH = 0.45
 ATTRIBUTES = (
     "log_area",
@@ -78,7 +78,7 @@ class HatClusters:
 
 
 def _standardise(levels: NDArray[np.generic], image: Image) -> NDArray[np.float64]:
-    """Some of the levels of an image that is not constant, in deviations from its mean."""
+    """The z-scores of `levels` among the pixels of an image, which must not be constant."""
     values = image.data.ravel() if image.valid is None else image.data[image.valid]
     own, chosen = np.split(shares_of_range(np.concatenate([values, levels]))[0], [len(values)])
     return (chosen - own.mean()) / own.std()

@@ -1,4 +1,7 @@
-"""The hats that each pixel of one channel lies in, and those around it. Levels are in grains."""
+"""Attribute profiles of one plane: the components that hold each pixel, and those around it.
+
+Levels are in noise units. A *slice* is a node's component, between its parent's level and its own.
+"""
 
 import math
 from typing import NamedTuple
@@ -25,13 +28,13 @@ from .feature_maps import (
 
 # Trees are built on levels rounded to this step. Finer ones give three times the nodes, and the same labels.
 LEVEL_STEP = 1 / 8
-# The weight at zero with which means start, so that they vanish with the hats that they describe.
-DOUBT = 1e-2
+# Means are sum(w * x) / (sum(w) + PRIOR_WEIGHT), so that they go to zero with the slices' thickness w.
+PRIOR_WEIGHT = 1e-2
 # The sigmas of the near, middle and far surroundings, as multiples of the context.
-REACHES = (0.4, 1.0, 2.5)
+CONTEXT_FACTORS = (0.4, 1.0, 2.5)
 SHAPES = ("roundness", "sharpness", "peak", "compactness")
 OBJECT = ("roundness", "sharpness", "size", "depth")
-DROPPED = ("density", "roundness", "sharpness")
+AT_CENTROIDS = ("density", "roundness", "sharpness")
 
 
 class ProfileScales(NamedTuple):
@@ -50,8 +53,8 @@ class ProfileScales(NamedTuple):
 
     @property
     def margin(self) -> int:
-        """Half the side of the largest area, and most of the widest blur."""
-        far = REACHES[-1] * self.context
+        """Half the side of the largest area or twice the widest sigma, plus the radius of the smoothing."""
+        far = CONTEXT_FACTORS[-1] * self.context
         side = self.areas[-1] ** (1 / len(self.sides))
         return aligned_margin(max(side / 2, 2 * far) + TRUNCATE * self.smoothing, far)
 
@@ -61,16 +64,16 @@ def profile_names(areas: Doubles, context: float) -> list[str]:
     each = [f"{area:g}" for area in areas]
     small = each[: (len(each) + 1) // 2]
     ranges = [f"{each[at]}-{each[at + 1]}" for at in range(len(each) % 2, len(each), 2)]
-    near, middle, far = (f"sigma{reach * context:g}" for reach in REACHES)
+    near, middle, far = (f"sigma{factor * context:g}" for factor in CONTEXT_FACTORS)
     through = [f"through_height_{area}" for area in each]
     through += [f"through_{name}_{pair}" for pair in ranges for name in SHAPES]
     through += [f"object_{name}_{pair}" for pair in ranges for name in OBJECT]
-    dropped = [f"{name}_{area}" for name in DROPPED for area in small]
+    at_centroids = [f"{name}_{area}" for name in AT_CENTROIDS for area in small]
     groups = [
         through,
         [f"around_height_{area}_{near}" for area in small],
         [f"around_height_{area}_{middle}" for area in each],
-        [f"around_{name}_{far}" for name in dropped],
+        [f"around_{name}_{far}" for name in at_centroids],
     ]
     return [f"{polarity}_{name}" for group in groups for polarity in POLARITIES for name in group]
 
@@ -78,7 +81,7 @@ def profile_names(areas: Doubles, context: float) -> list[str]:
 def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: ProfileScales) -> list[FeatureMap]:
     """The maps of one channel, whose masked pixels have been filled."""
     shape, n_areas, n_small = plane.shape, len(scales.areas), scales.n_small
-    near, middle, far = (reach * scales.context / scales.sides for reach in REACHES)
+    near, middle, far = (factor * scales.context / scales.sides for factor in CONTEXT_FACTORS)
     fine, coarse = shifts_for(near), shifts_for(middle)
     image = Image(_levels(gaussian_blur(plane, scales.smoothing / scales.sides)), valid)
     cell = cell_indices(np.indices(shape, np.int32, sparse=True), shape, fine)
@@ -87,31 +90,33 @@ def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: Profile
     cover = np.zeros((*grid_shape(shape, fine), 2 * n_areas + 1), np.float32)
     cover_rows = cover.reshape(-1, cover.shape[-1])
     cover_rows[:, -1] = np.bincount(cell if valid is None else cell[valid.ravel()], minlength=len(cover_rows))
-    dropped = np.zeros((2, math.prod(grid_shape(shape, coarse)), len(DROPPED) * n_small), np.float32)
+    at_centroids = np.zeros(
+        (2, math.prod(grid_shape(shape, coarse)), len(AT_CENTROIDS) * n_small), np.float32
+    )
     through: list[FeatureMap] = []
     for side, polarity in enumerate(POLARITIES):
         tree = component_tree(image, polarity, scales.connectivity, spacing=scales.sides)
         n_pixels = (tree.area / scales.sides.prod()).astype(np.float32)
         thickness, place, shapes = _thickness(tree), _places(n_pixels, scales.areas), _shapes(tree)
-        table = trace_paths(tree.parent, thickness, place, shapes, n_areas, DOUBT)
+        table = trace_paths(tree.parent, thickness, place, shapes, n_areas, PRIOR_WEIGHT)
         through.append(NodeMap(table, tree.node_map))
         sum_rows(cell, tree.node_map.reshape(-1), table, cover_rows[:, side * n_areas :][:, :n_areas])
-        # An odd offset, so that the centroids of symmetric shapes do not fall either way by rounding.
+        # Symmetric shapes have whole or half centroids. The offset keeps those away from a rounding boundary.
         centres = (tree.centroid.T / scales.sides[:, np.newaxis] + 0.2501).astype(np.int32)
         mass = thickness * np.sqrt(n_pixels)
-        drop_slices(cell_indices(list(centres), shape, coarse), mass, place, shapes, dropped[side])
+        drop_slices(cell_indices(list(centres), shape, coarse), mass, place, shapes, at_centroids[side])
 
     small = [*range(n_small), *range(n_areas, n_areas + n_small), -1]
     near_cover = CellMap(cover.take(small, axis=-1), fine, shape).blurred(near)
     middle_cover = CellMap(cover, fine, shape).blurred(middle)
     counts = cell_means(cover[..., -1], coarse - fine)[..., np.newaxis] * 2 ** int((coarse - fine).sum())
-    sums = np.concatenate([*dropped.reshape(2, *counts.shape[:-1], -1), counts], axis=-1)
+    sums = np.concatenate([*at_centroids.reshape(2, *counts.shape[:-1], -1), counts], axis=-1)
     slices = CellMap(sums, coarse, shape).blurred(far)
     return [*through, _per_pixel(near_cover), _per_pixel(middle_cover), _slice_means(slices)]
 
 
 def _levels(plane: Floats) -> NDArray[np.unsignedinteger]:
-    """Whole numbers of steps, in the narrowest dtype, since that has the quickest tree."""
+    """Quantise to multiples of `LEVEL_STEP`, in the narrowest dtype, whose tree is the quickest to build."""
     levels = np.rint(plane / np.float32(LEVEL_STEP)).astype(np.int32)
     levels -= levels.min()
     return levels.astype(np.min_scalar_type(levels.max()))
@@ -125,7 +130,7 @@ def _thickness(tree: ComponentTree) -> Floats:
 
 
 def _places(n_pixels: Floats, areas: Doubles) -> Floats:
-    """Each area's fractional index among `areas`, by logarithms. The scale runs on for one more step."""
+    """Each area's fractional index among `areas`, linear in log area, and extrapolated by one step."""
     knots = np.log([*areas, areas[-1] ** 2 / areas[-2]])
     return np.interp(np.log(n_pixels), knots, np.arange(len(knots))).astype(np.float32)
 
@@ -146,8 +151,8 @@ def _per_pixel(sums: CellMap) -> CellMap:
 
 
 def _slice_means(sums: CellMap) -> CellMap:
-    """For each polarity and area: the mass for each pixel, and the mean roundness and sharpness."""
+    """For each polarity and area: the slices' mass per pixel, and the mean roundness and sharpness."""
     means = _per_pixel(sums)
-    cells = means.cells.reshape(-1, len(DROPPED), means.width // (2 * len(DROPPED)))
-    cells[:, 1:] /= cells[:, :1] + np.float32(DOUBT / 100)
+    cells = means.cells.reshape(-1, len(AT_CENTROIDS), means.width // (2 * len(AT_CENTROIDS)))
+    cells[:, 1:] /= cells[:, :1] + np.float32(PRIOR_WEIGHT / 100)
     return means

@@ -1,4 +1,4 @@
-"""The hat spectrum: a fixed number of texture features from the component trees of one grey image."""
+"""Texture features from a grey image's component trees: an area pattern spectrum, with mean attributes."""
 
 import math
 from dataclasses import dataclass
@@ -18,21 +18,21 @@ from .._kernels.texture.windows import ATTRIBUTES, pool_bins
 from .fourier_bands import band_names, fourier_bands
 from .spectrum_images import GreyLevels, grey_levels, smoothed
 
-# The size windows are Gaussians over log area with this deviation.
+# The size windows are Gaussians over log area with this sigma, in octaves.
 WINDOW_OCTAVES = 1.4
-# The least and the greatest window of each source of hats. Beyond the greatest, and beyond that for trends,
-# too few slices are left for a steady figure; the gradient is blurred, so its least slices are noise.
+# The smallest and largest window for each source image. Above those, and above LARGEST_FOR_TRENDS for trends,
+# slices are too few for a stable mean. The gradient is blurred, so its smallest slices are only noise.
 AREA_RANGES = {"image": (0, math.inf), "highpass": (0, 128), "gradient": (4, 128)}
 LARGEST_FOR_TRENDS = 32
 SOURCES = (*AREA_RANGES, "fourier")
-# What a source says about the whole image.
+# The global features that each source adds.
 SUMMARIES = {"highpass": ("fineness",), "gradient": ("steepness", "evenness")}
-# In a signal, every slice has the same shape.
+# These attributes are left out in 1-D, where every slice has the same shape.
 SHAPES = ("roundness", "elongation", "raggedness", "alignment")
-# The high-pass image's levels for each deviation, and its zero.
+# The high-pass image is quantised with this many levels per standard deviation, and with zero at this level.
 FINE_DEVIATION = 10
 FINE_ZERO = 128
-# The gradient's level at the slope's root mean square, and the level that its hats start from.
+# The gradient image is quantised with its rms at the first level. Its hats start from the second.
 SLOPE_UNIT = 40
 SLOPE_FLOOR = 34
 
@@ -109,7 +109,7 @@ def _windows(areas: tuple[int, ...]) -> NDArray[np.float64]:
 
 @lru_cache(maxsize=64)
 def _columns(spectrum: HatSpectrum, ndim: int) -> tuple[tuple[str, ...], NDArray[np.intp]]:
-    """The names of the features that have an area, and their places among all that the kernels give."""
+    """The names of the features that have an area, and their indices in the kernels' output."""
     directions = [f"lean_{axis}" for axis in range(ndim)]
     directions += [f"orientation_{a}_{b}" for a, b in combinations_with_replacement(range(ndim), 2)]
 
@@ -118,7 +118,7 @@ def _columns(spectrum: HatSpectrum, ndim: int) -> tuple[tuple[str, ...], NDArray
         if polarity not in spectrum.polarities or not least <= area <= greatest:
             return False
         if attribute in directions:
-            # The orientation tensor's diagonal sums to zero, so its last entry says nothing new.
+            # The orientation tensor's diagonal sums to zero, so its last entry is redundant.
             return spectrum.oriented and attribute != directions[-1]
         if attribute.endswith("_trend") and area > LARGEST_FOR_TRENDS:
             return False

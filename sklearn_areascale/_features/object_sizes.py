@@ -1,8 +1,8 @@
-"""The granulometry of a component tree, in all and object by object.
+"""The granulometry (area pattern spectrum) of a component tree, and the objects that make it up.
 
-A *branch* is a path towards the root that goes on, where components meet, through the largest. Each has a
-granulometry of its own, and an object is a peak of that: an *edge*, where the level drops far while the area
-hardly grows. Blur widens the peak, but leaves its middle where it was.
+The tree is split into *branches*: at each fork, the largest child continues its parent's branch. Along a
+branch, an object's edge shows as a large drop in level with little growth in area, which is a peak of that
+branch's own granulometry. Blur widens the peak, but does not move its centre.
 """
 
 import math
@@ -18,35 +18,36 @@ from .._core.arrays import Doubles
 from .._core.heights import float_heights, height_dtype
 from ..morphology import ComponentTree
 
-# Bins of area in an octave. An edge spans 5, is the greatest of 9, and has all of its object within 13.
+# Log area has 4 bins per octave. An edge's contrast is summed over 5 bins, and must be the maximum within 9.
+# Its object's height is summed over 13.
 _PER_OCTAVE, _EDGE_BINS, _PEAK_BINS, _OBJECT_BINS = 4, 5, 9, 13
-# An edge must be this many times as high as the branches of noise, or this share of the highest branch.
+# An edge's contrast must reach min(_ABOVE_NOISE * median branch height, _OF_HIGHEST * greatest height).
 _ABOVE_NOISE, _OF_HIGHEST = 5, 0.6
-# Millions of pixels of noise have a few such edges, but none of this many times that height.
+# A large image of pure noise passes that threshold a few times, so one edge must pass it by this factor.
 _BEYOND_CHANCE = 1.3
-# With fewer branches than this, an image has no noise.
-_MANY = 10
+# An image with fewer branches than this is taken to be free of noise.
+_MIN_BRANCHES = 10
 
 
 class Objects(NamedTuple):
     """One value for each object."""
 
-    # The mean and the deviation of log area across its edge.
+    # The mean and the standard deviation of log area across its edge.
     size: Doubles
     blur: Doubles
-    # The drop in level across its edge, and from its top to its foot.
+    # The drop in level across its edge, and over the whole object.
     contrast: NDArray[np.floating[Any]]
     height: NDArray[np.floating[Any]]
     is_dark: NDArray[np.bool_]
 
     @classmethod
     def join(cls, parts: Iterable["Objects"]) -> "Objects":
-        """Those of all the parts."""
+        """Concatenate the parts."""
         none = cls(*np.empty((4, 0)), np.empty(0, bool))  # type: ignore[call-arg]
         return cls(*map(np.concatenate, zip(none, *parts, strict=True)))
 
     def where(self, keep: NDArray[Any] | slice) -> "Objects":
-        """Those that a mask, indices or a slice pick."""
+        """Select objects by a mask, indices or a slice."""
         return Objects(*(np.asarray(column[keep]) for column in self))
 
 
@@ -71,7 +72,9 @@ class Branches:
         self.branch = tree.propagate(np.where(is_last, np.cumsum(is_last) - 1, len(tree)), "min")
         self.heights = np.bincount(self.branch, self.drop)
         side_heights = self.heights[~is_root[is_last]]
-        self.typical_height = self.unit * (np.median(side_heights) if side_heights.size >= _MANY else 0)
+        self.typical_height = self.unit * (
+            np.median(side_heights) if side_heights.size >= _MIN_BRANCHES else 0
+        )
 
     def curve(self, length: int, n_pixels: int) -> tuple[NDArray[np.intp], NDArray[np.floating[Any]]]:
         """The areas below `length` at which the granulometry is not zero, and its values there."""
@@ -81,7 +84,7 @@ class Branches:
         return areas, self.unit * (lost[areas] / n_pixels)
 
     def objects(self, least_contrast: Any) -> Objects:
-        """The edges of at least this contrast, which is in grey levels."""
+        """The objects whose edges have at least this contrast, in grey levels."""
         with np.errstate(over="ignore"):
             least = float(least_contrast / self.unit)
         is_high = (self.heights >= least) & (self.heights > 0)
@@ -96,7 +99,7 @@ class Branches:
         return Objects.join(parts)
 
     def _edges(self, nodes: NDArray[np.intp], row: NDArray[np.intp], least: float) -> Objects:
-        """Lay out one curve in each `row`, and measure its peaks."""
+        """Bin each branch's drops by log area, one branch to a `row`, and measure the peaks."""
         size, drop = np.log(self.area[nodes]), self.drop[nodes]
         column = (size * (_PER_OCTAVE / math.log(2)) + 0.5).astype(np.intp)
         shape = row.max() + 1, column.max() + 1
@@ -106,7 +109,7 @@ class Branches:
             return correlate1d(curves, np.ones(n_bins), mode="constant")
 
         contrast = sums(drop, _EDGE_BINS)
-        # Smoothing puts the peak in the middle of a sharp edge, and the slight tilt settles ties.
+        # Smoothing puts the peak in the middle of a sharp edge, and the slight ramp breaks ties.
         score = correlate1d(contrast, [1, 2, 3, 2, 1], mode="constant") * (1 + 1e-9 * np.arange(shape[1]))
         is_peak = (score == maximum_filter1d(score, _PEAK_BINS)) & (contrast >= least) & (contrast > 0)
         contrast = contrast[is_peak]
@@ -122,7 +125,7 @@ class Branches:
 
 def clear_objects(bright: Branches, dark: Branches) -> Objects:
     """The objects of one image that stand out from its noise."""
-    # Noise has as many pits as bumps, so objects can fill only one of the trees with high branches.
+    # Noise affects both trees alike, while objects raise the branches of only one, so take the lower median.
     noise = min(bright.typical_height, dark.typical_height)
     highest = max(side.unit * side.heights.max() for side in (bright, dark))
     least = _ABOVE_NOISE * min(noise, highest * (_OF_HIGHEST / _ABOVE_NOISE))

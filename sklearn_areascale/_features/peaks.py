@@ -1,7 +1,7 @@
-"""From single objects to their kinds: the peaks of the granulometry, and the scales that separate them.
+"""Group objects by area into *kinds*, the peaks of the granulometry, and find the scales that separate them.
 
-A *size* is the natural logarithm of an area, since a soft edge spreads an object over a share of its area. An
-object's *mass* is its area times its contrast: what it adds to the granulometry.
+A *size* is the natural logarithm of an area, since the spread that blur causes grows with the area. An
+object's *mass* is area * contrast, its contribution to the granulometry. Its *energy* is area * height**2.
 """
 
 import math
@@ -15,21 +15,22 @@ from .._core.arrays import Doubles
 from .._core.size_partition import find_size_classes
 from .object_sizes import Objects
 
-# What is at least this blurred and this large may be shading, and does not set the usual contrast.
+# An object that is more blurred and larger than this may be shading, so it does not set the usual contrast.
 _SHADING_BLUR, _SHADING_SIZE = 0.2, math.log(1000)
-# Beside the usual contrast, less than the first is texture, and more than the second a fault of the sensor.
+# Objects below _FAINT times the usual contrast are texture, and those above _HOT times it are sensor faults.
 _FAINT, _HOT = 0.4, 2
-# With under these shares of the mass, the other polarity is stains and highlights; and has no kinds.
+# The polarity with less mass is ignored if its share is below _STAINS. Up to _MINORITY it may lower
+# the smallest scale, and from there on its objects also form kinds.
 _STAINS, _MINORITY = 0.15, 0.3
-# The smallest objects are strays if they have under this share of the mass, and are no more than this many.
+# Up to _N_STRAYS of the smallest objects are outliers, if together they have under this share of the mass.
 _STRAY_MASS, _N_STRAYS = 0.03, 4
-# Small objects are relief if they have under these shares of the largest kind's height and energy.
-_RELIEF_HEIGHT, _RELIEF_ENERGY = 0.7, 0.01
+# Small objects are texture if they have less than these shares of the largest kind's height and energy.
+_TEXTURE_HEIGHT, _TEXTURE_ENERGY = 0.7, 0.01
 # From this many objects on, even a continuous spread of sizes is divided.
-_MANY = 20
-# Kinds that differ this much in size are apart, even with objects between them.
+_MIN_TO_SPLIT = 20
+# Kinds that differ this much in size count as distinct, even with objects between them.
 _APART = math.log(5)
-# The outermost scales lie this far beyond the objects' sizes, to clear their soft edges.
+# The outermost scales lie this far beyond the objects' sizes, to allow for blurred thresholds.
 _MARGIN = 0.7
 
 
@@ -41,7 +42,7 @@ class Kind(NamedTuple):
     scale: float
     ceiling: float
     n_objects: float
-    # Whether the next kind is plainly another, and not the coarser part of one texture.
+    # Whether the next larger kind is clearly distinct, rather than the coarser part of the same texture.
     is_apart: bool
     # The root mean square, over all pixels, of an image that holds these objects alone.
     rms: Any
@@ -50,7 +51,7 @@ class Kind(NamedTuple):
 def find_kinds(objects: Objects, n_kinds: int, n_pixels: int, n_channels: int) -> list[Kind]:
     """Up to `n_kinds` kinds, from small to large, among the objects of images with `n_pixels` in all.
 
-    Both are counted once in each channel.
+    An object or a pixel counts once for each channel that it appears in.
     """
     if not objects.size.size:
         return []
@@ -59,7 +60,7 @@ def find_kinds(objects: Objects, n_kinds: int, n_pixels: int, n_channels: int) -
     is_main = objects.is_dark == (2 * mass[objects.is_dark].sum() > mass.sum())
     other_share = mass[~is_main].sum() / mass.sum()
     groups = _groups_without_strays(objects.where(is_main | (other_share >= _MINORITY)), n_kinds, n_channels)
-    while len(groups) > 1 and _is_relief(groups[0], groups[-1]):
+    while len(groups) > 1 and _is_texture(groups[0], groups[-1]):
         groups = _groups_without_strays(Objects.join(groups[1:]), n_kinds, n_channels)
     smallest = min(
         _quantile(some.size, _mass(some), _STRAY_MASS)
@@ -68,11 +69,11 @@ def find_kinds(objects: Objects, n_kinds: int, n_pixels: int, n_channels: int) -
     cuts = [smallest - _MARGIN, *(_valley(*pair) for pair in pairwise(groups)), groups[-1].size[-1] + _MARGIN]
     return [
         Kind(
-            math.exp(_middle(group)),
+            math.exp(_median_size(group)),
             math.exp(low),
             math.exp(high),
             len(group.size) / n_channels,
-            _leave_a_gap(group, following) or _middle(following) - _middle(group) >= _APART,
+            _leave_a_gap(group, following) or _median_size(following) - _median_size(group) >= _APART,
             contrast * math.sqrt(_energy(group) / n_pixels),
         )
         for group, following, (low, high) in zip(
@@ -89,14 +90,14 @@ def _energy(objects: Objects) -> float:
     return np.sum(np.exp(objects.size) * objects.height**2)
 
 
-def _is_relief(small: Objects, large: Objects) -> bool:
+def _is_texture(small: Objects, large: Objects) -> bool:
     """Whether the small objects are only marks on the large ones, or between them."""
-    is_faint = np.median(small.height) < _RELIEF_HEIGHT * np.median(large.height)
-    return bool(is_faint and _energy(small) < _RELIEF_ENERGY * _energy(large))
+    is_faint = np.median(small.height) < _TEXTURE_HEIGHT * np.median(large.height)
+    return bool(is_faint and _energy(small) < _TEXTURE_ENERGY * _energy(large))
 
 
-def _middle(group: Objects) -> float:
-    """The median size, by length of outline. By mass, a few large objects would set it."""
+def _median_size(group: Objects) -> float:
+    """The median size, weighted by perimeter and contrast. Weighted by mass, large objects would dominate."""
     return _quantile(group.size, np.exp(group.size / 2) * group.contrast, 0.5)
 
 
@@ -106,12 +107,12 @@ def _quantile(values: NDArray[Any], weights: NDArray[Any], share: float) -> Any:
 
 
 def _of_usual_contrast(objects: Objects) -> tuple[Objects, Any]:
-    """Drop faint objects and a few hot ones. Give the rest in units of the usual contrast, and that unit."""
+    """Drop objects of outlying contrast. Return the rest in units of the usual contrast, and that unit."""
     may_be_shading = (objects.blur > _SHADING_BLUR) & (objects.size > _SHADING_SIZE)
     crisp = objects if may_be_shading.all() else objects.where(~may_be_shading)
     usual = _quantile(crisp.contrast, np.exp(crisp.size), 0.9)
     is_hot, is_kept = objects.contrast / _HOT > usual, objects.contrast >= _FAINT * usual
-    # If most objects are hot, they are a kind: spots in cells, say.
+    # If most objects are that strong, they are real ones, such as spots in cells.
     if 2 * np.count_nonzero(is_hot) <= np.count_nonzero(is_kept):
         is_kept &= ~is_hot
     objects = objects.where(is_kept)
@@ -121,7 +122,7 @@ def _of_usual_contrast(objects: Objects) -> tuple[Objects, Any]:
 
 
 def _groups_without_strays(objects: Objects, most: int, n_channels: int) -> list[Objects]:
-    """A few specks of dust must not take the place of a kind, but may have one that is left over."""
+    """Group the objects without the few smallest, which may be dust, unless those add another group."""
     mass = _mass(objects)
     n_strays = min(int(np.searchsorted(mass.cumsum(), _STRAY_MASS * mass.sum())), _N_STRAYS)
     return max(
@@ -132,13 +133,13 @@ def _groups_without_strays(objects: Objects, most: int, n_channels: int) -> list
 def _groups(objects: Objects, most: int, n_channels: int) -> list[Objects]:
     """The sorted objects in as many groups as differ in size, up to `most`."""
     for n_groups in range(most, 1, -1):
-        edges, are_distinct = find_size_classes(np.exp(objects.size), n_groups)
-        ends = [0, *np.searchsorted(objects.size, np.log(edges)), len(objects.size)]
+        thresholds, are_distinct = find_size_classes(np.exp(objects.size), n_groups)
+        ends = [0, *np.searchsorted(objects.size, np.log(thresholds)), len(objects.size)]
         groups = [objects.where(slice(*pair)) for pair in pairwise(ends)]
-        # Among a handful of objects, a cut without a gap would be chance.
+        # Among a handful of objects, a split without a gap is not significant.
         if (
             are_distinct
-            or len(objects.size) >= _MANY * n_channels
+            or len(objects.size) >= _MIN_TO_SPLIT * n_channels
             or all(starmap(_leave_a_gap, pairwise(groups)))
         ):
             return groups
@@ -151,7 +152,7 @@ def _leave_a_gap(small: Objects, large: Objects) -> bool:
 
 def _valley(small: Objects, large: Objects) -> float:
     """Where the smoothed granulometry is least, in the middle half of the way from one group to the next."""
-    low, high, both = _middle(small), _middle(large), Objects.join([small, large])
+    low, high, both = _median_size(small), _median_size(large), Objects.join([small, large])
     width, mass = (high - low) / 6, _mass(both)
     sizes = low + (high - low) * np.linspace(0.25, 0.75, 31)
     return min(sizes, key=lambda size: np.sum(mass * np.exp(-(((both.size - size) / width) ** 2) / 2)))
@@ -165,7 +166,7 @@ def whole_scales(kinds: list[Kind], n_scales: int, least: int, most: int) -> NDA
         low, high = max(pairwise(sorted(marks)), key=lambda gap: gap[1] / gap[0])
         scales.append(math.sqrt(low * high))
         marks.append(scales[-1])
-    # Taking away each one's rank turns "distinct" into "never falling".
+    # Integers increase strictly if and only if they are non-decreasing after their ranks are subtracted.
     rank = np.arange(len(scales))
     rising = np.maximum.accumulate(np.rint(sorted(scales)).astype(np.int64) - rank)
     return np.maximum(np.minimum(rising, most - rank[-1]), least) + rank

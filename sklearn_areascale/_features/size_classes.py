@@ -15,6 +15,6 @@ def is_cut(labels: NDArray[np.int32], valid: NDArray[np.bool_] | None) -> NDArra
 def telling_areas(areas: Doubles, cut: NDArray[np.bool_]) -> Doubles:
     """The areas without those of small cut objects, which may be pieces of any size.
 
-    A large piece still shows that there are large objects, which are the likeliest to be cut.
+    Large cut objects are kept: they prove that large objects exist, and those are the most often cut.
     """
     return areas if cut.all() else areas[~cut | (areas > np.median(areas[~cut]))]

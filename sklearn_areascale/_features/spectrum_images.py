@@ -1,4 +1,4 @@
-"""From a grey image of any dtype and unit to the 256 levels that texture features are measured on."""
+"""Quantise a grey image of any dtype and unit to the 256 levels that texture features are measured on."""
 
 import math
 from typing import Any, NamedTuple
@@ -19,12 +19,12 @@ BLACK = -12.0
 
 
 class GreyLevels(NamedTuple):
-    """The unmasked pixels spread over 256 levels, and what that spreading hides."""
+    """An image stretched to 256 levels, with the brightness and scale that the stretch removed."""
 
-    # Cut to the box round the unmasked pixels. Masked ones are zero.
+    # It is cropped to the bounding box of the unmasked pixels. Masked ones are zero.
     image: Image
     mean: float
-    # Zero for a constant image.
+    # The standard deviation of the levels, which is zero for a constant image.
     deviation: float
     # The logarithms of the image's root mean square and of one level, with white at 1.
     brightness: float
@@ -32,11 +32,11 @@ class GreyLevels(NamedTuple):
 
     @property
     def contrast(self) -> float:
-        """The image's deviation over its root mean square."""
+        """The image's standard deviation over its root mean square."""
         return self.deviation * math.exp(self.log_step - self.brightness)
 
     def standardised(self) -> NDArray[np.float32]:
-        """The levels in deviations from their mean; zero where masked."""
+        """The z-scores of the levels, with zero where they are masked."""
         values = np.subtract(self.image.data, self.mean, dtype=np.float32)
         values *= 1 / (self.deviation or 1)
         return values if self.image.valid is None else values * self.image.valid
@@ -68,7 +68,7 @@ def grey_levels(image: Image) -> GreyLevels:
         return GreyLevels(Image(np.zeros(data.shape, np.uint8), valid), 0, 0, brightness, brightness)
 
     levels, mean, deviation, bulk = quantise(values, low, high)
-    # A few wild pixels must not squeeze the texture into a few levels.
+    # A few outliers must not squeeze the texture into a few levels.
     if bulk < 255 // OUTLIER_DISTANCE:
         ranks = [len(values) // 100, len(values) - 1 - len(values) // 100]
         first, last = np.partition(values, ranks)[ranks].tolist()
@@ -87,7 +87,7 @@ def grey_levels(image: Image) -> GreyLevels:
 
 
 def smoothed(grey: GreyLevels, sigma: float) -> GreyLevels:
-    """Blur by a Gaussian over the unmasked pixels alone, and spread the result over the levels again."""
+    """Blur by a Gaussian over the unmasked pixels alone, and stretch the result to 256 levels again."""
     if not sigma or not grey.deviation:
         return grey
     data, valid = grey.image.data, grey.image.valid

@@ -1,4 +1,4 @@
-"""All that GranulometrySampler reads from one channel of one image, in one visit."""
+"""All that GranulometrySampler reads from one channel of one image, in one pass."""
 
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from .object_sizes import Branches, Objects, clear_objects
 
 
 class Survey(NamedTuple):
-    """The granulometry is mostly zeros, and those of all the images are held at once, so it is sparse."""
+    """One channel's measurements. The granulometry is stored sparsely, as `changes` at `areas`."""
 
     areas: NDArray[np.intp]
     changes: NDArray[np.floating[Any]]
@@ -30,7 +30,7 @@ class Surveyor(NamedTuple):
 
     def has_specks(self, image: Image) -> bool:
         """Whether any single pixel is brighter or darker than all of its neighbours."""
-        # The first rows nearly always settle it. The cut can change only the two beside it.
+        # The first 32 rows nearly always have a speck. Cropping can affect the last two, so they are ignored.
         top = Image(image.data[:32], None if image.valid is None else image.valid[:32])
         return any(
             (self._without_specks(part, 2).data != part.data)[rows].any(
@@ -40,7 +40,7 @@ class Surveyor(NamedTuple):
         )
 
     def survey(self, image: Image, min_area: int, max_area: int) -> Survey:
-        """Measure what has from `min_area` to just under `max_area` pixels."""
+        """Measure the components with ``min_area <= area < max_area``, in pixels."""
         check_finite(image, "the granulometry")
         image, n_pixels = self._without_specks(image, min_area), image.n_pixels
         sides = [

@@ -15,19 +15,19 @@ from .hat_clusters import DEFAULT_BANDWIDTH, HatClusters
 from .hat_spectrum import SOURCES, HatSpectrum
 from .spectrum_images import grey_levels
 
-# The ends of the names of the features that a gain or an offset changes.
+# The suffixes of the features that change if the intensities are scaled or shifted.
 EXPOSURE = ("brightness", "contrast", "log_mean_height", "tint")
-# Cameras and JPEG keep less detail in colour than in grey, so a channel's residue is blurred by this much.
-# Its least and greatest windows follow.
-RESIDUE_SMOOTHING = 1.0
-RESIDUE_AREAS = (4, 32)
-# A mixture of standardised channels that stays below this is constant.
+# A channel's residual is its difference from the channels' mean. Cameras and JPEG keep less detail in colour
+# than in grey, so the residual is blurred by this sigma, and is measured only in this range of areas.
+RESIDUAL_SMOOTHING = 1.0
+RESIDUAL_AREAS = (4, 32)
+# A mixture of standardised channels that stays below this is only rounding error, and counts as constant.
 ROUNDING = 1e-4
 
 
 @dataclass(frozen=True)
 class TextureRow:
-    """The features of each channel in turn; or, if `mixed`, those of their mean and of what each adds."""
+    """The features of each channel in turn; or, if `mixed`, those of their mean and their residuals."""
 
     pooling: HatSpectrum | HatClusters
     with_exposure: bool
@@ -49,17 +49,19 @@ class TextureRow:
         names, shared = self.pooling.names(ndim), []
         if self.mixed and n_channels > 1:
             shared = [f"grey_{name}" for name in names]
-            names = [*self._residue_pooling().names(ndim), "agreement", "tint", "contrast_tint"]
+            names = [*self._residual_pooling().names(ndim), "agreement", "tint", "contrast_tint"]
         if not has_channel_axis:
             return names
         return shared + [f"channel{channel}_{name}" for channel in range(n_channels) for name in names]
 
-    def _residue_pooling(self) -> HatSpectrum:
+    def _residual_pooling(self) -> HatSpectrum:
         assert isinstance(self.pooling, HatSpectrum)
         return replace(
             self.pooling,
-            smoothing=math.hypot(self.pooling.smoothing, RESIDUE_SMOOTHING),
-            areas=tuple(area for area in self.pooling.areas if RESIDUE_AREAS[0] <= area <= RESIDUE_AREAS[1]),
+            smoothing=math.hypot(self.pooling.smoothing, RESIDUAL_SMOOTHING),
+            areas=tuple(
+                area for area in self.pooling.areas if RESIDUAL_AREAS[0] <= area <= RESIDUAL_AREAS[1]
+            ),
             sources=("image",),
         )
 
@@ -79,11 +81,11 @@ class TextureRow:
             features[at : at + 2] = exposure
             return features
 
-        parts, pooling = [describe(self.pooling, mean, exposures.mean(axis=0))], self._residue_pooling()
+        parts, pooling = [describe(self.pooling, mean, exposures.mean(axis=0))], self._residual_pooling()
         for grey, exposure, tint in zip(greys, exposures, tints, strict=True):
-            residue = grey.standardised() - mean
-            size = math.sqrt(np.square(residue).sum(dtype=float) / max(grey.image.n_pixels, 1))
-            parts += [describe(pooling, residue, exposure), np.array([-math.log(size + 0.01), *tint])]
+            residual = grey.standardised() - mean
+            size = math.sqrt(np.square(residual).sum(dtype=float) / max(grey.image.n_pixels, 1))
+            parts += [describe(pooling, residual, exposure), np.array([-math.log(size + 0.01), *tint])]
         return parts
 
 

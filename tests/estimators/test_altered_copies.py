@@ -59,5 +59,5 @@ def test_slabs_leave_no_seams_and_large_images_are_cut(monkeypatch):
     monkeypatch.setattr(altered_copies, "SLAB", 500)
     for copy, whole in zip(copies(image, "turn"), expected, strict=True):
         np.testing.assert_allclose(copy * 1.0, whole, atol=1)
-    monkeypatch.setattr(altered_copies, "MOST_PIXELS", 1000)
+    monkeypatch.setattr(altered_copies, "MAX_PIXELS", 1000)
     assert max(copy.size for copy in copies(image, "turn")) <= 1000

@@ -8,7 +8,7 @@ import pytest
 from scipy import ndimage
 
 from sklearn_areascale import HatProfiles
-from sklearn_areascale._features.hat_profiles import DOUBT
+from sklearn_areascale._features.hat_profiles import PRIOR_WEIGHT
 
 
 def slices(image, valid, sides, connectivity):
@@ -63,7 +63,7 @@ def path_columns(path, areas):
         weights = np.array([share(each, at, areas) + share(each, at + 1, areas) for each in path])
         for name in ("roundness", "sharpness", "peak", "compactness"):
             columns[f"through_{name}_{pair}"] = (
-                weights @ [each[name] for each in path] / (DOUBT + weights.sum())
+                weights @ [each[name] for each in path] / (PRIOR_WEIGHT + weights.sum())
             )
         within = [k for k, each in enumerate(path) if round(place(each["area"], areas)) in (at, at + 1)]
         found = dict.fromkeys(("roundness", "sharpness", "size", "depth"), 0)
@@ -80,7 +80,7 @@ def path_columns(path, areas):
 
 
 def in_grey_levels(image, **params):
-    """The named columns as maps, with a grain of one grey level."""
+    """The named columns as maps, with a noise estimate of one grey level."""
     profiles = HatProfiles(smoothing=0, **params).fit([np.indices((4,) * image.ndim).sum(axis=0)])
     rows, valid = profiles.transform([image]), ~np.ma.getmaskarray(image)
     maps = np.zeros((rows.shape[1], *image.shape))
@@ -139,7 +139,7 @@ def test_columns_around_a_pixel_equal_their_definition(masked):
                 mass = share(each, at, areas) * each["area"] ** 0.5
                 sums[:, *centre] += mass * np.array([1, each["roundness"], each["sharpness"]])
             density, *shapes = (mean(each, 2.5) for each in sums)
-            values = [density, *(each / (density + DOUBT / 100) for each in shapes)]
+            values = [density, *(each / (density + PRIOR_WEIGHT / 100) for each in shapes)]
             for name, value in zip(("density", "roundness", "sharpness"), values, strict=True):
                 expected[f"{polarity}_around_{name}_{area}_sigma2.5"] = value
     assert set(expected) == {name for name in maps if "around" in name}
