@@ -11,10 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
 from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
+from tqdm.auto import tqdm
 
 from ._clustering.distinct_rows import drop_weightless, merge_repeats
 from ._clustering.fuzzy_starts import first_centres
-from ._clustering.fuzzy_table import CHUNK, Doubles, FuzzyTable, unit_scale
+from ._clustering.fuzzy_table import CHUNK, FuzzyTable, unit_scale
+from ._core.arrays import Doubles
 from ._core.checks import check_choice, check_non_negative
 from ._core.image import as_array, holds_lazy
 from ._core.threads import count_threads, thread_map
@@ -43,7 +45,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         How a start picks its centres among the samples, or the centres to start from.
     n_init : "auto" or int, default="auto"
         The number of starts. Each runs on a weighted sample of about 4,000 rows, and the one of least
-        objective is finished on all rows. "auto" makes 10, and passes over those that halve one large class
+        objective is finished on all rows. "auto" makes 10, and skips those that split one large class
         if another finds clearly separate clusters. Given centres are one start.
     max_iter : int, default=300
         The most iterations in one run.
@@ -54,6 +56,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
     n_jobs : int, default=None
         The number of threads. None is 1 outside a :func:`joblib.parallel_config`, and -1 is all cores. The
         result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar that counts the iterations on all rows.
 
     Attributes
     ----------
@@ -69,6 +73,12 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         The number of features seen at `fit`.
     feature_names_in_ : ndarray of shape (n_features,)
         Their names, if X had names that are all strings.
+
+    References
+    ----------
+    - J. C. Bezdek, "Pattern Recognition with Fuzzy Objective Function Algorithms", Plenum Press, 1981.
+    - D. Arthur and S. Vassilvitskii, "k-means++: the advantages of careful seeding", ACM-SIAM Symposium on
+      Discrete Algorithms, 2007.
 
     Examples
     --------
@@ -92,6 +102,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         tol: float = 1e-4,
         random_state: int | np.random.RandomState | None = None,
         n_jobs: int | None = None,
+        *,
+        verbose: bool = False,
     ) -> None:
         self.n_clusters = n_clusters
         self.m = m
@@ -102,6 +114,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         self.tol = tol
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centres.
@@ -134,7 +147,8 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
             (distinct, weights), factor = drop_weightless(distinct, weights)
         with self._table(distinct, weights, unit_scale(distinct)) as table:
             start = first_centres(table, self.n_clusters, self.init, self.n_init, self.max_iter, random_state)
-            centres, self.n_iter_ = table.converge(start, self.max_iter, self.tol)
+            with tqdm(unit="iteration", disable=not self.verbose) as bar:
+                centres, self.n_iter_ = table.converge(start, self.max_iter, self.tol, bar.update)
             self.cluster_centers_ = (centres / table.scale).astype(rows.dtype)
             self.objective_ = table.unscaled_objective(table.scaled(self.cluster_centers_)) / factor
         with self._table(rows) as table:

@@ -6,17 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ._estimation.planes import PlaneTransformer, check_ascending
-from ._features.feature_maps import FeatureMap, Floats
+from ._core.arrays import Floats
+from ._core.checks import check_sizes
+from ._estimation.planes import PlaneTransformer, Size, resolve_size
+from ._features.feature_maps import FeatureMap
 from ._features.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
 
 
 class GaussianFeatures(PlaneTransformer):
     """Describe each pixel by Gaussian derivatives at several scales, and by their statistics around it.
 
-    This is the usual filter bank, which knows what :class:`HatProfiles` does not: grey level, colour and
-    direction. SciPy blurs the image. Wide blurs are taken on coarse grids, so each scale costs less than the
-    one before. Rows are float32, in the same grains as HatProfiles'. :doc:`/scribbles` defines every column.
+    This is the usual filter bank. It measures what :class:`HatProfiles` does not: grey level, colour and
+    direction. Wide blurs are computed on coarse grids, so each scale costs less than the one before. Rows are
+    float32, divided by the same noise estimate as HatProfiles'. :doc:`/scribbles` defines each column.
 
     Parameters
     ----------
@@ -24,8 +26,8 @@ class GaussianFeatures(PlaneTransformer):
         The scales, ascending. By default 0.7, 1.5, 3, 6, 12, 24 and 48 pixels (their shortest side); in a
         volume, those up to 6.
     contexts : sequence of float, optional
-        The sigmas over which each scale of half that or less is averaged, ascending. By default 3, 6 and
-        16 pixels; in a volume, 6.
+        The sigmas of the neighbourhoods over which derivatives are averaged, ascending. Each pools the scales
+        of at most half its size. By default 3, 6 and 16 pixels; in a volume, 6.
     n_components : int or None, default=8
         How many principal axes of the channels are described, at most. None describes each channel itself.
     spacing : float or sequence of float, optional
@@ -41,14 +43,23 @@ class GaussianFeatures(PlaneTransformer):
 
     Attributes
     ----------
+    sigmas_, contexts_ : ndarray
+        The sigmas in use, given or default, in the units of `spacing`.
     components_ : ndarray of shape (n_components, n_channels)
-        The weights of the channels in each plane that is described, over that plane's grain.
+        The weights of the channels in each plane, divided by that plane's noise estimate.
     n_components_ : int
         The number of planes. Axes along which the training images do not vary are left out.
     n_dims_in_ : int
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
         Their number of channels.
+
+    References
+    ----------
+    - J. J. Koenderink and A. J. van Doorn, "Representation of local geometry in the visual system",
+      Biological Cybernetics, 1987.
+    - T. Lindeberg, "Feature detection with automatic scale selection", International Journal of Computer
+      Vision, 1998. It defines the scale-normalised derivatives that are used here.
 
     Examples
     --------
@@ -80,17 +91,24 @@ class GaussianFeatures(PlaneTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def _scales(self) -> GaussianScales:
-        sides = self._sides()
-        pixel = sides.min()
-        sigmas, contexts = np.array([0.7, 1.5, 3, 6, 12, 24, 48]), np.array([3.0, 6, 16])
-        if len(sides) > 2:
-            sigmas, contexts = sigmas[:4], contexts[1:2]
+    def _resolve_sizes(self) -> dict[str, Size]:
+        sigmas = contexts = None
         if self.sigmas is not None:
-            sigmas = check_ascending(self.sigmas, "sigmas", 1) / pixel
+            sigmas = check_sizes(self.sigmas, "sigmas", ascending=True)
         if self.contexts is not None:
-            contexts = check_ascending(self.contexts, "contexts", 0) / pixel
-        return GaussianScales(sigmas, contexts, sides / pixel)
+            contexts = check_sizes(self.contexts, "contexts", at_least=0, ascending=True)
+        default_sigmas, default_contexts = np.array([0.7, 1.5, 3, 6, 12, 24, 48]), np.array([3.0, 6, 16])
+        if self.n_dims_in_ > 2:
+            default_sigmas, default_contexts = np.array([0.7, 1.5, 3, 6]), np.array([6.0])
+        pixel = self._sides().min()
+        return {
+            "sigmas_": resolve_size(sigmas, default_sigmas, pixel),
+            "contexts_": resolve_size(contexts, default_contexts, pixel),
+        }
+
+    def _scales(self) -> GaussianScales:
+        (sigmas, contexts), sides = self._sizes_in_pixels(), self._sides()
+        return GaussianScales(sigmas, contexts, sides / sides.min())
 
     def _margin(self) -> int:
         return self._scales().margin

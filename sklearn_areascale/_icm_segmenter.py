@@ -22,7 +22,7 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
 
     This is the Bayesian baseline of Acton and Mukherjee. Classes are Gaussian, with one mean each and a
     shared variance. A pixel's energy under a label is ``|value - mean|**2 / (2 * sigma**2)``, plus `beta` for
-    each neighbour with another label. Neighbours touch by a face, an edge or a corner: 8 in 2-D, 26 in 3-D.
+    each neighbour with another label. This is a Potts prior, optimised by iterated conditional modes.
 
     Parameters
     ----------
@@ -32,6 +32,9 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
         The strength of the prior. At 0 the result is that of k-means.
     max_iter : int, default=100
         The most sweeps. They stop earlier when no label changes.
+    connectivity : int, default=None
+        How many axes one step between neighbours may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
+        None is all of them: 8 in 2-D, and 26 in 3-D.
     random_state : int, RandomState instance or None, default=None
         Seeds the :class:`FuzzyCMeans` that gives the first labels.
     channel_axis : int, default=None
@@ -55,6 +58,13 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
         Their number of channels.
+
+    References
+    ----------
+    - J. Besag, "On the statistical analysis of dirty pictures", Journal of the Royal Statistical Society,
+      Series B, 1986.
+    - S. T. Acton and D. P. Mukherjee, "Scale space classification using area morphology", IEEE Transactions
+      on Image Processing, 2000.
 
     Examples
     --------
@@ -80,6 +90,7 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
         beta: float = 1.0,
         *,
         max_iter: int = 100,
+        connectivity: int | None = None,
         random_state: int | np.random.RandomState | None = None,
         channel_axis: int | None = None,
         image_shape: Sequence[int] | None = None,
@@ -89,6 +100,7 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
         self.n_clusters = n_clusters
         self.beta = beta
         self.max_iter = max_iter
+        self.connectivity = connectivity  # type: ignore[assignment]
         self.random_state = random_state
         self.channel_axis = channel_axis
         self.image_shape = image_shape
@@ -119,7 +131,12 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
         # The sweeps move the means anyway, so the start need not be exact.
         start = FuzzyCMeans(self.n_clusters, tol=1e-2, random_state=self.random_state, n_jobs=self.n_jobs)
         self.cluster_centers_, self.sigma_, self.n_iter_ = fit_classes(
-            images, start.fit(rows).cluster_centers_, self.beta, self.max_iter, count_threads(self.n_jobs)
+            images,
+            start.fit(rows).cluster_centers_,
+            self.beta,
+            self.max_iter,
+            self.connectivity,
+            count_threads(self.n_jobs),
         )
         return self
 
@@ -138,7 +155,12 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
         """
         batch = self._read_images(X, reset=False)
         label = partial(
-            segment, means=self.cluster_centers_, sigma=self.sigma_, beta=self.beta, max_iter=self.max_iter
+            segment,
+            means=self.cluster_centers_,
+            sigma=self.sigma_,
+            beta=self.beta,
+            max_iter=self.max_iter,
+            connectivity=self.connectivity,
         )
         return to_maps(
             batch, np.concatenate(map_images(label, _pixels(batch), self.n_jobs, self.verbose)), -1

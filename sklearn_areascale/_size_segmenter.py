@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 
 from ._core.checks import check_count, check_spacing
+from ._core.size_partition import find_size_classes
 from ._estimation.base import ImageEstimator, map_images
 from ._estimation.images import ChannelImage, ImageBatch
 from ._features.contrast import contrast_weights, mix_channels
-from ._features.size_classes import find_size_classes, is_cut, telling_areas
+from ._features.size_classes import is_cut, telling_areas
 from .metrics import SegmenterMixin
 from .morphology import label_objects
 

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
+from .._core.arrays import Doubles
 from .._core.grid import padded_grid
 from .._core.threads import thread_map
 from .._kernels.clustering import icm
-from .fuzzy_table import Doubles, unit_scale
+from .fuzzy_table import unit_scale
 
 
 class Pixels(NamedTuple):
@@ -25,8 +26,8 @@ class Pixels(NamedTuple):
 class LabelField:
     """One image's labels, laid out for the sweep. They start as the nearest of the `means`."""
 
-    def __init__(self, pixels: Pixels, scale: float, means: Doubles) -> None:
-        grid = padded_grid(pixels.shape, connectivity=len(pixels.shape))
+    def __init__(self, pixels: Pixels, scale: float, means: Doubles, connectivity: int | None = None) -> None:
+        grid = padded_grid(pixels.shape, connectivity or len(pixels.shape))
         self.labels = grid.pad(0 if pixels.valid is None else pixels.valid - np.int8(1), -1, np.int32)
         self.offsets, self.rows = (
             grid.neighbours,
@@ -37,7 +38,7 @@ class LabelField:
     def sweep(self, means: Doubles, penalty: float) -> int:
         """Visit each pixel once, in C order, and return how many changed. Set the kernel's `totals`."""
         self.totals = np.zeros((len(means), means.shape[1] + 2))
-        # A little short, so that rounding cannot rule out a label that ties.
+        # The squared half-distances between means prune labels. They are reduced a little, to keep ties.
         halfway = cdist(means, means, "sqeuclidean") * (0.25 - 1e-9)
         np.fill_diagonal(halfway, np.inf)
         offsets = self.offsets if penalty else self.offsets[:0]
@@ -45,11 +46,11 @@ class LabelField:
 
 
 def fit_classes(
-    images: list[Pixels], means: Doubles, beta: float, max_iter: int, n_threads: int
+    images: list[Pixels], means: Doubles, beta: float, max_iter: int, connectivity: int | None, n_threads: int
 ) -> tuple[Doubles, float, int]:
-    """Alternate sweeps with new estimates. Return the means, their deviation and the sweeps' number."""
+    """Alternate sweeps with new estimates. Return the means, sigma and the number of sweeps."""
     scale = unit_scale(np.array([[image.rows.min(initial=0), image.rows.max(initial=0)] for image in images]))
-    fields = [LabelField(image, scale, means * scale) for image in images]
+    fields = [LabelField(image, scale, means * scale, connectivity) for image in images]
     means, variance = _estimate(fields, means * scale)
     n_sweeps, n_changed = 0, 1
     # Sweeps change the fields in place, so they need threads, whichever backend joblib has.
@@ -63,10 +64,12 @@ def fit_classes(
     return means / scale, math.sqrt(variance) / scale, n_sweeps
 
 
-def segment(pixels: Pixels, means: Doubles, sigma: float, beta: float, max_iter: int) -> NDArray[np.int32]:
+def segment(
+    pixels: Pixels, means: Doubles, sigma: float, beta: float, max_iter: int, connectivity: int | None
+) -> NDArray[np.int32]:
     """A label for each row, from sweeps with fixed classes."""
     scale = unit_scale(np.append(means, sigma))
-    field = LabelField(pixels, scale, means * scale)
+    field = LabelField(pixels, scale, means * scale, connectivity)
     for _ in range(max_iter):
         if not field.sweep(means * scale, 2 * (sigma * scale) ** 2 * beta):
             break

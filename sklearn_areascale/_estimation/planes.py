@@ -9,18 +9,22 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
+from .._core.arrays import Doubles, Floats
 from .._core.checks import check_count, check_spacing
 from .._core.threads import count_threads, thread_map
 from .._features.altered_planes import describe_altered
 from .._features.channel_axes import ChannelAxes, learn_axes
-from .._features.feature_maps import FeatureMap, Floats, Reals, read_rows
+from .._features.feature_maps import FeatureMap, read_rows
 from .images import ChannelImage
 from .pixels import PixelTransformer
 from .windows import ReadPixels
 
+# A size parameter's value in the units of `spacing`, and in pixels.
+Size = tuple[Any, Any]
+
 
 class PlaneTransformer(PixelTransformer):
-    """Learns the planes at `fit`. A subclass says what is measured on one plane, and names that."""
+    """`fit` learns to project the channels onto planes. A subclass describes one plane."""
 
     n_components: int | None
     spacing: Any
@@ -28,22 +32,26 @@ class PlaneTransformer(PixelTransformer):
     _needs_finite = True
 
     @abstractmethod
+    def _resolve_sizes(self) -> dict[str, Size]:
+        """Check the size parameters and fill in their defaults. The keys name the fitted attributes."""
+
+    @abstractmethod
     def _plane_maps(self, plane: Floats, valid: NDArray[np.bool_] | None) -> list[FeatureMap]:
         """The features of one plane, whose masked pixels have been filled."""
 
     @abstractmethod
     def _plane_names(self) -> list[str]:
-        """The names of their columns. This checks the parameters."""
+        """The names of one plane's columns."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the principal axes of the channels, and the grain of each.
+        """Learn the principal axes of the channels, and estimate the noise along each.
 
         Parameters
         ----------
         X : images
             One image, a list or a stack.
         y : label maps, default=None
-            Not learnt from.
+            Only its shape is used, to tell how X is laid out.
 
         Returns
         -------
@@ -53,21 +61,25 @@ class PlaneTransformer(PixelTransformer):
         count_threads(self.n_jobs)
         n_components = None if self.n_components is None else check_count(self.n_components, "n_components")
         images = self._read_images(X, y, reset=True).images
-        self._plane_names()
+        sizes = self._resolve_sizes()
         self._span, self._centre, components = learn_axes(images, n_components)
         self._components, self.n_components_ = components, len(components)
+        for name, (size, _) in sizes.items():
+            setattr(self, name, size)
+        # These are stored too, since dividing the physical sizes by the spacing could round.
+        self._pixel_sizes = tuple(pixels for _, pixels in sizes.values())
         return self
 
     @property
-    def components_(self) -> Reals:
-        """The weights of the channels in each plane, over its grain."""
+    def components_(self) -> Doubles:
+        """The weights of the channels in each plane, divided by that plane's noise estimate."""
         return self._components / self._span
 
     def _describe(self, image: ChannelImage, n_threads: int) -> ReadPixels:
         return self._describe_planes(self._planes(image), image.valid, n_threads)
 
     def _describe_altered(self, image: ChannelImage, n_threads: int) -> ReadPixels:
-        """As `_describe`, of a copy that is cut up and partly noisy."""
+        """As `_describe`, for an augmented copy that is cut up and partly noisy."""
         describe = partial(self._describe_planes, n_threads=n_threads)
         return describe_altered(describe, self._planes(image), image.valid)
 
@@ -88,7 +100,13 @@ class PlaneTransformer(PixelTransformer):
         kind = "channel" if self.n_components is None else "pc"
         return [f"{kind}{plane}_{name}" for plane in range(self.n_components_) for name in names]
 
-    def _sides(self) -> Reals:
+    def _sizes_in_pixels(self) -> tuple[Any, ...]:
+        """The sizes stored at `fit`. `_margin` also needs them earlier, when only `n_dims_in_` is set."""
+        if hasattr(self, "_pixel_sizes"):
+            return self._pixel_sizes
+        return tuple(pixels for _, pixels in self._resolve_sizes().values())
+
+    def _sides(self) -> Doubles:
         return check_spacing(self.spacing, self.n_dims_in_)
 
     def __sklearn_tags__(self) -> Tags:
@@ -97,12 +115,9 @@ class PlaneTransformer(PixelTransformer):
         return tags
 
 
-def check_ascending(values: Any, name: str, at_least: int) -> Reals:
-    """Check a parameter that lists sizes."""
-    sizes = np.asarray(values)
-    if sizes.dtype.kind not in "iuf" or sizes.ndim != 1:
-        raise TypeError(f"{name} must be a sequence of numbers, not {values!r}.")
-    sizes = sizes.astype(np.float64)
-    if len(sizes) < at_least or not (np.isfinite(sizes).all() and (np.diff(sizes, prepend=0) > 0).all()):
-        raise ValueError(f"{name} must be {at_least} or more positive numbers that ascend, not {values!r}.")
-    return sizes
+def resolve_size(given: Any, default: Any, unit: float) -> Size:
+    """The `given` physical size, or else the `default` in pixels. A pixel measures one `unit`."""
+    if given is None:
+        return default * unit, default
+    size = np.array(given, np.float64) if isinstance(given, list) else given
+    return size, size / unit

@@ -1,13 +1,13 @@
 """Area openings and closings, and their scale spaces."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import reduce
 from operator import truediv
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_scales, check_spacing
+from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_sizes, check_spacing
 from .._core.grid import SIZE_TOLERANCE
 from .._core.image import Image, check_image, is_lazy
 from ._area.cascade import Stops, plan_cascade, run_cascade
@@ -194,10 +194,10 @@ def area_scale_space(
            [0, 0, 0, 0, 0, 0, 0, 0, 0]])
     """
     check_choice(order, "order", ORDERS)
-    given = list(scales) if isinstance(scales, Iterator) else scales
-    check_scales(given)
     closings = (False, True) if order == "open-close" else (True, False)
-    return _run(image, given, closings, connectivity, spacing, n_jobs)
+    return _run(
+        image, check_sizes(scales, "scales", allow_zero=True), closings, connectivity, spacing, n_jobs
+    )
 
 
 def _run(
