@@ -1,6 +1,6 @@
 """Texture classification on Brodatz and KTH-TIPS: python -m benchmarks.textures
 
-Every method meets the same splits, and every one that trains on altered copies gets the same copies. No
+Every method meets the same splits, and every one that trains on augmented copies gets the same copies. No
 features learn from the images, and an image's copies depend on it alone, so each row is computed once,
 outside the splits. LBP on the copies and the bagged trees take most of the time.
 """
@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from sklearn_areascale import HatFeatures, TextureClassifier
-from sklearn_areascale._features.altered_copies import count_copies
+from sklearn_areascale._textures.augmentation import count_copies
 
 from . import texture_protocols as protocols
 from .tables import write_table

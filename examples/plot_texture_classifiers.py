@@ -2,7 +2,7 @@
 Textures through another camera
 ===============================
 
-``TextureClassifier`` also trains on altered copies of its images, so it knows tiles that are turned, out of
+``TextureClassifier`` also trains on augmented copies of its images, so it knows tiles that are turned, out of
 focus and noisy. A plain Pipeline of the same library's features does not.
 """
 

@@ -12,6 +12,7 @@ from ._pixel_features import PixelFeatures
 from ._scribble_network import ScribbleNetwork
 from ._size_segmenter import SizeSegmenter
 from ._texture_classifier import TextureClassifier
+from ._two_expert_classifier import TwoExpertClassifier
 
 __version__: str
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "ScribbleNetwork",
     "SizeSegmenter",
     "TextureClassifier",
+    "TwoExpertClassifier",
     "datasets",
     "metrics",
     "morphology",

@@ -6,7 +6,7 @@ from typing import Any, Self
 from numpy.typing import DTypeLike
 
 from ._core.checks import check_sizes
-from ._estimation.scale_spaces import ScaleSpaceTransformer
+from ._scales.scale_spaces import ScaleSpaceTransformer
 
 
 class AOCScaleSpace(ScaleSpaceTransformer):

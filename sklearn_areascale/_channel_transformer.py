@@ -10,9 +10,10 @@ from sklearn.base import MetaEstimatorMixin, TransformerMixin, clone
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from ._estimation.base import ImageEstimator
-from ._estimation.images import ChannelImage, sample_pixels
-from ._estimation.windows import Grid, whole_box
+from ._base.estimators import ImageEstimator, map_images
+from ._core.threads import count_threads
+from ._inputs.images import ChannelImage, sample_pixels
+from ._pixels.windows import Grid, whole_box
 
 
 class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -30,6 +31,10 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
         It is fitted on this many pixels at most, drawn alike on every run. None takes all.
     channel_axis : int, default=-1
         The axis of each image that holds its channels, in X and in the result.
+    n_jobs : int, default=None
+        The number of threads, each taking whole images. The result does not depend on it.
+    verbose : bool, default=False
+        Show a progress bar.
 
     Attributes
     ----------
@@ -53,15 +58,26 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
 
     _output = "images"
 
-    def __init__(self, transformer: Any, max_samples: int | None = 2**18, *, channel_axis: int = -1) -> None:
+    def __init__(
+        self,
+        transformer: Any,
+        max_samples: int | None = 2**18,
+        *,
+        channel_axis: int = -1,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
         self.transformer = transformer
         self.max_samples = max_samples
         self.channel_axis = channel_axis
+        self.n_jobs = n_jobs
+        self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the transformer on the images' pixels. `y` is not used."""
         if not hasattr(self.transformer, "transform"):
             raise TypeError(f"transformer must have a transform method, but is {self.transformer!r}.")
+        count_threads(self.n_jobs)
         check_scalar(self.channel_axis, "channel_axis", Integral)
         if self.max_samples is not None:
             check_scalar(self.max_samples, "max_samples", Integral, min_val=1)
@@ -92,9 +108,8 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
             Arranged as X is, and masked where it is.
         """
         batch = self._read_images(X, reset=False)
-        return batch.as_given(
-            [self._convert_image(each).to_array(self.channel_axis) for each in batch.images]
-        )
+        images = map_images(self._convert_image, batch.images, self.n_jobs, self.verbose)
+        return batch.as_given([image.to_array(self.channel_axis) for image in images])
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[np.object_]:
         """Name the new channels by number."""

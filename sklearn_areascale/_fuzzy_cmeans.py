@@ -13,6 +13,8 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
+from ._base.estimators import own_random_state
+from ._base.stored import StoredEstimator
 from ._clustering.distinct_rows import drop_weightless, merge_repeats
 from ._clustering.fuzzy_starts import first_centres
 from ._clustering.fuzzy_table import CHUNK, FuzzyTable, unit_scale
@@ -20,9 +22,7 @@ from ._core.arrays import Doubles
 from ._core.checks import check_choice, check_non_negative
 from ._core.image import as_array, holds_lazy
 from ._core.threads import count_threads, thread_map
-from ._estimation.base import own_random_state
-from ._estimation.labels import check_weights
-from ._estimation.stored import StoredEstimator
+from ._inputs.labels import check_weights
 
 
 class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, StoredEstimator):

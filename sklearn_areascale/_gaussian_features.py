@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from ._core.arrays import Floats
 from ._core.checks import check_sizes
-from ._estimation.planes import PlaneTransformer, Size, resolve_size
-from ._features.feature_maps import FeatureMap
-from ._features.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
+from ._scribbles.feature_maps import FeatureMap
+from ._scribbles.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
+from ._scribbles.planes import PlaneTransformer, Size, resolve_size
 
 
 class GaussianFeatures(PlaneTransformer):

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from sklearn.utils import check_scalar
 
+from ._base.estimators import map_images
 from ._core.checks import check_area, check_choice, check_count
 from ._core.threads import count_threads
-from ._estimation.base import map_images
-from ._estimation.scale_spaces import ScaleSpaceTransformer
-from ._features.gains import choose_gains, holds_gains, is_shaded, stretch_differences
-from ._features.peaks import find_kinds, whole_scales
-from ._features.survey import Surveyor, pool_surveys
+from ._scales.gains import choose_gains, holds_gains, is_shaded, stretch_differences
+from ._scales.peaks import find_kinds, whole_scales
+from ._scales.scale_spaces import ScaleSpaceTransformer
+from ._scales.survey import Surveyor, pool_surveys
 
 # Specks of impulse noise seldom reach this area.
 _NOISE_AREA = 10

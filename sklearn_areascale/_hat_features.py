@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ._base.estimators import ImageTransformer, map_images
 from ._core.checks import check_sizes
 from ._core.threads import count_threads
-from ._estimation.base import ImageTransformer, map_images
-from ._estimation.grey_scales import Need
-from ._estimation.images import ImageBatch
-from ._features.texture_rows import texture_row
+from ._inputs.grey_scales import Need
+from ._inputs.images import ImageBatch
+from ._textures.features import texture_row
 
 
 class HatFeatures(ImageTransformer):
@@ -66,6 +66,8 @@ class HatFeatures(ImageTransformer):
     ----------
     areas_ : ndarray of int
         The centres of the spectrum's windows, in pixels, as they appear in the feature names.
+    bandwidth_ : float
+        The radius of the mean shift's window.
     n_dims_in_ : int
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
@@ -74,6 +76,13 @@ class HatFeatures(ImageTransformer):
     See Also
     --------
     sklearn_areascale.morphology.hat_scale_space : One image's hats themselves.
+
+    References
+    ----------
+    - A. C. Jalba, J. B. T. M. Roerdink and M. H. F. Wilkinson, "Morphological hat-transform scale spaces
+      and their use in texture classification", IEEE International Conference on Image Processing, 2003.
+    - P. Maragos, "Pattern spectrum and multiscale shape representation", IEEE Transactions on Pattern
+      Analysis and Machine Intelligence, 1989.
 
     Examples
     --------
@@ -128,18 +137,21 @@ class HatFeatures(ImageTransformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and record the images' number of dimensions and channels. `y` is not used."""
         areas = np.array(check_sizes(self.areas, "areas", whole=True), np.int64)
-        texture_row(areas, self)
+        bandwidth = 0.45 if self.bandwidth is None else self.bandwidth
+        texture_row(areas, bandwidth, self)
         count_threads(self.n_jobs)
         self._read_images(X, y, reset=True)
-        self.areas_ = areas
+        self.areas_, self.bandwidth_ = areas, bandwidth
         return self
 
     def _transform_images(self, batch: ImageBatch) -> NDArray[np.float64]:
         channels = [image.channels for image in batch.images]
-        return np.array(map_images(texture_row(self.areas_, self), channels, self.n_jobs, self.verbose))
+        return np.array(
+            map_images(texture_row(self.areas_, self.bandwidth_, self), channels, self.n_jobs, self.verbose)
+        )
 
     def _feature_names(self) -> list[str]:
-        row = texture_row(self.areas_, self)
+        row = texture_row(self.areas_, self.bandwidth_, self)
         return row.names(self.n_dims_in_, self.n_channels_in_, self.channel_axis is not None)
 
     @property

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from ._core.arrays import Floats
 from ._core.checks import check_non_negative, check_sizes
-from ._estimation.planes import PlaneTransformer, Size, resolve_size
-from ._features.feature_maps import FeatureMap
-from ._features.hat_profiles import ProfileScales, hat_profiles, profile_names
+from ._scribbles.feature_maps import FeatureMap
+from ._scribbles.hat_profiles import ProfileScales, hat_profiles, profile_names
+from ._scribbles.planes import PlaneTransformer, Size, resolve_size
 
 
 class HatProfiles(PlaneTransformer):

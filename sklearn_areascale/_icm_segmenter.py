@@ -8,12 +8,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_scalar
 
+from ._base.estimators import ImageEstimator, map_images
 from ._clustering.label_fields import Pixels, fit_classes, segment
 from ._core.checks import check_non_negative
 from ._core.threads import count_threads
-from ._estimation.base import ImageEstimator, map_images
-from ._estimation.images import ImageBatch, to_maps
 from ._fuzzy_cmeans import FuzzyCMeans
+from ._inputs.images import ImageBatch, to_maps
 from .metrics import SegmenterMixin
 
 
@@ -83,6 +83,7 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
 
     _grey_levels = "scale"
     _needs_finite = True
+    connectivity = None
 
     def __init__(
         self,
@@ -100,7 +101,7 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
         self.n_clusters = n_clusters
         self.beta = beta
         self.max_iter = max_iter
-        self.connectivity = connectivity  # type: ignore[assignment]
+        self.connectivity = connectivity
         self.random_state = random_state
         self.channel_axis = channel_axis
         self.image_shape = image_shape

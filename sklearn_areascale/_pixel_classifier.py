@@ -17,19 +17,9 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ._aoc_scale_space import AOCScaleSpace
-from ._core.image import holds_lazy
-from ._core.threads import count_threads
-from ._estimation.base import ImageEstimator
-from ._estimation.callers import refuse_misuse
-from ._estimation.composites import Opener, as_frame, entries, is_own
-from ._estimation.crops import Crops
-from ._estimation.driver import Driver, Labeller
-from ._estimation.foreign import adapt_function
-from ._estimation.grey_scales import learn_grey_scale
-from ._estimation.images import ImageBatch, list_images, read_images, to_maps
-from ._estimation.labels import metadata_maps, pixel_rows, read_scribbles
-from ._estimation.shapes import Layout
-from ._estimation.steps import (
+from ._base.callers import refuse_misuse
+from ._base.estimators import ImageEstimator
+from ._base.steps import (
     DefaultPartsMixin,
     estimator_has,
     gives,
@@ -37,11 +27,22 @@ from ._estimation.steps import (
     image_steps,
     leaves,
     merged_layout,
+    pass_down,
     set_channel_axis,
 )
-from ._estimation.training import Training
+from ._core.image import holds_lazy
+from ._core.threads import count_threads
 from ._gaussian_features import GaussianFeatures
 from ._hat_profiles import HatProfiles
+from ._inputs.axes import Layout
+from ._inputs.grey_scales import learn_grey_scale
+from ._inputs.images import ImageBatch, list_images, read_images, to_maps
+from ._inputs.labels import metadata_maps, pixel_rows, read_scribbles
+from ._pixels.composites import Opener, as_frame, entries, is_own
+from ._pixels.crops import Crops
+from ._pixels.driver import Driver, Labeller
+from ._pixels.foreign import adapt_function
+from ._pixels.training import Training
 from ._scribble_network import ScribbleNetwork
 from .metrics import SegmenterMixin
 
@@ -63,12 +64,18 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         ``transformer__*`` all the same.
     estimator : clusterer or classifier, default=None
         A classifier learns from the labelled pixels, a clusterer from all. If a clusterer has no `predict`,
-        a new pixel gets the cluster of the nearest row seen at `fit`. None is a classifier that gives the
-        same map on every run, and has ``estimator__*`` parameters likewise.
+        a new pixel gets the cluster of the nearest row seen at `fit`. None is a
+        :class:`ScribbleNetwork`, which has ``estimator__*`` parameters likewise.
     unlabeled : label, None or "auto", default="auto"
         Marks the pixels of y that have no label, as a mask on y does. None says that every value is a class.
         "auto" is -1, but a classifier's `fit` asks about a y with neither -1 nor a mask, if that holds 0 or
         is nine tenths one value. A bool map is always dense.
+    spacing : float or sequence of float, default=None
+        A pixel's size along each axis, for the transformer's steps. Their sizes are then physical.
+    connectivity : int, default=None
+        How many axes one step between neighbours may move along. By default the transformer's.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the parts whose own `random_state` is None, so that the same labels give the same map.
     channel_axis : int, default=None
         The axis of each image that holds its channels. By default the transformer's, or else the axis that
         the label maps lack.
@@ -110,6 +117,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
     # At fit, weights are for the estimator to request.
     __metadata_request__fit = {"sample_weight": UNUSED}  # noqa: RUF012
     _finds_channels = True
+    connectivity = None
 
     def __init__(
         self,
@@ -117,6 +125,9 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         estimator: Any = None,
         unlabeled: Any = "auto",
         *,
+        spacing: Any = None,
+        connectivity: int | None = None,
+        random_state: Any = 0,
         channel_axis: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -124,6 +135,9 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         self.transformer = transformer
         self.estimator = estimator
         self.unlabeled = unlabeled
+        self.spacing = spacing
+        self.connectivity = connectivity
+        self.random_state = random_state
         self.channel_axis = channel_axis
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -207,7 +221,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
 
     def _default_parts(self) -> dict[str, Any]:
         features = FeatureUnion([("hats", HatProfiles()), ("gaussians", GaussianFeatures())])
-        return {"transformer": features, "estimator": ScribbleNetwork()}
+        return {"transformer": features, "estimator": ScribbleNetwork(random_state=None)}
 
     @property
     def _asks(self) -> bool:
@@ -246,6 +260,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
                     **{name: clone(own) for name, part in step.transformer_list if part == "passthrough"}
                 )
         set_channel_axis(transformer, layout.channel_axis)
+        pass_down(self, transformer, estimator)
         return transformer, estimator
 
     def _fit(self, X: Any, y: Any, params: dict[str, Any], label: bool) -> Any:
@@ -329,7 +344,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
     def _predict_lazily(self, method: str, X: Any) -> Any:
         import dask.array as da  # Dask is optional.
 
-        from ._estimation.lazy_pixels import check_lazy, label_lazily
+        from ._pixels.lazy import check_lazy, label_lazily
 
         layout = self._layout(True)
         if layout.image_shape is not None:

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
 from ._core.threads import count_threads
-from ._estimation.images import ChannelImage
-from ._estimation.pixels import PixelTransformer
-from ._estimation.windows import Grid, ReadPixels
+from ._inputs.images import ChannelImage
+from ._pixels.contract import PixelTransformer
+from ._pixels.windows import Grid, ReadPixels
 
 
 class PixelFeatures(PixelTransformer):

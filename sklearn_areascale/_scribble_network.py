@@ -11,14 +11,14 @@ from sklearn.utils import assert_all_finite, check_consistent_length, gen_batche
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._base.estimators import own_random_state
+from ._base.stored import StoredEstimator
 from ._core.arrays import Floats
 from ._core.checks import check_count, check_non_negative
 from ._core.threads import count_threads
-from ._estimation.base import own_random_state
-from ._estimation.labels import check_weights
-from ._estimation.network import Layers, train
-from ._estimation.stored import StoredEstimator
+from ._inputs.labels import check_weights
 from ._kernels.profiles.squash import squash
+from ._scribbles.network import Layers, train
 
 # A column is squashed by the softsign d / (s + |d|). Here d is the distance from the column's median, and s
 # is this multiple of the mean of |d|.
@@ -84,10 +84,6 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
     >>> ScribbleNetwork().fit([[0], [1], [8], [9]], ["pore", "pore", "metal", "metal"]).predict([[2], [7]])
     array(['pore', 'metal'], dtype='<U5')
     """
-
-    # PixelClassifier passes at most this many labelled rows, and this many `image_rows`.
-    _max_rows = 100_000
-    _n_sample_rows = 6000
 
     def __init__(
         self,

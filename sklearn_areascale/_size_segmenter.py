@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 
+from ._base.estimators import ImageEstimator, map_images
 from ._core.checks import check_count, check_spacing
 from ._core.size_partition import find_size_classes
-from ._estimation.base import ImageEstimator, map_images
-from ._estimation.images import ChannelImage, ImageBatch
-from ._features.contrast import contrast_weights, mix_channels
-from ._features.size_classes import is_cut, telling_areas
+from ._inputs.images import ChannelImage, ImageBatch
+from ._sizes.border_objects import is_cut, reliable_areas
+from ._sizes.contrast import contrast_weights, mix_channels
 from .metrics import SegmenterMixin
 from .morphology import label_objects
 
@@ -162,7 +162,7 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
         ]
         self.areas_ = np.concatenate([self._areas(labels) for labels in objects])
         cut = np.concatenate(list(map(is_cut, objects, (image.valid for image in batch.images))))
-        self.edges_, are_distinct = find_size_classes(telling_areas(self.areas_, cut), n_sizes)
+        self.edges_, are_distinct = find_size_classes(reliable_areas(self.areas_, cut), n_sizes)
         self._warn_of_classes(are_distinct)
         return batch, objects
 

@@ -1,4 +1,4 @@
-"""A classifier of whole images by their texture, which also trains on altered copies of them."""
+"""A classifier of whole images by their texture, trained with data augmentation."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -9,35 +9,36 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import ClassifierMixin, clone, is_classifier
-from sklearn.utils import Tags, check_random_state, check_scalar, gen_batches
+from sklearn.utils import Tags, check_scalar, gen_batches
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from ._core.threads import count_threads
-from ._estimation.base import ImageEstimator, map_images
-from ._estimation.grey_scales import Need
-from ._estimation.image_rows import ImageRows, check_classes
-from ._estimation.images import read_images
-from ._estimation.labels import check_weights
-from ._estimation.shapes import Layout
-from ._estimation.steps import (
+from ._base.estimators import ImageEstimator, map_images, own_random_state
+from ._base.steps import (
     DefaultPartsMixin,
     estimator_has,
     fit_earlier_steps,
     leaves,
     merged_layout,
+    pass_down,
     set_channel_axis,
 )
-from ._estimation.texture_model import TwoExpertClassifier
-from ._features.altered_copies import CHANGES, count_copies
-from ._features.texture_rows import check_names
+from ._core.threads import count_threads
 from ._hat_features import HatFeatures
+from ._inputs.axes import Layout
+from ._inputs.grey_scales import Need
+from ._inputs.images import read_images
+from ._inputs.labels import check_weights
+from ._textures.augmentation import CHANGES, count_copies
+from ._textures.features import check_names
+from ._textures.training import ImageRows, check_classes
+from ._two_expert_classifier import TwoExpertClassifier
 
 
 class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     """Classify whole images by their texture, even if they were not taken like the training images.
 
-    It trains on each image and on altered copies of it: turned, zoomed, tilted, blurred, relit and noisy.
+    It trains on each image and on augmented copies of it: turned, zoomed, tilted, blurred, relit and noisy.
     They are made inside `fit`, so none crosses a fold. Images may be signals, planes or volumes of any size
     and dtype, with channels and masks. See :doc:`/textures`.
 
@@ -49,8 +50,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         among the `changes`. One from another library gets a stack of images, or a list if their sizes differ,
         and copies of their own shape and dtype.
     estimator : classifier, default=None
-        Fitted on the rows of originals and copies. None means the classifier of :doc:`/methods_hats`, whose
-        ``shrinkage``, ``gamma`` and ``n_landmarks`` can be searched as ``estimator__shrinkage`` and so on.
+        Fitted on the rows of originals and copies. None means a :class:`TwoExpertClassifier`, whose
+        parameters can be searched as ``estimator__shrinkage`` and so on.
         Put a search round this classifier, not here, where its folds would part images from their copies.
     changes : "all", sequence of str or None, default="all"
         What may differ between images of one class: any of "turn", "zoom", "tilt", "blur", "light" and
@@ -59,12 +60,14 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     n_copies : int, default=None
         The number of copies of each image. Each undergoes a random few of the `changes`. None means 20 for up
         to 100 images, falling to 8 for 250 or more.
+    connectivity : int, default=None
+        How many axes one step between neighbours may move along. By default the transformer's.
     channel_axis : int, default=None
         The axis of each image that holds its channels.
     image_shape : tuple of int, default=None
         Read X as a table with one flattened image of this shape in each row; ``(-1,)`` for signals.
-    random_state : int, RandomState or None, default=None
-        An image's copies follow from this and its own pixels. None is the same as 0, so fits repeat.
+    random_state : int, RandomState instance or None, default=0
+        Seeds the augmentation, with each image's own pixels, and the parts whose own `random_state` is None.
     n_jobs : int, default=None
         The number of threads, each taking whole images. The result does not depend on it.
     verbose : bool, default=False
@@ -102,6 +105,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     """
 
     _needs_finite = True
+    connectivity = None
 
     def __init__(
         self,
@@ -110,9 +114,10 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         *,
         changes: str | Sequence[str] | None = "all",
         n_copies: int | None = None,
+        connectivity: int | None = None,
         channel_axis: int | None = None,
         image_shape: Sequence[int] | None = None,
-        random_state: Any = None,
+        random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
@@ -120,6 +125,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         self.estimator = estimator
         self.changes = changes
         self.n_copies = n_copies
+        self.connectivity = connectivity
         self.channel_axis = channel_axis
         self.image_shape = image_shape
         self.random_state = random_state
@@ -158,7 +164,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         n_copies = count_copies(len(images)) if self.n_copies is None else int(self.n_copies)
         self.n_copies_ = n_copies = n_copies if changes else 0
         self._changes = changes
-        self._seed = int(check_random_state(self.random_state or 0).randint(2**31 - 1))
+        self._seed = int(own_random_state(self.random_state).randint(2**31 - 1))
+        pass_down(self, self.transformer_, estimator)
         self.transformer_.fit(self._rows().hand_over(images), y)
         describe = partial(self._rows().with_copies, changes=changes, seed=self._seed, count=n_copies)
         rows = np.concatenate(map_images(describe, images, self.n_jobs, self.verbose))

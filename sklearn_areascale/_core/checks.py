@@ -33,10 +33,10 @@ def check_connectivity(connectivity: Any, ndim: int) -> int:
 def check_area(area: Any, name: str) -> int:
     """The least whole number of pixels that is not below `area`."""
     if isinstance(area, bool) or not isinstance(area, Real):
-        raise TypeError(f"{name} must be a number of pixels, not {area!r}.")
+        raise TypeError(f"{name} must be a number, not {area!r}.")
     number: Any = area
     if not number >= 0:
-        raise ValueError(f"{name} must be a non-negative number of pixels, not {area}.")
+        raise ValueError(f"{name} must be a non-negative number, not {area}.")
     return math.ceil(min(number.item() if isinstance(number, np.generic) else number, MAX_AREA))
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from .._base.estimators import own_random_state
 from .._core.image import check_size
-from .._estimation.base import own_random_state
 
 _BACKGROUND, _COIN = 70.0, 180.0
 _TEXTURE_GRAIN = 1.5

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._estimation.labels import as_maps, check_weights, flatten, is_labelled
+from .._inputs.labels import as_maps, check_weights, flatten, is_labelled
 
 # The table then takes 1 GiB.
 MAX_PAIRS = 2**27

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._estimation.images import read_images, row_numbers
-from .._estimation.labels import check_weights, pixel_rows, read_scribbles
-from .._estimation.steps import chain, image_layout, unwrapped
+from .._base.steps import chain, image_layout, unwrapped
+from .._inputs.images import read_images, row_numbers
+from .._inputs.labels import check_weights, pixel_rows, read_scribbles
 from ._accuracy import clustering_accuracy
 from ._iou import mean_iou
 

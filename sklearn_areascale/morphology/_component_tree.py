@@ -16,7 +16,7 @@ from ._tree import passes, shapes
 from ._tree.build import build_nodes
 from ._tree.passes import Operation
 from ._tree.rules import RULES, filtered_levels
-from ._tree.shapes import Reals
+from ._tree.shapes import Doubles
 
 
 def component_tree(
@@ -152,7 +152,7 @@ class ComponentTree:
         return sizes.astype(np.int64) if self.spacing is None else sizes
 
     @_attribute
-    def border(self) -> Reals:
+    def border(self) -> Doubles:
         """The part of the `perimeter` that lies on the image's border or its mask."""
         nowhere = np.zeros(len(self))
         inland = shapes.outline_drops(self._nodes, nowhere, self._face_sizes)[0]
@@ -161,7 +161,7 @@ class ComponentTree:
         return np.where(border > self._face_sizes.min() / 2, border, 0)
 
     @_attribute
-    def sharpness(self) -> Reals:
+    def sharpness(self) -> Doubles:
         """The mean drop in grey level across the outline, where there is a pixel outside it. 0 at a root."""
         level, unit = shares_of_range(self.level)
         sizes, drops = shapes.outline_drops(self._nodes, level, self._face_sizes)
@@ -169,7 +169,7 @@ class ComponentTree:
         return unit * np.divide(drops.clip(0), sizes, out=np.zeros(len(self)), where=has_outside)
 
     @_attribute
-    def inertia(self) -> Reals:
+    def inertia(self) -> Doubles:
         """The moment of inertia over ``area ** (1 + 2 / ndim)``: least for a ball, 0.159 for a disc."""
         spread = np.full(len(self), self._sides @ self._sides / 12)
         for axis, side in enumerate(self._sides):
@@ -178,13 +178,13 @@ class ComponentTree:
         return spread
 
     @_attribute
-    def elongation(self) -> Reals:
+    def elongation(self) -> Doubles:
         """The longest over the shortest axis of the ellipse with the same second moments: 1 or more."""
         variances = np.linalg.eigvalsh(shapes.covariance(self._nodes, self._sides))
         return np.sqrt(variances[:, -1] / variances[:, 0].clip(self._sides.min() ** 2 / 12))
 
     @_attribute
-    def centroid(self) -> Reals:
+    def centroid(self) -> Doubles:
         """The mean position, of shape (n_nodes, ndim)."""
         means = [shapes.moments_along(self._nodes, axis)[0] for axis in range(len(self._sides))]
         return np.column_stack(means) * self._sides
@@ -212,19 +212,19 @@ class ComponentTree:
         return heights(extreme, self._base, height_dtype(self.level))
 
     @_attribute
-    def volume(self) -> Reals:
+    def volume(self) -> Doubles:
         """The integral, over the component, of its pixels' heights above the parent's level."""
         check_height_range(self.level)
         return self.accumulate(float_heights(self.level, self._base) * self.area, "sum")
 
     @_attribute
-    def mean(self) -> Reals:
+    def mean(self) -> Doubles:
         """The mean grey level."""
         level, unit = shares_of_range(self.level)
         return self.level + unit * (shapes.level_moments(self._nodes, level)[0] - level)
 
     @_attribute
-    def std(self) -> Reals:
+    def std(self) -> Doubles:
         """The standard deviation of the grey levels."""
         level, unit = shares_of_range(self.level)
         return unit * np.sqrt(shapes.level_moments(self._nodes, level)[1])
@@ -394,7 +394,7 @@ class ComponentTree:
         return self.level[self._above]
 
     @property
-    def _face_sizes(self) -> Reals:
+    def _face_sizes(self) -> Doubles:
         return self._sides.prod() / self._sides
 
     def _per_node(self, given: ArrayLike, name: str, flat: bool = False) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import POLARITIES, check_choice, check_connectivity, check_non_negative, check_spacing
 from .._core.grid import SIZE_TOLERANCE
-from .._core.image import Image, check_finite, check_image
+from .._core.image import Image, check_finite, check_image, colour_axis
 from .._core.threads import count_threads
 from ._objects.edges import find_edges
 from ._objects.levels import Levels, read_levels
@@ -89,7 +89,13 @@ def label_objects(
     check_choice(polarity, "polarity", ("auto", *POLARITIES))
     checked = check_image(image)
     shape = checked.data.shape
-    if not isinstance(image, Image) and len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) > 4:
+    if (
+        not isinstance(image, Image)
+        and len(shape) == 3
+        and colour_axis(shape)
+        and shape[2] > 2
+        and np.array(spacing).size < 3
+    ):
         raise ValueError(
             f"The image has shape {shape}, so its last axis probably holds colours. Pass one channel or "
             "skimage.color.rgb2gray(image), or use SizeSegmenter(channel_axis=-1). If it is a thin volume, "

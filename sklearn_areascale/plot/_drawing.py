@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._estimation.images import ChannelImage, read_images
-from .._estimation.shapes import Layout
+from .._inputs.axes import Layout
+from .._inputs.images import ChannelImage, read_images
 
 try:
     import matplotlib as mpl

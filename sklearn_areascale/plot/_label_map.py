@@ -5,9 +5,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._estimation.images import ChannelImage
-from .._estimation.shapes import Layout
-from .._estimation.steps import image_layout
+from .._base.steps import image_layout
+from .._inputs.axes import Layout
+from .._inputs.images import ChannelImage
 from ._drawing import (
     add_legend,
     class_colours,

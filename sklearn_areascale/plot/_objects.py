@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 from skimage.segmentation import find_boundaries
 from sklearn.utils.validation import check_is_fitted
 
+from .._base.steps import unwrapped
 from .._core.checks import check_count, check_spacing
-from .._estimation.steps import unwrapped
 from .._size_segmenter import SizeSegmenter
 from ._drawing import (
     add_legend,

@@ -10,8 +10,8 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
+from .._base.steps import active_steps, leaves, unwrapped
 from .._core.checks import check_count
-from .._estimation.steps import active_steps, leaves, unwrapped
 from .._hat_features import HatFeatures
 from .._texture_classifier import TextureClassifier
 from ._drawing import COLOURS, add_legend, class_colours, class_names, label_areas, make_panels

@@ -349,7 +349,7 @@ def test_no_arguments_are_needed(coloured, capsys):
 
 def test_the_default_parts_can_be_searched():
     names = [
-        name for name in PixelClassifier().get_params() if name.endswith(("connectivity", "__random_state"))
+        name for name in PixelClassifier().get_params() if name.endswith(("__connectivity", "__random_state"))
     ]
     grid = {name: [2] for name in names}
     assert {name.split("__")[0] for name in grid} == {"transformer", "estimator"}

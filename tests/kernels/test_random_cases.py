@@ -154,7 +154,7 @@ def icm_labels_every_pixel(rng):
 
 
 ICM = {
-    ndim: ICMSegmenter(random_state=0).fit([np.arange(81).reshape(*[3] * (ndim - 1), -1)])
+    ndim: ICMSegmenter(random_state=0).fit([np.arange(81.0).reshape(*[3] * (ndim - 1), -1)])
     for ndim in (1, 2, 3, 4)
 }
 CHECKS = [

@@ -175,7 +175,7 @@ def test_connectivity_is_not_a_count_of_neighbours(function, connectivity):
         ({"scales": (4, 4.0)}, "repeats"),
         ({"scales": (-1,)}, "non-negative"),
         ({"scales": (np.nan,)}, "non-negative"),
-        ({"scales": ("4",)}, "number of pixels"),
+        ({"scales": ("4",)}, "must be a number"),
         ({"scales": (4,), "order": "open"}, "'open-close' or 'close-open'"),
         ({"scales": (4,), "n_jobs": 0}, "n_jobs"),
     ],

@@ -54,7 +54,7 @@ def test_an_interrupt_stops_a_batch_after_the_images_in_hand(n_jobs):
         import os, signal
         from skimage import data
         from sklearn_areascale import AOCScaleSpace
-        from sklearn_areascale._estimation import scale_spaces as module
+        from sklearn_areascale._scales import scale_spaces as module
 
         started, cascade = [], module.area_scale_space
 

@@ -55,7 +55,7 @@ def test_threads_are_used_and_change_nothing(name, monkeypatch):
     expected, pools, pool = call(name), [], threads.ThreadPoolExecutor
     monkeypatch.setattr(build, "STRIP_PIXELS", 2**11)
     monkeypatch.setattr(tiles, "TILE_PIXELS", 2**11)
-    monkeypatch.setattr(threads, "ThreadPoolExecutor", lambda count: pools.append(count) or pool(count))
+    monkeypatch.setattr(threads, "ThreadPoolExecutor", lambda count, **_: pools.append(count) or pool(count))
     assert_array_equal(call(name, n_jobs=3), expected)
     assert set(pools) == {3}
     with pytest.raises(ValueError, match="n_jobs"):

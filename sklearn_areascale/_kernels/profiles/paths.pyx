@@ -25,10 +25,10 @@ cdef enum:
 
 
 def trace_paths(const index_t[::1] parent, const float[::1] thickness, const float[::1] place,
-                const float[:, ::1] shapes, int n_areas, float doubt):
+                const float[:, ::1] shapes, int n_areas, float prior_weight):
     """One row for each node: the height at each area, each range's mean shape, and each range's object.
 
-    Means are weighted by thickness, and start from a weight of `doubt` at zero. The object is the sharpest
+    Means are weighted by thickness, and start from `prior_weight` at zero. The object is the sharpest
     component whose nearest area is in the range; of equals, the outer.
     """
     cdef int n_ranges = n_areas // 2, unpaired = n_areas % 2, area, lower, pair, k
@@ -59,7 +59,7 @@ def trace_paths(const index_t[::1] parent, const float[::1] thickness, const flo
                 row[area] += weight
                 if area >= unpaired:
                     pair = (area - unpaired) >> 1
-                    weight /= doubt + row[unpaired + 2 * pair] + row[unpaired + 2 * pair + 1]
+                    weight /= prior_weight + row[unpaired + 2 * pair] + row[unpaired + 2 * pair + 1]
                     part = row + n_areas + N_SHAPES * pair
                     for k in range(N_SHAPES):
                         part[k] += weight * (shape[k] - part[k])

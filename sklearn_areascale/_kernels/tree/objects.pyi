@@ -1,7 +1,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-def best_nodes(parent: NDArray[np.int32], gain: NDArray[np.float64]) -> NDArray[np.bool_]: ...
+def best_nodes(parent: NDArray[np.int32], score: NDArray[np.float64]) -> NDArray[np.bool_]: ...
 def find_moves(
     labels: NDArray[np.int32],
     levels: NDArray[np.float32],

@@ -7,10 +7,10 @@ from libc.stdint cimport uint8_t
 from ..common cimport index_t
 
 
-def best_nodes(const index_t[::1] parent, const double[::1] gain):
-    """Mark each node whose gain is above the greatest total of any descendants, none inside another.
+def best_nodes(const index_t[::1] parent, const double[::1] score):
+    """Mark each node whose score is above the greatest total of any descendants, none inside another.
 
-    The outermost marked nodes then have the greatest total of all. With parents [2, 2, 3, -1] and gains
+    The outermost marked nodes then have the greatest total of all. With parents [2, 2, 3, -1] and scores
     [2, 3, 4, 1], the two leaves are marked: together they beat both of the nodes around them.
     """
     marks = np.empty(parent.shape[0], np.bool_)
@@ -20,9 +20,9 @@ def best_nodes(const index_t[::1] parent, const double[::1] gain):
     cdef Py_ssize_t node
     with nogil:
         for node in range(parent.shape[0]):
-            marked[node] = gain[node] > inside[node]
+            marked[node] = score[node] > inside[node]
             if parent[node] >= 0:
-                inside[parent[node]] += max(gain[node], inside[node])
+                inside[parent[node]] += max(score[node], inside[node])
     return marks
 
 

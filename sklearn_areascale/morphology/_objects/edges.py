@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from skimage.filters import threshold_otsu
 
-from .levels import Floats, Levels, steepness
+from ..._core.arrays import Floats
+from .levels import Levels, steepness
 from .noise import Slopes, is_crowded, measure_slopes
 
 # The usual blur in pixels, and the others to try. Each step doubles the pixels averaged, in 2-D.

@@ -1,20 +1,20 @@
 """The grey levels that objects are sought in: free of specks, and of the image's dtype and unit."""
 
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from ..._core.arrays import Floats
+from ..._core.gaussian import gaussian_blur
 from ..._core.heights import shares_of_range
 from ..._core.image import Image
 from .._filters import area_closing, area_opening
 
-Floats = NDArray[np.float32]
-# The columns that are filtered at once.
-_STRIP = 120
+# Slopes are measured after the blurs, so their kernels reach as far as SciPy's do by default.
+TRUNCATE = 4
 
 
 class Levels(NamedTuple):
@@ -34,7 +34,7 @@ class Levels(NamedTuple):
 
     def blurred(self, sigma: float) -> Floats:
         """The values under a Gaussian that is round in physical units."""
-        return smooth(ndimage.gaussian_filter1d, self.values, sigma * self.aspect)
+        return gaussian_blur(self.values, sigma * self.aspect, truncate=TRUNCATE)
 
 
 def read_levels(image: Image, sides: NDArray[np.float64], least_area: int) -> Levels | None:
@@ -82,18 +82,6 @@ def _white_noise(values: Floats, valid: NDArray[np.bool_] | None) -> float:
     lines = (np.moveaxis(centred, axis, 0) for axis in range(values.ndim))
     is_white = all((line[1:] * line[:-1]).sum() < chance for line in lines)
     return math.sqrt(scatter / n_pixels) if is_white else 0.0
-
-
-def smooth(filter1d: Callable[..., Floats], values: Floats, widths: NDArray[Any]) -> Floats:
-    """One of SciPy's filters along each axis. Columns go in copied strips, which stay in the cache."""
-    result = np.empty_like(values)
-    step = _STRIP if values.ndim > 1 else len(values)
-    for start in range(0, values.shape[-1], step):
-        strip = values[..., start : start + step].copy()
-        for axis, width in enumerate(widths[:-1]):
-            strip = filter1d(strip, width, axis)
-        result[..., start : start + step] = strip
-    return filter1d(result, widths[-1], -1)
 
 
 def steepness(values: Floats) -> Floats:

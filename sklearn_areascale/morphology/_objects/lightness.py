@@ -12,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
+from ..._core.arrays import Floats
+from ..._core.gaussian import filter_axes, gaussian_blur
 from .edges import Edges
-from .levels import Floats, Levels, smooth, steepness
+from .levels import TRUNCATE, Levels, steepness
 
 # The slope of the light is measured over this many blurs.
 LIGHT_WIDTH = 40
@@ -29,8 +31,8 @@ def edges_only(levels: Levels, edges: Edges) -> Floats:
 
     def light(sides: Sides) -> Floats:
         between = np.maximum(1 - _least(on_edge, sides), np.float32(1e-3))
-        total = smooth(ndimage.uniform_filter1d, between * _drops(values, sides), size)
-        return total / smooth(ndimage.uniform_filter1d, between, size)
+        total = filter_axes(ndimage.uniform_filter1d, between * _drops(values, sides), size)
+        return total / filter_axes(ndimage.uniform_filter1d, between, size)
 
     # The light goes first, or edges that slope its way would seem steeper than those that slope against it.
     values -= _integrate(_summed(values.shape, light))
@@ -40,12 +42,11 @@ def edges_only(levels: Levels, edges: Edges) -> Floats:
 
 def blur_fully(values: Floats, levels: Levels, edges: Edges) -> Floats:
     """Bring values from the fine blur to the one that slopes are measured under."""
-    return smooth(
-        ndimage.gaussian_filter1d, values, math.sqrt(edges.sigma**2 - edges.fine_sigma**2) * levels.aspect
-    )
+    sigma = math.sqrt(edges.sigma**2 - edges.fine_sigma**2)
+    return gaussian_blur(values, sigma * levels.aspect, truncate=TRUNCATE)
 
 
-def outflow(values: Floats, valid: NDArray[np.bool_] | None, ceiling: float = np.inf) -> Floats:
+def divergence(values: Floats, valid: NDArray[np.bool_] | None, ceiling: float = np.inf) -> Floats:
     """The sum of each pixel's drops, of at most `ceiling`, to its unmasked neighbours.
 
     Drops within a region cancel, so the sum over a region is that of the drops across its outline.
@@ -84,9 +85,9 @@ def _summed(shape: tuple[int, ...], flow: Callable[[Sides], Floats]) -> Floats:
     return total
 
 
-def _integrate(outflows: Floats) -> Floats:
-    """The image of mean 0 with this `outflow`. Cosines are its eigenvectors, so this is one division."""
-    spectrum = outflows.astype(np.float64)
+def _integrate(divergences: Floats) -> Floats:
+    """The image of mean 0 with this `divergence`. Cosines are its eigenvectors, so this is one division."""
+    spectrum = divergences.astype(np.float64)
     for axis in range(spectrum.ndim):
         spectrum = fft.dct(spectrum, axis=axis, overwrite_x=True)
     along = np.ix_(*(4 * np.sin(np.pi / 2 * np.arange(n) / n) ** 2 for n in spectrum.shape))

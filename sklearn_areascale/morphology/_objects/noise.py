@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage, special
 
-from .levels import Floats, Levels, steepness
+from ..._core.arrays import Floats
+from .levels import Levels, steepness
 
 # The share of the slopes taken for edges that may be noise.
 FALSE_SHARE = 0.1

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._core.arrays import Floats
 from ..._core.border import border_pixels
 from ..._core.grid import padded_grid
 from ..._kernels.tree.objects import find_moves, make_moves
-from .levels import Floats
 from .selection import label_pixels
 
 # The most pixels that an outline moves, and how far to each side levels are compared.

@@ -7,18 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from ..._core.arrays import Floats
 from ..._core.border import border_pixels
 from ..._core.image import Image
 from ..._kernels.tree.objects import best_nodes
 from .._component_tree import component_tree
 from .edges import Edges
-from .levels import Floats, Levels
-from .lightness import blur_fully, outflow
+from .levels import Levels
+from .lightness import blur_fully, divergence
 
 # Each object pays for this much more outline than it has, in blurs, since short ones are steep by chance.
 OVERHEAD = 3.0
-# Nested components compete by their gain times their thickness to this power, so that a textured object beats
-# the long outlines of its own relief.
+# Nested components compete by their score times their thickness to this power, so that a textured object
+# beats the long outlines of its own relief.
 THICKNESS = 0.2
 # An object rises above its outline by at least the threshold slope over this many blurs.
 LEAST_HEIGHT = 1.0
@@ -32,7 +33,7 @@ class Selection(NamedTuple):
     polarity: str
     labels: NDArray[np.int32]
     # How good an outline each has.
-    gains: NDArray[np.float64]
+    scores: NDArray[np.float64]
 
 
 def select_components(
@@ -47,18 +48,18 @@ def select_components(
     # A ragged outline through noise drops at every step, but not in a more blurred image.
     values = blur_fully(values, levels, edges)
     # With a ceiling, one very steep stretch does not pay for a long outline that follows no edge.
-    drops = tree.accumulate_pixels(outflow(values, levels.valid, max(edges.ceiling, 2 * edges.threshold)))
-    # A root has no outline, and so no gain.
+    drops = tree.accumulate_pixels(divergence(values, levels.valid, max(edges.ceiling, 2 * edges.threshold)))
+    # A root has no outline, and so no score.
     outline = tree.perimeter - tree.border
     overhead = OVERHEAD * edges.sigma ** (flat.ndim - 1) if flat.ndim > 1 else 0
-    gains = drops - edges.threshold * (outline + overhead)
+    scores = drops - edges.threshold * (outline + overhead)
     # A gap among objects of the other polarity has steep sides in places, but is level with the background.
-    gains[tree.height < LEAST_HEIGHT * edges.threshold * edges.sigma / unit] = 0
+    scores[tree.height < LEAST_HEIGHT * edges.threshold * edges.sigma / unit] = 0
     # What holds most of the image's border is background, though it has every object's outline.
     inland = (1 - tree.border / tree.propagate(tree.border, "max")) ** 2
-    best = best_nodes(tree.parent, gains * inland * (tree.area / tree.perimeter) ** THICKNESS)
+    best = best_nodes(tree.parent, scores * inland * (tree.area / tree.perimeter) ** THICKNESS)
     best &= tree.propagate(best, "sum") == 1
-    return Selection(polarity, np.asarray(tree.labels(best)), gains[best])
+    return Selection(polarity, np.asarray(tree.labels(best)), scores[best])
 
 
 def with_dim_neighbours(
@@ -81,7 +82,7 @@ def select_level(levels: Levels, polarity: str, connectivity: int) -> Selection:
     """The components of a binary image, which leaves nothing to choose."""
     inside = levels.values == (polarity == "top")
     labels = label_pixels(inside if levels.valid is None else inside & levels.valid, connectivity)
-    outlines = outflow(inside.astype(np.float32), levels.valid)
+    outlines = divergence(inside.astype(np.float32), levels.valid)
     return Selection(polarity, labels, np.bincount(labels.ravel(), outlines.ravel())[1:].astype(float))
 
 
@@ -92,9 +93,9 @@ def label_pixels(inside: NDArray[np.bool_], connectivity: int) -> NDArray[np.int
 
 
 def evidence(selection: Selection, counts: NDArray[np.bool_], valid: NDArray[np.bool_] | None) -> float:
-    """The total gain of the objects that count, as far as they look like objects.
+    """The total score of the objects that count, as far as they look like objects.
 
-    The background has the same outlines, and as great a gain, but it reaches across the image and holds its
+    The background has the same outlines, and as great a score, but it reaches across the image and holds its
     border. The relief within objects is of both polarities, so larger components weigh a little more.
     """
     labels, border = selection.labels, border_pixels(selection.labels.shape, valid)
@@ -111,7 +112,7 @@ def evidence(selection: Selection, counts: NDArray[np.bool_], valid: NDArray[np.
     weights = (1 - _box_sizes(labels) / whole_box) * (1 - on_border / whole_border) ** 2
     # A signal's background is in pieces too, and only its greater length gives it away.
     weights *= np.bincount(labels.ravel())[1:] ** (THICKNESS if labels.ndim > 1 else -THICKNESS)
-    return float((selection.gains * weights)[counts].sum())
+    return float((selection.scores * weights)[counts].sum())
 
 
 def _box_sizes(labels: NDArray[np.integer]) -> NDArray[np.int64]:

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._core.arrays import Doubles
 from ..._kernels.tree import shapes as kernels
 from .._hills import Indices
 from .passes import accumulate, gather
-
-Reals = NDArray[np.float64]
 
 
 class Components(NamedTuple):
@@ -37,7 +36,7 @@ def _faces(node_map: Indices) -> Iterator[tuple[Indices, Indices, int, int]]:
         yield flat[:-stride], flat[stride:], stride * (side - 1), stride * side
 
 
-def perimeters(nodes: Components, face_sizes: Reals) -> Reals:
+def perimeters(nodes: Components, face_sizes: Doubles) -> Doubles:
     """The size of all the faces of each component's pixels, less those that they share."""
     shared = np.zeros(len(nodes.parent) + 1)
     for faces, face_size in zip(_faces(nodes.node_map), face_sizes, strict=True):
@@ -45,7 +44,7 @@ def perimeters(nodes: Components, face_sizes: Reals) -> Reals:
     return 2 * (nodes.n_pixels * face_sizes.sum() - accumulate(nodes.parent, shared[:-1], "sum"))
 
 
-def outline_drops(nodes: Components, level: Reals, face_sizes: Reals) -> tuple[Reals, Reals]:
+def outline_drops(nodes: Components, level: Doubles, face_sizes: Doubles) -> tuple[Doubles, Doubles]:
     """The size of each outline where there is a pixel outside it, and the integral of the drop over that."""
     sizes, drops = np.zeros((2, len(nodes.parent)))
     for faces, face_size in zip(_faces(nodes.node_map), face_sizes, strict=True):
@@ -53,7 +52,7 @@ def outline_drops(nodes: Components, level: Reals, face_sizes: Reals) -> tuple[R
     return accumulate(nodes.parent, sizes, "sum"), accumulate(nodes.parent, drops, "sum")
 
 
-def moments_along(nodes: Components, *axes: int) -> tuple[Reals, Reals]:
+def moments_along(nodes: Components, *axes: int) -> tuple[Doubles, Doubles]:
     """The mean and the variance, over each component, of the sum of its pixels' indices along `axes`."""
     *row_grid, width = nodes.node_map.shape
     indices = np.indices(row_grid, np.float64, sparse=True)
@@ -63,14 +62,14 @@ def moments_along(nodes: Components, *axes: int) -> tuple[Reals, Reals]:
     return kernels.merge_moments(nodes.parent, nodes.n_pixels, own)
 
 
-def level_moments(nodes: Components, level: Reals) -> tuple[Reals, Reals]:
+def level_moments(nodes: Components, level: Doubles) -> tuple[Doubles, Doubles]:
     """The mean and the variance of each component's grey levels."""
     own = np.zeros((len(level), 3))
     own[:, 0] = level
     return kernels.merge_moments(nodes.parent, nodes.n_pixels, own)
 
 
-def covariance(nodes: Components, spacing: Reals) -> Reals:
+def covariance(nodes: Components, spacing: Doubles) -> Doubles:
     """Each component's covariance matrix, with pixels as solid boxes."""
     ndim = len(spacing)
     variance = [moments_along(nodes, axis)[1] for axis in range(ndim)]

@@ -5,9 +5,9 @@ import pytest
 from scipy import ndimage
 from skimage.measure import block_reduce
 
-from sklearn_areascale._features.feature_maps import CellMap, cell_means, grid_shape, read_rows
-from sklearn_areascale._features.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
 from sklearn_areascale._kernels.profiles.squash import squash
+from sklearn_areascale._scribbles.feature_maps import CellMap, cell_means, grid_shape, read_rows
+from sklearn_areascale._scribbles.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
 
 
 def random_grids():

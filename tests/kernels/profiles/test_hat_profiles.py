@@ -8,7 +8,7 @@ import pytest
 from scipy import ndimage
 
 from sklearn_areascale import HatProfiles
-from sklearn_areascale._features.hat_profiles import PRIOR_WEIGHT
+from sklearn_areascale._scribbles.hat_profiles import PRIOR_WEIGHT
 
 
 def slices(image, valid, sides, connectivity):

@@ -9,12 +9,12 @@ from scipy import ndimage
 
 from sklearn_areascale._core.grid import padded_grid
 from sklearn_areascale._core.image import check_image
-from sklearn_areascale._features.hat_clusters import HatClusters
-from sklearn_areascale._features.hat_spectrum import SOURCES, HatSpectrum, axis_shifts
 from sklearn_areascale._kernels.texture.flooding import flood_hats
 from sklearn_areascale._kernels.texture.grey_levels import gradient, high_pass
 from sklearn_areascale._kernels.texture.mean_shift import mean_shift
 from sklearn_areascale._kernels.texture.windows import ATTRIBUTES, MEASURES, pool_bins
+from sklearn_areascale._textures.mean_shift import HatClusters
+from sklearn_areascale._textures.spectrum import SOURCES, HatSpectrum, axis_shifts
 
 from ...definitions import label
 from ...strategies import images

@@ -1,0 +1,1 @@
+"""What all estimators share: base classes, the parts of meta-estimators, callers and stored models."""

@@ -1,0 +1,1 @@
+"""Area scale spaces as pixel features, and how their scales are chosen."""

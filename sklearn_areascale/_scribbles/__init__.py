@@ -1,0 +1,1 @@
+"""The features and the network that PixelClassifier uses by default."""

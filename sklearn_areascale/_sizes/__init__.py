@@ -1,0 +1,1 @@
+"""What SizeSegmenter adds to the objects that it sorts."""

@@ -1,0 +1,1 @@
+"""The features and the augmentation of HatFeatures and TextureClassifier."""

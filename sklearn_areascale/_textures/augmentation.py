@@ -1,0 +1,211 @@
+"""Data augmentation for textures: random rotation, zoom, shear, blur, lighting and noise."""
+
+import itertools
+import math
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import linalg, ndimage
+
+from .._core.gaussian import gaussian_blur
+from .._core.image import Image
+from .levels import grey_levels, unmasked_box
+
+# The probability of each augmentation. Most copies skip some of them, and so keep their fine detail.
+PROBABILITIES = {"turn": 0.5, "zoom": 0.75, "tilt": 0.5, "blur": 0.6, "light": 0.5, "noise": 0.5}
+CHANGES = tuple(PROBABILITIES)
+# This many copies are zoomed by up to one octave, and any further ones by up to two.
+NEAR_COPIES = 8
+# If copies may be cropped: the most pixels that one is made from, and the least that it keeps of each side,
+# as a share and in pixels.
+MAX_PIXELS = 2**19
+MIN_SIDE_SHARE = 0.35
+MIN_SIDE = 16
+# Resampling proceeds by slabs of this many pixels, so that Ctrl-C can interrupt it.
+SLAB = 2**18
+
+Channels = NDArray[Any]
+Mask = NDArray[np.bool_] | None
+
+
+def count_copies(n_images: int) -> int:
+    """The default number of copies of each image. A small training set needs more, and can afford more."""
+    return min(max(2000 // n_images, NEAR_COPIES), 20)
+
+
+def altered_copies(
+    data: Channels, valid: Mask, changes: tuple[str, ...], seed: int, keep_shape: bool
+) -> Iterator[tuple[Channels, Mask]]:
+    """An endless stream of augmented copies, in the image's dtype. It must be finite, with channels first.
+
+    They depend on the seed and the picture alone, not on what else is in the training set. With `keep_shape`
+    the image is mirrored where a copy reaches past its border; otherwise the copy is cropped to the image.
+    """
+    levels = grey_levels(Image(data[0], valid)).image.data
+    random = np.random.default_rng([seed, zlib.crc32(levels.data)])
+    if valid is not None and not keep_shape:
+        box = unmasked_box(valid)
+        data, valid = _cut(data, box), valid[box]
+    for index in itertools.count():
+        box = _random_box(data.shape[1:], math.inf if keep_shape else MAX_PIXELS, random)
+        part = _cut(data, box), None if valid is None else np.ascontiguousarray(valid[box])
+        chosen = {change for change in changes if random.random() < PROBABILITIES[change]}
+        octaves = random.triangular(-1, 0, 1) * (1 if index < NEAR_COPIES else 2)
+        yield _alter(*part, chosen, 2**octaves if "zoom" in chosen else 1, random, keep_shape) or part
+
+
+def _cut(data: Channels, box: tuple[slice, ...]) -> Channels:
+    return data[(slice(None), *box)]
+
+
+def _random_box(shape: tuple[int, ...], most_pixels: float, random: Generator) -> tuple[slice, ...]:
+    sides = np.array(shape)
+    while sides.prod() > most_pixels:
+        sides[sides.argmax()] = sides.max() * 3 // 4
+    starts = random.integers(shape - sides + 1)
+    return tuple(map(slice, starts, starts + sides))
+
+
+def _alter(
+    data: Channels, valid: Mask, changes: set[str], zoom: float, random: Generator, keep_shape: bool
+) -> tuple[Channels, Mask] | None:
+    """One augmented copy, or None if almost all of it would be masked."""
+    inside = data.reshape(len(data), -1) if valid is None else data[:, valid]
+    if not inside.size:
+        return None
+    # Each channel is divided by its largest magnitude and centred, so that float32 suffices for any dtype.
+    wide, each = np.promote_types(data.dtype, np.float64), (-1, *[1] * (data.ndim - 1))
+    inside = inside.astype(wide)
+    peak = np.abs(inside).max(axis=1, keepdims=True)
+    peak[peak == 0] = 1
+    inside /= peak
+    mean, std = inside.mean(axis=1).reshape(each), inside.std(axis=1).reshape(each)
+    inside -= mean.reshape(-1, 1)
+
+    # Normalised convolution: the mask is warped and blurred as one more channel, and then divides the others.
+    if valid is None:
+        values = inside.reshape(data.shape).astype(np.float32)
+    else:
+        values = np.zeros((len(data) + 1, *valid.shape), np.float32)
+        values[:-1, valid], values[-1] = inside, valid
+    values = _warp(values, changes, zoom, random, keep_shape)
+    if "blur" in changes:
+        values = _refocus(values, random)
+    if valid is not None:
+        share, valid = valid.mean(), values[-1] > 0.5
+        if valid.mean() < share / 4:
+            return None
+        values = values[:-1] / np.maximum(values[-1], 0.5) * valid
+
+    exposure = np.ones(())
+    if "light" in changes and data.dtype.kind != "b":
+        values, exposure = _relight(values, random)
+        if data.dtype.kind != "f":
+            # The exposure is limited, so that a bright image does not saturate everywhere.
+            highlight = np.max((np.abs(mean) + 2 * std).ravel() * peak.ravel())
+            exposure /= max(exposure.mean() * min(highlight / np.iinfo(data.dtype).max, 1), 1)
+    if "noise" in changes:
+        values = _add_noise(values, mean, std, random)
+    with np.errstate(over="ignore"):
+        return _to_dtype((values + mean) * exposure * peak.reshape(each), data.dtype), valid
+
+
+def _log_uniform(random: Generator, low: float, high: float) -> float:
+    return math.exp(random.uniform(math.log(low), math.log(high)))
+
+
+def _warp(values: Channels, changes: set[str], zoom: float, random: Generator, keep_shape: bool) -> Channels:
+    """Apply a random affine map (rotation, zoom and shear), and take a random crop of the result."""
+    shape = np.array(values.shape[1:])
+    n_moving = int(np.count_nonzero(shape > 1))
+    motion = np.eye(n_moving)
+    if "turn" in changes and n_moving:
+        axes, triangle = np.linalg.qr(random.normal(size=motion.shape))
+        motion = axes * np.sign(np.diag(triangle))
+    if "tilt" in changes and n_moving:
+        strain = random.normal(0, 0.05, motion.shape)
+        motion = motion @ linalg.expm(strain + strain.T - 2 * np.trace(strain) / n_moving * np.eye(n_moving))
+    # This matrix maps the copy's coordinates to the image's.
+    matrix = np.eye(len(shape))
+    matrix[np.ix_(shape > 1, shape > 1)] = motion / zoom
+
+    sides = shape
+    if not keep_shape:
+        covered = np.min(shape / (np.abs(matrix) @ shape))
+        share = max(min(covered, random.uniform(0.65, 1)), MIN_SIDE_SHARE)
+        sides = np.maximum(share * shape, np.minimum(shape, MIN_SIDE)).astype(int)
+    room = np.maximum(shape - 1 - np.abs(matrix) @ (sides - 1), 0)
+    corner = (shape - 1) / 2 + room * random.uniform(-0.5, 0.5, len(shape)) - matrix @ (sides - 1) / 2
+    if (matrix == np.eye(len(shape))).all():
+        starts = np.rint(corner).astype(int)
+        return _cut(values, tuple(map(slice, starts, starts + sides)))
+    if zoom < 0.9:
+        # Blur before downsampling, to avoid aliasing.
+        values = gaussian_blur(values, [0] + [0.4 * math.sqrt(zoom**-2 - 1)] * len(shape))
+    # Linear interpolation blurs and cubic does not, and real images may have undergone either. Cubic is too
+    # slow in three or more dimensions.
+    order = 3 if random.random() < 0.5 and n_moving < 3 else 1
+    return np.array([_resample(channel, matrix, corner, sides, order) for channel in values])
+
+
+def _resample(
+    channel: NDArray[Any], matrix: NDArray[Any], corner: NDArray[Any], sides: NDArray[Any], order: int
+) -> NDArray[np.float32]:
+    if order > 1:
+        channel = ndimage.spline_filter(channel, order, np.float32, "mirror")
+    result, thickness = np.empty(sides, np.float32), max(SLAB // int(sides[1:].prod()), 1)
+    for start in range(0, len(result), thickness):
+        slab, offset = result[start : start + thickness], corner + start * matrix[:, 0]
+        ndimage.affine_transform(channel, matrix, offset, slab.shape, slab, order, "mirror", prefilter=False)
+    return result
+
+
+def _refocus(values: Channels, random: Generator) -> Channels:
+    """Apply motion blur along one axis, an unsharp mask, or a Gaussian defocus."""
+    ndim, kind = values.ndim - 1, random.random()
+    if kind < 0.25:
+        return ndimage.uniform_filter1d(values, random.integers(3, 8), 1 + random.integers(ndim))
+    if kind < 0.4:
+        return values + random.uniform(0.3, 1.2) * (values - gaussian_blur(values, [0] + [1] * ndim))
+    sigmas = _log_uniform(random, 0.4, 1.5) * np.exp(random.normal(0, 0.25, ndim))
+    return gaussian_blur(values, [0, *sigmas])
+
+
+def _relight(values: Channels, random: Generator) -> tuple[Channels, NDArray[Any]]:
+    """The values after a random gamma and contrast, and an exposure factor with shading and a colour cast."""
+    gamma, contrast = _log_uniform(random, 0.65, 1.5), _log_uniform(random, 0.75, 1.33)
+    lit = values.copy()
+    for channel, result in zip(values, lit, strict=True):
+        if spread := float(np.ptp(channel)):
+            curved = ((channel - channel.min()) / spread) ** gamma
+            stretch = contrast * channel.std() / curved.std()
+            result[...] = (curved - curved.mean()) * stretch + channel.mean()
+    ramps = np.ix_(*(np.linspace(-1, 1, side) * random.uniform(-0.2, 0.2) for side in values.shape[1:]))
+    cast = random.normal(0, 0.03, (len(values), *[1] * len(ramps)))
+    return lit, _log_uniform(random, 0.65, 1.4) * np.exp(cast + sum(ramps))
+
+
+def _add_noise(values: Channels, mean: NDArray[Any], std: NDArray[Any], random: Generator) -> Channels:
+    """Add Gaussian noise, and sometimes salt-and-pepper noise."""
+    # A sensor's noise follows brightness rather than contrast, but must not drown a faint texture.
+    scale = np.clip(np.hypot(mean, std) / 4, std, 4 * std)
+    noise = random.standard_normal(values.shape, np.float32)
+    values = values + noise * (_log_uniform(random, 0.03, 0.3) * scale)
+    if random.random() < 0.2:
+        hit = random.random(values.shape[1:]) < _log_uniform(random, 0.002, 0.02)
+        values[:, hit] = 4 * std.reshape(-1, 1) * random.choice([-1, 1], np.count_nonzero(hit))
+    return values
+
+
+def _to_dtype(values: Channels, dtype: np.dtype[Any]) -> Channels:
+    """Round and saturate, as a sensor does."""
+    if dtype.kind == "b":
+        return values > 0.5
+    if dtype.kind == "f":
+        return values.clip(np.finfo(dtype).min, np.finfo(dtype).max).astype(dtype)
+    # The greatest 64-bit integers would round up, out of their range.
+    return np.rint(values.clip(np.iinfo(dtype).min, np.nextafter(np.iinfo(dtype).max, 0))).astype(dtype)

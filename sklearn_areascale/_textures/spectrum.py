@@ -1,0 +1,138 @@
+"""Texture features from a grey image's component trees: an area pattern spectrum, with mean attributes."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import combinations_with_replacement
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.checks import POLARITIES
+from .._core.grid import padded_grid
+from .._core.image import Image
+from .._kernels.texture.flooding import flood_hats
+from .._kernels.texture.grey_levels import gradient, high_pass
+from .._kernels.texture.slices import bin_areas
+from .._kernels.texture.windows import ATTRIBUTES, pool_bins
+from .fourier_bands import band_names, fourier_bands
+from .levels import GreyLevels, grey_levels, smoothed
+
+# The size windows are Gaussians over log area with this sigma, in octaves.
+WINDOW_OCTAVES = 1.4
+# The smallest and largest window for each source image. Above those, and above LARGEST_FOR_TRENDS for trends,
+# slices are too few for a stable mean. The gradient is blurred, so its smallest slices are only noise.
+AREA_RANGES = {"image": (0, math.inf), "highpass": (0, 128), "gradient": (4, 128)}
+LARGEST_FOR_TRENDS = 32
+SOURCES = (*AREA_RANGES, "fourier")
+# The global features that each source adds.
+SUMMARIES = {"highpass": ("fineness",), "gradient": ("steepness", "evenness")}
+# These attributes are left out in 1-D, where every slice has the same shape.
+SHAPES = ("roundness", "elongation", "raggedness", "alignment")
+# The high-pass image is quantised with this many levels per standard deviation, and with zero at this level.
+FINE_DEVIATION = 10
+FINE_ZERO = 128
+# The gradient image is quantised with its rms at the first level. Its hats start from the second.
+SLOPE_UNIT = 40
+SLOPE_FLOOR = 34
+
+
+@dataclass(frozen=True)
+class HatSpectrum:
+    """The attributes of an image's slices in windows of area, and then features of the whole image."""
+
+    polarities: tuple[str, ...]
+    connectivity: int
+    smoothing: float
+    areas: tuple[int, ...]
+    sources: tuple[str, ...]
+    oriented: bool
+
+    def names(self, ndim: int) -> list[str]:
+        """The names of the features."""
+        summaries = [name for source in self.sources for name in SUMMARIES.get(source, ())]
+        bands = band_names(ndim) if "fourier" in self.sources else []
+        return [*_columns(self, ndim)[0], "brightness", "contrast", *summaries, *bands]
+
+    def __call__(self, image: Image) -> NDArray[np.float64]:
+        """The features of a finite grey image."""
+        ndim, grey = image.data.ndim, smoothed(grey_levels(image), self.smoothing)
+        names, used = _columns(self, ndim)
+        if not grey.deviation:
+            features = np.zeros(len(self.names(ndim)))
+            features[len(names)] = grey.brightness
+            return features
+        pooled, summaries = self._pool(grey)
+        bands = fourier_bands(grey) if "fourier" in self.sources else ()
+        return np.concatenate([np.ravel(pooled)[used], [grey.brightness, grey.contrast, *summaries], bands])
+
+    def _pool(self, grey: GreyLevels) -> tuple[list[NDArray[np.float64]], list[float]]:
+        """All the attributes of each source of hats, and the sources' `SUMMARIES`."""
+        image, n_pixels = grey.image, grey.image.n_pixels
+        grid = padded_grid(image.data.shape, self.connectivity, reach=2)
+        levels = grid.pad(image.data, 0, np.uint8)
+        valid = grid.pad(True if image.valid is None else image.valid, 0, np.uint8)
+        shifts = axis_shifts(grid.shape)
+
+        def pool(source: NDArray[np.uint8], floors: tuple[int, int], mean: float, deviation: float) -> None:
+            steps = grid.strides, shifts[:, 0].copy(), grid.neighbours
+            bins = flood_hats(source, valid, *steps, *floors, mean, deviation)
+            pooled.append(pool_bins(bins, _windows(self.areas), len(grid.shape), n_pixels, deviation))
+
+        pooled: list[NDArray[np.float64]] = []
+        summaries = []
+        if "image" in self.sources:
+            pool(levels, (0, 255), grey.mean, grey.deviation)
+        if "highpass" in self.sources:
+            fine, rms = high_pass(levels, valid, shifts, FINE_DEVIATION)
+            pool(fine, (FINE_ZERO + 1, FINE_ZERO - 1), FINE_ZERO, FINE_DEVIATION)
+            summaries.append(math.sqrt(rms / grey.deviation))
+        if "gradient" in self.sources:
+            slopes, rms = gradient(levels, valid, shifts, SLOPE_UNIT)
+            pool(slopes, (SLOPE_FLOOR, SLOPE_FLOOR), SLOPE_FLOOR, SLOPE_UNIT / 4)
+            summaries += [math.sqrt(rms / grey.deviation), slopes.sum() / n_pixels / SLOPE_UNIT]
+        return pooled, summaries
+
+
+@lru_cache(maxsize=64)
+def axis_shifts(shape: tuple[int, ...]) -> NDArray[np.int64]:
+    """For each axis longer than 1, the padded grid's steps of one pixel and of two; 0 if two do not fit."""
+    strides, sides = padded_grid(shape, 1, reach=2).strides, np.array(shape)
+    return np.column_stack([strides, 2 * strides * (sides > 2)])[sides > 1]
+
+
+@lru_cache(maxsize=64)
+def _windows(areas: tuple[int, ...]) -> NDArray[np.float64]:
+    """The weight of each bin of area in each window."""
+    return np.exp(-0.5 * (np.log2(bin_areas() / np.c_[list(areas)]) / WINDOW_OCTAVES) ** 2)
+
+
+@lru_cache(maxsize=64)
+def _columns(spectrum: HatSpectrum, ndim: int) -> tuple[tuple[str, ...], NDArray[np.intp]]:
+    """The names of the features that have an area, and their indices in the kernels' output."""
+    directions = [f"lean_{axis}" for axis in range(ndim)]
+    directions += [f"orientation_{a}_{b}" for a, b in combinations_with_replacement(range(ndim), 2)]
+
+    def is_used(source: str, polarity: str, area: int, attribute: str) -> bool:
+        least, greatest = AREA_RANGES[source]
+        if polarity not in spectrum.polarities or not least <= area <= greatest:
+            return False
+        if attribute in directions:
+            # The orientation tensor's diagonal sums to zero, so its last entry is redundant.
+            return spectrum.oriented and attribute != directions[-1]
+        if attribute.endswith("_trend") and area > LARGEST_FOR_TRENDS:
+            return False
+        if attribute == "cross_alignment":
+            return ndim == 2
+        return ndim > 1 or not attribute.startswith(SHAPES)
+
+    table = [
+        (source, polarity, area, attribute)
+        for source in AREA_RANGES
+        if source in spectrum.sources
+        for polarity in POLARITIES
+        for area in spectrum.areas
+        for attribute in (*ATTRIBUTES, *directions)
+    ]
+    used = np.flatnonzero([is_used(*column) for column in table])
+    return tuple("{}_{}_area{}_{}".format(*table[index]) for index in used), used

@@ -1,0 +1,78 @@
+"""What TextureClassifier hands to its parts: images, their augmented copies and their classes."""
+
+import math
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_X_y
+
+from .._base.estimators import ImageEstimator
+from .._base.steps import leaves
+from .._core.image import shape_of
+from .._inputs.images import ChannelImage, ImageBatch, stack
+from .augmentation import altered_copies
+
+# No more copies of an image than this exist at once, on each thread.
+COPIES_AT_ONCE = 8
+
+
+class ImageRows(NamedTuple):
+    """A transformer, and the layout of the images that the user gave."""
+
+    transformer: Any
+    channel_axis: int | None
+    flattened: bool
+
+    def of_images(self, images: list[ChannelImage]) -> NDArray[Any]:
+        """One row for each image."""
+        rows = self.transformer.transform(self.hand_over(images))
+        rows = rows.toarray() if issparse(rows) else np.asarray(rows)
+        if rows.ndim != 2 or len(rows) != len(images):
+            raise ValueError(
+                f"The transformer gave shape {rows.shape} for {len(images)} images, but TextureClassifier "
+                "needs one row for each image. To classify pixels, use PixelClassifier."
+            )
+        return rows
+
+    def copies(self, image: ChannelImage, changes: tuple[str, ...], seed: int) -> Iterator[ChannelImage]:
+        """Endless augmented copies. Only this library's transformers are known to take any size of image."""
+        for copy in altered_copies(*image, changes, seed, keep_shape=not all(self._are_ours())):
+            yield ChannelImage(*copy)
+
+    def with_copies(
+        self, image: ChannelImage, changes: tuple[str, ...], seed: int, count: int
+    ) -> NDArray[Any]:
+        """The row of the image, and then those of `count` copies."""
+        copies, parts = islice(self.copies(image, changes, seed), count), [self.of_images([image])]
+        while some := list(islice(copies, COPIES_AT_ONCE)):
+            parts.append(self.of_images(some))
+        return np.concatenate(parts)
+
+    def _are_ours(self) -> list[bool]:
+        return [isinstance(step, ImageEstimator) for step in leaves(self.transformer, first_only=True)]
+
+    def hand_over(self, images: list[ChannelImage]) -> Any:
+        """Others' transformers get a table if X was one; else a stack if the sizes allow, or a list."""
+        if all(self._are_ours()):
+            return ImageBatch(images, "list")
+        arrays = [image.to_array(self.channel_axis) for image in images]
+        if not self.flattened and (any(self._are_ours()) or len({array.shape for array in arrays}) > 1):
+            return arrays
+        return stack(arrays).reshape(len(arrays), -1) if self.flattened else stack(arrays)
+
+
+def check_classes(y: Any, n_images: int) -> NDArray[Any]:
+    """One class for each image."""
+    if (shape := shape_of(y)) and (shape[0] != n_images or math.prod(shape[1:]) > 1):
+        raise ValueError(
+            f"X has {n_images} images but y has shape {shape}: give one class for each image. To classify "
+            "pixels, use PixelClassifier."
+        )
+    y = check_X_y(np.zeros((n_images, 1)), y, estimator="TextureClassifier")[1]
+    check_classification_targets(y)
+    return y
