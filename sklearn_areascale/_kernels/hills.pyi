@@ -12,3 +12,6 @@ def find_hills(
     flat: bool,
     label: NDArray[np.int32],
 ) -> tuple[int, NDArray[Any], NDArray[np.int32]]: ...
+
+# Other kernels use `number_hills`: see hills.pxd.
+__pyx_capi__: dict[str, object]
