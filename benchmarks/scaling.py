@@ -63,7 +63,7 @@ WORK: dict[str, Callable[[Array], Callable[[Array], Any]]] = {
     "HatFeatures": lambda _: lambda image: HatFeatures().fit_transform([image]),
     "label_objects": lambda _: morphology.label_objects,
     "HatProfiles, into a stump": lambda small: fitted(
-        PixelClassifier(HatProfiles(), DecisionTreeClassifier(max_depth=1)), small, None
+        PixelClassifier(HatProfiles(), DecisionTreeClassifier(max_depth=1), None), small, None
     ),
     "TextureClassifier.predict": lambda small: fitted(TextureClassifier(), small, [0, 1]),
 }

@@ -19,17 +19,15 @@ from sklearn.utils.validation import check_is_fitted
 from ._aoc_scale_space import AOCScaleSpace
 from ._base.callers import refuse_misuse
 from ._base.estimators import ImageEstimator
-from ._base.steps import (
+from ._base.parts import (
     DefaultPartsMixin,
     estimator_has,
-    gives,
-    image_layout,
-    image_steps,
-    leaves,
+    fit_earlier_steps,
     merged_layout,
     pass_down,
     set_channel_axis,
 )
+from ._base.steps import chain, gives, gives_pixel_rows, image_layout, image_steps, leaves
 from ._core.image import holds_lazy
 from ._core.threads import count_threads
 from ._gaussian_features import GaussianFeatures
@@ -252,7 +250,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
             raise TypeError(f"estimator must be a clusterer or a classifier, but is {estimator!r}.")
         for step in image_steps(transformer):
             adapt_function(step)
-            if isinstance(step, FeatureUnion):
+            if isinstance(step, FeatureUnion) and (gives_pixel_rows(step) or step is chain(transformer)[0]):
                 # What passes through is each pixel's own channels, which are its values at scale 0.
                 axis, shape, *_ = image_layout(step) or Layout()
                 own = AOCScaleSpace((0,), channel_axis=axis, image_shape=shape)
@@ -313,10 +311,11 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
 
     def _fit_clusterer(self, clusterer: Any, rows: Any, params: dict[str, Any]) -> NDArray[Any] | None:
         """Return the labels of one that cannot predict."""
-        if hasattr(clusterer, "predict"):
-            clusterer.fit(rows, None, **params)
+        last, X, params = fit_earlier_steps(clusterer, rows, None, params)
+        if hasattr(last, "predict"):
+            last.fit(X, None, **params)
             return None
-        labels = clusterer.fit_predict(rows, **params)
+        labels = last.fit_predict(X, **params)
         self._known_rows, first = np.unique(np.asarray(rows), axis=0, return_index=True)
         self._known_labels = labels[first]
         return labels

@@ -14,15 +14,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ._base.estimators import ImageEstimator, map_images, own_random_state
-from ._base.steps import (
+from ._base.parts import (
     DefaultPartsMixin,
     estimator_has,
     fit_earlier_steps,
-    leaves,
     merged_layout,
     pass_down,
     set_channel_axis,
 )
+from ._base.steps import leaves
 from ._core.threads import count_threads
 from ._hat_features import HatFeatures
 from ._inputs.axes import Layout
@@ -48,7 +48,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         From images to one row each. It is fitted on the originals. None means
         ``HatFeatures(oriented=None, sources="all", mix_channels=True)``, which is oriented unless "turn" is
         among the `changes`. One from another library gets a stack of images, or a list if their sizes differ,
-        and copies of their own shape and dtype.
+        and copies of their own shape and dtype. After `fit`, a function or class of your own gets
+        one at a time.
     estimator : classifier, default=None
         Fitted on the rows of originals and copies. None means a :class:`TwoExpertClassifier`, whose
         parameters can be searched as ``estimator__shrinkage`` and so on.

@@ -98,16 +98,19 @@ def _refuse_rows_as_images(estimator: Any, X_test: Any) -> None:
         )
 
 
-def _refuse_distances(estimator: Any, grid: dict[str, Any]) -> None:
+def _refuse_distances(estimator: Any, grid: dict[str, Any], features_vary: bool = False) -> None:
     """A clusterer's own score measures distances between rows, so it cannot compare different features."""
-    if not isinstance(estimator, Pipeline):
+    if isinstance(estimator, Pipeline):
+        name, template = estimator.steps[-1]
+        features_vary |= any(key.partition("__")[0] != name for key in grid)
+        inner = {key.removeprefix(f"{name}__"): grid[key] for key in grid if key.startswith(f"{name}__")}
+        for last in grid.get(name, [template]):
+            _refuse_distances(last, inner, features_vary or (name in grid and len(chain(last)) > 1))
         return
-    name, template = estimator.steps[-1]
-    for last in grid.get(name, [template]) if any(key.partition("__")[0] != name for key in grid) else ():
-        kind = get_tags(last).estimator_type if hasattr(last, "__sklearn_tags__") else None
-        if kind in ("clusterer", "density_estimator", "DensityEstimator"):
-            raise ValueError(
-                f"Without scoring, this would use {type(last).__name__}.score, which ignores y and prefers "
-                "the features that flatten the images most. Pass the true labels as y, and "
-                "scoring=clustering_accuracy_scorer (from sklearn_areascale.metrics), or one of your own."
-            )
+    kind = get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+    if features_vary and kind in ("clusterer", "density_estimator", "DensityEstimator"):
+        raise ValueError(
+            f"Without scoring, this would use {type(estimator).__name__}.score, which ignores y and prefers "
+            "the features that flatten the images most. Pass the true labels as y, and "
+            "scoring=clustering_accuracy_scorer (from sklearn_areascale.metrics), or one of your own."
+        )

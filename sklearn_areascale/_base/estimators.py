@@ -73,9 +73,10 @@ class ImageEstimator(ImageStep, StoredEstimator):
         return settle_by_labels(self._layout(), X, y, self._finds_channels)
 
     def _to_batch(self, X: Any, y: Any, fitted: bool) -> ImageBatch:
+        if not (fitted and isinstance(X, ImageBatch)):
+            refuse_misuse()
         if isinstance(X, ImageBatch):
             return X
-        refuse_misuse()
         return read_images(X, self._layout(True) if fitted else self._layout_at_fit(X, y), y)
 
     def _check_kind(self, ndim: int, n_channels: int) -> None:

@@ -68,14 +68,10 @@ class StoredEstimator(BaseEstimator):
 def _update_0_2(name: str, state: dict[str, Any]) -> None:
     """Update what one of an estimator's classes stored, in 0.2.0 or before."""
     if name == "ImageEstimator" and state.get("_grey_scale"):
-        # The least and the greatest of the images' peaks were kept.
+        # Only the images' peaks were kept. They showed a white of 1 or 65535 if within a factor of 4 of it.
         dtype, dimmest, brightest = state["_grey_scale"]
-        state["_grey_scale"] = (
-            dtype,
-            0.0,
-            brightest,
-            dtype == "uint16" and not dimmest % 257 + brightest % 257,
-        )
+        has_white = dtype == "uint16" and (brightest > 65535 / 4 or dimmest % 257 == brightest % 257 == 0)
+        state["_grey_scale"] = dtype, 0.0, brightest, has_white, (brightest - 4) * ("float" in dtype)
     elif name == "PixelClassifier" and "transformer_" in state:
         first = next(leaves(state["transformer_"], first_only=True))
         state |= {each: getattr(first, each, None) for each in ("n_dims_in_", "n_channels_in_")}

@@ -72,7 +72,7 @@ def settle_by_labels(layout: Layout, X: Any, y: Any, find_channels: bool) -> Lay
         axes: list[Any] = extra_axes(image, own)
         if (given := layout.channel_axis) is not None:
             axes = [given for at in axes if given in (at, at % len(image), at % len(image) - len(image))]
-        elif image == own:
+        elif image == own and not (len(image) > 2 and image[-1] == 1):
             # A picture of the classes has the shape of a colour image too.
             kind = np.dtype(getattr(maps[0] if maps else y, "dtype", np.uint8))
             axes = [] if colour_axis(image) == -1 and (kind == np.uint8 or kind.kind == "f") else [None]

@@ -15,21 +15,32 @@ from .images import ChannelImage
 
 # What an estimator needs: nothing; the scale seen at fit; or, if it reads white from the dtype, that too.
 Need = Literal["any", "scale", "dtype"]
-# A dtype, the range of some images' values and 0, and whether they are 8 bits times 257. It is stored.
-GreyScale = tuple[str, float, float, bool]
+# It is stored, so it is a plain tuple: the dtype; the range of the values and 0; whether they are 8 bits
+# times 257, or floats that are all 0 or 1; and the sum of magnitudes above 1, less that of the others.
+GreyScale = tuple[str, float, float, bool, float]
 
 
 def measure(image: ChannelImage) -> GreyScale:
     """The grey scale of the unmasked values."""
     values = image.data if image.valid is None else image.data[:, image.valid]
     dtype, low, high = values.dtype.name, float(values.min(initial=0)), float(values.max(initial=0))
-    return dtype, low, high, dtype == "uint16" and not high % 257 and not np.any(values % 257)
+    if values.dtype.kind != "f":
+        return dtype, low, high, dtype == "uint16" and not high % 257 and not np.any(values % 257), 0.0
+    sizes, is_binary = np.abs(values), low == 0 and high in (0, 1) and not np.any((values > 0) & (values < 1))
+    with np.errstate(over="ignore"):
+        return (
+            dtype,
+            low,
+            high,
+            is_binary,
+            float(sizes.sum(dtype=float) - 2 * sizes[sizes <= 1].sum(dtype=float)),
+        )
 
 
 def join(scales: Iterable[GreyScale]) -> GreyScale:
     """The grey scale of several images, or of the chunks of one."""
-    dtypes, lows, highs, stretched = zip(*scales, strict=True)
-    return np.result_type(*set(dtypes)).name, min(lows), max(highs), all(stretched)
+    dtypes, lows, highs, are_coarse, excesses = zip(*scales, strict=True)
+    return np.result_type(*set(dtypes)).name, min(lows), max(highs), all(are_coarse), sum(excesses)
 
 
 def learn_grey_scale(images: list[ChannelImage], need: Need) -> tuple[GreyScale, list[ChannelImage]]:
@@ -63,8 +74,9 @@ def conversion(given: GreyScale, fitted: GreyScale, need: Need) -> partial[Chann
         return None
     dtype, white, target = converted_dtype(fitted), _white(given), _white(fitted)
     # Black is black on every scale, and a model of binary images takes 0 and 1 in any dtype.
-    is_plain = given[1] == given[2] or (np.dtype(fitted[0]).kind != "f" and max(given[2], fitted[2]) <= 1)
-    is_clear = is_plain or not (_may_be_deeper(given, target) or _may_be_deeper(fitted, white))
+    is_binary = fitted[2] <= 1 and (np.dtype(fitted[0]).kind != "f" or fitted[3])
+    is_plain = given[1] == given[2] or (is_binary and given[2] <= 1)
+    is_clear = is_plain or not (_is_doubtful(given, fitted) or _is_doubtful(fitted, given))
     if is_plain or not white or not target:
         white = target = 1
     is_cast = need == "dtype" or white != target
@@ -86,7 +98,7 @@ def _is_alike(dtype: np.dtype[Any], other: np.dtype[Any]) -> bool:
 
 
 def _white(scale: GreyScale) -> int | None:
-    if scale[0] == "uint8" or scale[3]:
+    if scale[0] == "uint8" or (scale[0] == "uint16" and scale[3]):
         return np.iinfo(scale[0]).max
     return 1 if np.dtype(scale[0]).kind in "bf" and _fits(scale, 0, 1) else None
 
@@ -96,12 +108,19 @@ def _fits(scale: GreyScale, least: float, greatest: float) -> bool:
     return least - scale[2] / 2 <= scale[1] and scale[2] < 1.5 * greatest
 
 
-def _may_be_deeper(scale: GreyScale, white: int | None) -> bool:
-    """Whether these are integers that cannot be compared with 8 bits or with floats from 0 to 1."""
-    dtype = np.dtype(scale[0])
+def _is_doubtful(scale: GreyScale, other: GreyScale) -> bool:
+    """Whether the first has no white, but may well be meant on another scale than the second."""
+    dtype, white = np.dtype(scale[0]), _white(other)
+    if _white(scale):
+        return False
+    if scale[4] < 0:
+        # Floats from 0 to 1 but for a glint, or signed ones.
+        return True
+    if white == 65535:
+        return _fits(scale, 0, 255)
     # No camera gives 32 or 64 bits: those come from Python's integers.
     is_8_bits = white == 255 and dtype.itemsize > 2 and scale[1] == 0 and scale[2] <= 255
-    return white in (1, 255) and dtype.kind in "iu" and not _white(scale) and not is_8_bits
+    return white is not None and dtype.kind in "iu" and not is_8_bits
 
 
 def _convert(white: int, target: int, dtype: np.dtype[Any], image: ChannelImage) -> ChannelImage:

@@ -1,4 +1,4 @@
-"""The one rule by which estimators and metrics read X as images."""
+"""Reading X as checked images, and giving results back in the form that the images came in."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence

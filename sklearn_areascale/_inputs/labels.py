@@ -33,7 +33,8 @@ def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[A
     if items and (form != "single" or (len(items) == 1 and len(found) > len(shapes[0]))):
         given = items
     else:
-        is_one = form == "single" or (len(shapes) == 1 and math.prod(found) == math.prod(shapes[0]))
+        fits = math.prod(found) == math.prod(shapes[0]) and len(found) <= len(shapes[0]) + 1
+        is_one = form == "single" or (len(shapes) == 1 and fits)
         given = [y] if is_one else layers(y)
     if len(given) != len(shapes):
         raise ValueError(
@@ -115,6 +116,9 @@ def matches(values: NDArray[Any], marker: Any) -> NDArray[np.bool_]:
         marker = np.array(marker).astype(values.dtype.kind)
     elif values.dtype.kind != "O" and (marker is None or isinstance(marker, str)):
         return np.zeros(values.shape, bool)
+    elif values.dtype.kind == "O" and marker == "0":
+        # Beside text, a 0 is reported as text.
+        return (values == marker) | (values == 0)
     return values == marker
 
 

@@ -13,15 +13,8 @@ import scipy.sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
-from .._base.steps import (
-    active_steps,
-    chain,
-    gives,
-    gives_pixel_rows,
-    image_layout,
-    row_mixer,
-    set_channel_axis,
-)
+from .._base.parts import set_channel_axis
+from .._base.steps import active_steps, chain, gives, gives_pixel_rows, image_layout, row_mixer
 from .._inputs.axes import Layout, extra_axes
 from .._inputs.images import ChannelImage, ImageBatch, read_images
 from .contract import OwnRows, PixelTransformer

@@ -52,35 +52,45 @@ class ForeignRows:
 def adapt_function(step: Any) -> None:
     """Let a FunctionTransformer take a list of images, even if its function takes one image."""
     if isinstance(step, FunctionTransformer) and step.func is not None:
-        step.func = partial(call_on_images, step.func)
+        step.func, step.check_inverse = partial(call_unless_ambiguous, step.func), False
+
+
+def call_unless_ambiguous(function: Callable[..., Any], X: Any, **options: Any) -> Any:
+    """Call a function on a list of images, or on each in turn if that is what it takes."""
+    return _call(partial(function, **options), X, refuse=True)
 
 
 def call_on_images(function: Callable[..., Any], X: Any, **options: Any) -> Any:
-    """Call a function on a list of images, or on each in turn if that is what it takes.
+    """The same in models that 0.2.0 stored, where a function that could take either takes one image."""
+    return _call(partial(function, **options), X, refuse=False)
 
-    It takes lists if it accepts a list of the first image that cannot be used as an array.
-    """
-    call = partial(function, **options)
+
+def _call(call: Callable[[Any], Any], X: Any, refuse: bool) -> Any:
     if not isinstance(X, list):
         return call(X)
     first = _attempt(call, _NoArray(X[:1]))
-    if first is not None and not _loops_over_channels(call, X[0], first):
+    if first is not None and _takes_lists(call, X[0], first, refuse):
         return call(X) if len(X) > 1 or isinstance(first, _NoArray) else first
     results = list(map(call, X))
-    shape = np.shape(results[0])
-    if len(shape) != 2 or (shape[0] in X[0].shape and shape[0] != X[0].size):
-        # These are images again, and not rows.
+    if not _are_rows(np.shape(results[0]), X[0]):
         return results
     return results[0] if len(X) == 1 else np.concatenate(results)
 
 
+def _are_rows(shape: tuple[int, ...], image: Any) -> bool:
+    return len(shape) == 2 and (shape[0] == image.size or shape[0] not in (1, *image.shape))
+
+
 class _NoArray(list[Any]):
-    """NumPy would read a plain list of one image as a thin volume, and `* 2` would repeat it."""
+    """NumPy would read a plain list of one image as a thin volume, and arithmetic would repeat the list."""
 
     def _refuse(self, *args: Any, **kwargs: Any) -> Any:
         raise TypeError("A list of images is no array.")
 
-    __array__ = __mul__ = __rmul__ = __imul__ = _refuse
+    __array__ = __add__ = __mul__ = __rmul__ = __imul__ = _refuse
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._refuse() if isinstance(at, slice) and at.step else super().__getitem__(at)
 
 
 def _attempt(call: Callable[[Any], Any], X: Any) -> Any:
@@ -90,16 +100,16 @@ def _attempt(call: Callable[[Any], Any], X: Any) -> Any:
         return None
 
 
-def _loops_over_channels(call: Callable[[Any], Any], image: Any, of_list: Any) -> bool:
-    """A loop over the channels of one image accepts a list too, but then no channel axis goes."""
+def _takes_lists(call: Callable[[Any], Any], image: Any, of_list: Any, refuse: bool) -> bool:
+    """Judge by what it made of a list of the image: a loop over one image's rows or bands takes that too."""
     shape = shape_of(of_list)
-    if image.ndim < 3 or isinstance(of_list, list) or (len(shape) == 2 and shape[0] != image.size):
-        return False
+    if isinstance(of_list, list) or (_are_rows(shape, image) and (image.ndim < 3 or shape[0] != image.size)):
+        return True
     if (alone := _attempt(call, image)) is None:
-        return False
-    if (1, *shape_of(alone)) == shape and not np.array_equal(alone, of_list[0]):
+        return True
+    if refuse and (1, *shape_of(alone)) == shape and not np.array_equal(alone, of_list[0]):
         raise ValueError(
             "The FunctionTransformer's function gives different results on an image and on a list of it. If "
-            "it takes a list, return a list. If it takes one image, begin it with numpy.asarray(image)."
+            "it takes a list, return a list. If it takes one image, loop over numpy.asarray(image)."
         )
-    return shape_of(alone) != shape
+    return shape_of(alone) == shape and _are_rows(shape, image)

@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
-from .._base.steps import chain, fit_earlier_steps
+from .._base.parts import fit_earlier_steps
+from .._base.steps import chain
 from .._core.image import holds_lazy, is_on_disk
 from .._inputs.axes import Layout, listed, spatial_shape
 from .._inputs.images import ImageBatch, list_images, read_images, sample_pixels, split_channels

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_X_y
 
 from .._base.estimators import ImageEstimator
-from .._base.steps import leaves
+from .._base.steps import inner_leaves, leaves, row_mixer
 from .._core.image import shape_of
 from .._inputs.images import ChannelImage, ImageBatch, stack
 from .augmentation import altered_copies
@@ -29,7 +29,10 @@ class ImageRows(NamedTuple):
     flattened: bool
 
     def of_images(self, images: list[ChannelImage]) -> NDArray[Any]:
-        """One row for each image."""
+        """One row for each image. Unknown steps get one at a time, so that none depends on the others."""
+        others = (step for step in inner_leaves(self.transformer) if not isinstance(step, ImageEstimator))
+        if len(images) > 1 and row_mixer(others) is not None:
+            return np.concatenate([self.of_images([image]) for image in images])
         rows = self.transformer.transform(self.hand_over(images))
         rows = rows.toarray() if issparse(rows) else np.asarray(rows)
         if rows.ndim != 2 or len(rows) != len(images):

@@ -59,6 +59,9 @@ def test_scales_are_not_chosen_by_a_clusterers_own_score(clusterer, y, search):
             {"features__scales": [(0,)], "last": [KMeans()]},
         ),
         ({"features": AOCScaleSpace(), "pca": PCA(), "last": KMeans(3)}, {"pca__n_components": [1, 2]}),
+        ({"inner": pipeline()}, {"inner__aocscalespace__scales": [(0,), (8,)]}),
+        ({"inner": KMeans()}, {"inner": [pipeline(), pipeline()]}),
+        ({"features": AOCScaleSpace(), "last": make_pipeline(PCA(), KMeans())}, {"last__pca": [PCA(1)]}),
     ],
 )
 def test_the_candidate_is_judged_and_not_the_template(steps, grid, n_jobs):
@@ -135,6 +138,12 @@ def test_new_channels_are_not_taken_for_a_stack_or_a_volume(last, wrap, form):
         make_pipeline(wrap(ChannelTransformer(PCA(6))), wrap(last)).fit(cubes, [0, 1])
     told = make_pipeline(ChannelTransformer(PCA(6)), clone(last).set_params(channel_axis=-1))
     assert told.fit(cubes, [0, 1])[-1].n_channels_in_ == 6
+
+
+def test_a_texture_classifier_tells_its_own_steps_where_new_channels_are():
+    cubes = [np.dstack(IMAGES * 2), 255 - np.dstack(IMAGES * 2)]
+    model = TextureClassifier(make_pipeline(ChannelTransformer(PCA(6)), HatFeatures()), n_copies=0)
+    assert model.fit(cubes, [0, 1]).transformer_[-1].n_channels_in_ == 6
 
 
 def test_a_pixel_table_is_not_taken_for_an_image():

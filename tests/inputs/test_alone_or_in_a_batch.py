@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.ndimage import gaussian_filter
 from sklearn.base import clone
 from sklearn.decomposition import PCA
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import sklearn_areascale as areascale
@@ -17,6 +19,11 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning", "ignore::RuntimeW
 def centred_together(images):
     rows = np.vstack([image.reshape(-1, 1) for image in images])
     return rows - rows.mean()
+
+
+def blurred(stack):
+    """It blurs across the images of a stack."""
+    return stack if isinstance(stack, list) else gaussian_filter(stack * 1.0, 1)
 
 
 MODELS = [
@@ -32,6 +39,9 @@ MODELS = [
     areascale.PixelFeatures(np.asarray),
     areascale.SizeSegmenter(),
     areascale.TextureClassifier(areascale.HatFeatures(areas=(4,)), n_copies=1),
+    areascale.TextureClassifier(
+        make_pipeline(FunctionTransformer(blurred), areascale.HatFeatures()), n_copies=1
+    ),
 ]
 # Each dtype with the peaks that it may have, and the steps between its values.
 RANGES = [

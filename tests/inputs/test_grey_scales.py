@@ -78,6 +78,7 @@ def test_texture_features_do_not_depend_on_the_form(form):
 DEEP = IMAGE.astype("u2") * 16 + 3
 NOISE = np.random.default_rng(0).normal(size=IMAGE.shape)
 HOT = np.where(NOISE > 2.5, 200, IMAGE / 255)
+GLINT, SPARSE = np.where(NOISE > 2.5, 3, IMAGE / 255), np.where(NOISE > 2, 200, 0.01)
 COUNTS, STEPS = np.float32(IMAGE) * 20, np.round(IMAGE * 4.5) * 0.2
 
 
@@ -86,12 +87,14 @@ COUNTS, STEPS = np.float32(IMAGE) * 20, np.round(IMAGE * 4.5) * 0.2
     [
         (IMAGE, IMAGE // 50, IMAGE // 50),
         (IMAGE // 50, IMAGE, IMAGE),
-        (IMAGE, IMAGE / 100, (IMAGE / 100).round()),
+        (IMAGE, IMAGE / 10, (IMAGE / 10).round()),
         (IMAGE, IMAGE / 255 + NOISE / 9, (IMAGE + NOISE * 255 / 9).round().clip(0, 255)),
         (IMAGE > 100, np.uint8(IMAGE > 100), IMAGE > 100),
         (COUNTS, COUNTS // 100, COUNTS // 100),
         (COUNTS, COUNTS // 4000, COUNTS // 4000),
         (COUNTS, IMAGE, IMAGE),
+        ((IMAGE > 100) * 1.0, np.uint8(IMAGE > 100), IMAGE > 100),
+        (IMAGE, SPARSE, SPARSE.round()),
         (COUNTS, DEEP, DEEP),
         (STEPS, STEPS // 45 * 0.2, STEPS // 45 * 0.2),
         (IMAGE + NOISE / 9, (IMAGE + NOISE / 9) / 255, (IMAGE + NOISE / 9) / 255),
@@ -125,6 +128,13 @@ def test_what_can_be_known_is_converted_and_what_is_merely_darker_is_not(at_fit,
     [
         (IMAGE, DEEP),
         (IMAGE, DEEP // 100),
+        (IMAGE, GLINT),
+        (IMAGE, IMAGE / 100),
+        (GLINT, IMAGE),
+        (GLINT, np.uint16(GLINT * 10_000)),
+        (IMAGE / 128 - 1, IMAGE),
+        (IMAGE * 1.0, FORMS["times 257"](IMAGE)),
+        (FORMS["times 257"](IMAGE), IMAGE * 1.0),
         (IMAGE, DEEP.astype(int)),
         (IMAGE, DEEP.astype(float)),
         (IMAGE, IMAGE.astype("u2") << 8),

@@ -239,10 +239,20 @@ CLASSES = 1 + (STACK[0] > 120)
         (np.stack([BANDS] * 2), np.stack([CLASSES[None]] * 2), 0),
         (np.moveaxis(BANDS, 0, -1), CLASSES[..., None], -1),
         (STACK[0], CLASSES[None], None),
+        (STACK[:1, ..., None], CLASSES[None, ..., None], -1),
         (np.stack([BANDS] * 2, axis=1), np.stack([CLASSES] * 2), 0),
         (np.moveaxis(np.stack([BANDS] * 2, axis=1), 0, -1), [np.stack([CLASSES] * 2)], -1),
     ],
-    ids=["raster", "rasters", "batch", "channels last", "grey", "volume", "volume with a listed map"],
+    ids=[
+        "raster",
+        "rasters",
+        "batch",
+        "channels last",
+        "grey",
+        "one band",
+        "volume",
+        "volume with a listed map",
+    ],
 )
 @pytest.mark.parametrize("told", [False, True])
 @pytest.mark.parametrize("hold", [np.asarray, da.from_array, zarr.array])

@@ -53,6 +53,13 @@ def test_so_is_any_value_that_covers_nine_tenths(blank, dtype):
     assert blank in model().fit(IMAGE, scribbles).classes_
 
 
+def test_the_answer_that_is_offered_works_for_a_zero_among_text():
+    scribbles = np.array([0, "a", "b", "c"], object)[(TRUTH + 1) * STROKES["rows"]]
+    with pytest.raises(ValueError, match="Set unlabeled='0'"):
+        model().fit(IMAGE, scribbles)
+    assert model(unlabeled="0").fit(IMAGE, scribbles).classes_.tolist() == ["a", "b", "c"]
+
+
 def test_none_is_asked_about():
     with pytest.raises(ValueError, match="set unlabeled=None"):
         model().fit(IMAGE, np.where(STROKES["rows"], TRUTH + 1, None))

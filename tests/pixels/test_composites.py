@@ -24,6 +24,7 @@ from sklearn_areascale import (
     ScribbleNetwork,
 )
 from sklearn_areascale._pixels import windows
+from sklearn_areascale._pixels.foreign import call_on_images
 from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.metrics import mean_iou_scorer
 
@@ -187,14 +188,46 @@ def test_a_function_sees_only_the_users_images(function, image, expected, n_imag
     assert all(np.array_equal(each, image) for each in seen)
 
 
-def test_a_function_that_could_take_either_is_right_or_refused():
-    def blur_each(X):
-        return np.stack([gaussian_filter(each, 1) for each in X])
+def blur_each(X):
+    return np.stack([gaussian_filter(each, 1) for each in X])
 
-    steps = make_pipeline(FunctionTransformer(blur_each), AOCScaleSpace((0,)))
-    assert_array_equal(rows_of(steps)[:, 0], gaussian_filter(IMAGE, 1).ravel())
+
+@pytest.mark.parametrize("image", [IMAGE, COLOUR], ids=["grey", "colour"])
+def test_a_function_that_could_take_either_is_refused_with_both_ways_to_say(image):
+    def steps(function):
+        return make_pipeline(FunctionTransformer(function), AOCScaleSpace((0,)))
+
     with pytest.raises(ValueError, match="return a list"):
-        rows_of(steps, COLOUR)
+        rows_of(steps(blur_each), image)
+    assert_array_equal(
+        rows_of(steps(lambda X: list(blur_each(X))), image).ravel(), blur_each([image]).ravel()
+    )
+    assert_array_equal(
+        rows_of(steps(lambda X: blur_each(np.asarray(X))), image).ravel(), blur_each(image).ravel()
+    )
+
+
+def test_in_a_model_of_0_2_it_takes_one_image():
+    assert_array_equal(call_on_images(blur_each, [IMAGE])[0], blur_each(IMAGE))
+
+
+@pytest.mark.parametrize(
+    "function", [lambda f: f[::-1], lambda f: f + f, lambda f: np.vstack([r - r[0] for r in f])]
+)
+def test_what_a_list_would_take_too_is_done_to_the_image(function):
+    steps = make_pipeline(FunctionTransformer(function, np.negative), AOCScaleSpace((0,)))
+    assert_array_equal(rows_of(steps).ravel(), function(IMAGE).ravel())
+
+
+def test_passthrough_after_a_function_that_makes_rows_is_those_rows():
+    steps = make_pipeline(FunctionTransformer(edges), make_union("passthrough", Normalizer()))
+    assert_array_equal(rows_of(steps)[:, :1], edges(IMAGE))
+
+
+def test_weights_reach_a_clusterer_in_a_pipeline():
+    model = PixelClassifier(AOCScaleSpace((0,)), make_pipeline(FunctionTransformer(), KMeans(1)))
+    centre = model.fit(IMAGE, None, TRUTH > 0).estimator_[-1].cluster_centers_
+    assert_allclose(centre, IMAGE[TRUTH > 0].mean())
 
 
 def test_nor_do_other_functions_see_a_made_up_image_or_pixel():
