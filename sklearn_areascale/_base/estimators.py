@@ -17,7 +17,7 @@ from tqdm.auto import tqdm
 
 from .._core.checks import check_connectivity
 from .._inputs.axes import Layout, settle_by_labels
-from .._inputs.grey_scales import GreyScale, Need, learn_grey_scale, to_grey_scale
+from .._inputs.grey_scales import Need, StoredScale, learn_grey_scale, to_grey_scale
 from .._inputs.images import ImageBatch, read_images
 from .callers import refuse_misuse
 from .steps import ImageStep
@@ -34,7 +34,7 @@ class ImageEstimator(ImageStep, StoredEstimator):
     image_shape: Sequence[int] | None = None
     # What must be the same in new images as at fit.
     _grey_levels: Need = "dtype"
-    _grey_scale: GreyScale | None
+    _grey_scale: StoredScale | None
     _needs_finite = False
 
     def _read_images(self, X: Any, y: Any = None, *, reset: bool) -> ImageBatch:

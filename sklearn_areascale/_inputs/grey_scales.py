@@ -7,47 +7,61 @@ White is 255 in uint8, 1 in bools and in floats from 0 to 1, and 65535 in uint16
 import math
 from collections.abc import Iterable
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .images import ChannelImage
 
 # What an estimator needs: nothing; the scale seen at fit; or, if it reads white from the dtype, that too.
 Need = Literal["any", "scale", "dtype"]
-# It is stored, so it is a plain tuple: the dtype; the range of the values and 0; whether they are 8 bits
-# times 257, or floats that are all 0 or 1; and the sum of magnitudes above 1, less that of the others.
-GreyScale = tuple[str, float, float, bool, float]
+# A `GreyScale` as estimators hold it: a plain tuple, so that stored files name no class for it.
+StoredScale = tuple[str, float, float, bool, float]
+
+
+class GreyScale(NamedTuple):
+    """What the rule needs to know of some images."""
+
+    dtype: str
+    # The range of the values and 0.
+    low: float
+    high: float
+    # Whether they are 8 bits times 257, or floats that are all 0 or 1.
+    is_coarse: bool
+    # For floats, the sum of the magnitudes above 1, less the sum of the others.
+    excess: float
 
 
 def measure(image: ChannelImage) -> GreyScale:
     """The grey scale of the unmasked values."""
-    values = image.data if image.valid is None else image.data[:, image.valid]
+    return join(_measure(channel if image.valid is None else channel[image.valid]) for channel in image.data)
+
+
+def _measure(values: NDArray[Any]) -> GreyScale:
     dtype, low, high = values.dtype.name, float(values.min(initial=0)), float(values.max(initial=0))
     if values.dtype.kind != "f":
-        return dtype, low, high, dtype == "uint16" and not high % 257 and not np.any(values % 257), 0.0
-    sizes, is_binary = np.abs(values), low == 0 and high in (0, 1) and not np.any((values > 0) & (values < 1))
-    with np.errstate(over="ignore"):
-        return (
-            dtype,
-            low,
-            high,
-            is_binary,
-            float(sizes.sum(dtype=float) - 2 * sizes[sizes <= 1].sum(dtype=float)),
+        return GreyScale(
+            dtype, low, high, dtype == "uint16" and not high % 257 and not np.any(values % 257), 0
         )
+    sizes = np.abs(values)
+    is_binary = low == 0 and high in (0, 1) and not np.any(values % 1)
+    with np.errstate(over="ignore"):
+        excess = sizes.sum(dtype=float) - 2 * sizes.sum(dtype=float, where=sizes <= 1)
+    return GreyScale(dtype, low, high, is_binary, float(excess))
 
 
 def join(scales: Iterable[GreyScale]) -> GreyScale:
-    """The grey scale of several images, or of the chunks of one."""
+    """The grey scale of several images, or of the channels or chunks of one."""
     dtypes, lows, highs, are_coarse, excesses = zip(*scales, strict=True)
-    return np.result_type(*set(dtypes)).name, min(lows), max(highs), all(are_coarse), sum(excesses)
+    return GreyScale(np.result_type(*set(dtypes)).name, min(lows), max(highs), all(are_coarse), sum(excesses))
 
 
-def learn_grey_scale(images: list[ChannelImage], need: Need) -> tuple[GreyScale, list[ChannelImage]]:
+def learn_grey_scale(images: list[ChannelImage], need: Need) -> tuple[StoredScale, list[ChannelImage]]:
     """The scale of the floats or else of the widest dtype, and all the images on it."""
     widest = max((image.data.dtype for image in images), key=lambda d: (d.kind == "f", d.itemsize, d.kind))
     scale = join(measure(image) for image in images if _is_alike(image.data.dtype, widest))
-    return scale, [to_grey_scale(image, scale, need) for image in images]
+    return (*scale,), [to_grey_scale(image, scale, need) for image in images]
 
 
 def to_grey_scale(image: ChannelImage, scale: Any, need: Need) -> ChannelImage:
@@ -57,25 +71,26 @@ def to_grey_scale(image: ChannelImage, scale: Any, need: Need) -> ChannelImage:
     return image
 
 
-def may_differ(dtype: np.dtype[Any], scale: GreyScale | None, need: Need) -> bool:
+def may_differ(dtype: np.dtype[Any], scale: StoredScale | None, need: Need) -> bool:
     """Whether the values need looking at."""
     return scale is not None and need != "any" and not _is_alike(dtype, np.dtype(scale[0]))
 
 
-def converted_dtype(scale: GreyScale) -> np.dtype[Any]:
+def converted_dtype(scale: StoredScale) -> np.dtype[Any]:
     """The dtype that conversions to this scale give."""
     dtype = np.dtype(scale[0])
     return dtype if dtype.kind in "iu" else np.result_type(dtype if dtype.kind == "f" else float, np.float32)
 
 
-def conversion(given: GreyScale, fitted: GreyScale, need: Need) -> partial[ChannelImage] | None:
+def conversion(given: GreyScale, stored: StoredScale, need: Need) -> partial[ChannelImage] | None:
     """The function that takes an image from one scale to the other, or None if it can stay as it is."""
-    if not math.isfinite(given[1] + given[2]):
+    fitted = GreyScale(*stored)
+    if not math.isfinite(given.low + given.high):
         return None
     dtype, white, target = converted_dtype(fitted), _white(given), _white(fitted)
     # Black is black on every scale, and a model of binary images takes 0 and 1 in any dtype.
-    is_binary = fitted[2] <= 1 and (np.dtype(fitted[0]).kind != "f" or fitted[3])
-    is_plain = given[1] == given[2] or (is_binary and given[2] <= 1)
+    is_binary = fitted.high <= 1 and (np.dtype(fitted.dtype).kind != "f" or fitted.is_coarse)
+    is_plain = given.low == given.high or (is_binary and given.high <= 1)
     is_clear = is_plain or not (_is_doubtful(given, fitted) or _is_doubtful(fitted, given))
     if is_plain or not white or not target:
         white = target = 1
@@ -85,10 +100,10 @@ def conversion(given: GreyScale, fitted: GreyScale, need: Need) -> partial[Chann
         is_clear &= _fits(given, limits.min * white / target, limits.max * white / target)
     if not is_clear:
         raise ValueError(
-            f"This {given[0]} image reaches from {given[1]:.4g} to {given[2]:.4g}, but the estimator learns "
-            f"from {fitted[0]} images that reach {fitted[2]:.4g}, and it is not clear how the two grey "
-            f"scales correspond. Bring it to their scale and dtype: (image * factor).astype('{fitted[0]}'), "
-            "where the factor is 1 if it is on their scale already."
+            f"This {given.dtype} image reaches from {given.low:.4g} to {given.high:.4g}, but the estimator "
+            f"learns from {fitted.dtype} images that reach {fitted.high:.4g}, and it is not clear how the "
+            "two grey scales correspond. Bring it to their scale and dtype: "
+            f"(image * factor).astype('{fitted.dtype}'), where the factor is 1 if it is on their scale."
         )
     return partial(_convert, white, target, dtype) if is_cast else None
 
@@ -98,28 +113,28 @@ def _is_alike(dtype: np.dtype[Any], other: np.dtype[Any]) -> bool:
 
 
 def _white(scale: GreyScale) -> int | None:
-    if scale[0] == "uint8" or (scale[0] == "uint16" and scale[3]):
-        return np.iinfo(scale[0]).max
-    return 1 if np.dtype(scale[0]).kind in "bf" and _fits(scale, 0, 1) else None
+    if scale.dtype == "uint8" or (scale.dtype == "uint16" and scale.is_coarse):
+        return np.iinfo(scale.dtype).max
+    return 1 if np.dtype(scale.dtype).kind in "bf" and _fits(scale, 0, 1) else None
 
 
 def _fits(scale: GreyScale, least: float, greatest: float) -> bool:
     """Whether the values are in a range, but for the overshoot of noise or resampling: less than half."""
-    return least - scale[2] / 2 <= scale[1] and scale[2] < 1.5 * greatest
+    return least - scale.high / 2 <= scale.low and scale.high < 1.5 * greatest
 
 
 def _is_doubtful(scale: GreyScale, other: GreyScale) -> bool:
     """Whether the first has no white, but may well be meant on another scale than the second."""
-    dtype, white = np.dtype(scale[0]), _white(other)
+    dtype, white = np.dtype(scale.dtype), _white(other)
     if _white(scale):
         return False
-    if scale[4] < 0:
+    if scale.excess < 0:
         # Floats from 0 to 1 but for a glint, or signed ones.
         return True
     if white == 65535:
         return _fits(scale, 0, 255)
     # No camera gives 32 or 64 bits: those come from Python's integers.
-    is_8_bits = white == 255 and dtype.itemsize > 2 and scale[1] == 0 and scale[2] <= 255
+    is_8_bits = white == 255 and dtype.itemsize > 2 and scale.low == 0 and scale.high <= 255
     return white is not None and dtype.kind in "iu" and not is_8_bits
 
 
