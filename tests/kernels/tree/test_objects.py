@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from sklearn_areascale._kernels.tree.objects import best_nodes
 from sklearn_areascale.morphology._objects import outlines
-from sklearn_areascale.morphology._objects.lightness import _integrate, outflow
+from sklearn_areascale.morphology._objects.lightness import _integrate, divergence
 
 SHAPES = [(17,), (2, 9), (8, 7), (4, 2, 5)]
 
@@ -71,7 +71,7 @@ def test_outlines_move_as_defined(shape, seed, monkeypatch):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_an_image_is_rebuilt_from_its_outflow(shape):
+def test_an_image_is_rebuilt_from_its_divergence(shape):
     image = np.random.default_rng(0).random(shape, np.float32)
-    np.testing.assert_allclose(outflow(image, None), -ndimage.laplace(image, mode="nearest"), atol=1e-5)
-    np.testing.assert_allclose(_integrate(outflow(image, None)), image - image.mean(), atol=1e-4)
+    np.testing.assert_allclose(divergence(image, None), -ndimage.laplace(image, mode="nearest"), atol=1e-5)
+    np.testing.assert_allclose(_integrate(divergence(image, None)), image - image.mean(), atol=1e-4)
