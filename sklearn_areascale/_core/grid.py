@@ -1,8 +1,9 @@
 """The pixel grid: a pixel's neighbours, as steps along the axes and as offsets in a flat, padded array."""
 
 import math
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
 from itertools import combinations, product
+from operator import truediv
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,12 @@ from numpy.typing import DTypeLike, NDArray
 # A physical size within this relative distance of a threshold counts as equal to it. Otherwise rounding would
 # decide whether 3 pixels of 0.1 reach a threshold of 0.3.
 SIZE_TOLERANCE = 1e-12
+
+
+def threshold_in_pixels(area: float, sides: NDArray[np.float64]) -> float:
+    """A physical area as a threshold in pixels, which an object of exactly that area reaches."""
+    # The sides are divided out in turn, because their product can underflow to zero.
+    return reduce(truediv, sides.tolist(), float(area)) * (1 - SIZE_TOLERANCE)
 
 
 @cache

@@ -212,10 +212,10 @@ def check_learnable(batch: ImageBatch, scribbles: Scribbles, unlabeled: Any) -> 
         )
 
 
-def thin_out(scribbles: Scribbles, limit: int) -> tuple[Scribbles, Any]:
-    """At most `limit` pixels, with rare classes whole; and weights that restore the classes' shares."""
+def thin_out(scribbles: Scribbles, limit: int) -> tuple[Scribbles, NDArray[np.float64] | None]:
+    """At most `limit` pixels, with rare classes whole; and, if any went, weights that restore the shares."""
     if len(scribbles.labels) <= limit:
-        return scribbles, 1.0
+        return scribbles, None
     classes, counts = np.unique(scribbles.labels, return_counts=True)
     ascending = np.sort(counts)
     # The greatest count such that the classes, each cut down to it, add up to the limit.

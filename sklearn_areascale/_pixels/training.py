@@ -59,8 +59,9 @@ class Training(NamedTuple):
             batch, y, params = crops.read(y, params)
         else:
             batch = read_images(X, layout, y)
+            y = read_label_maps(batch, y)
         scribbles = read_scribbles(batch, y, unlabeled, params)
-        if ask and not (marks_blanks(read_label_maps(batch, y)) if crops is None else crops.has_blanks):
+        if ask and not (marks_blanks(y) if crops is None else crops.has_blanks):
             ask_for_blank(scribbles.labels)
         check_learnable(batch, scribbles, unlabeled)
         return cls(batch, scribbles, crops)
@@ -90,7 +91,7 @@ class Training(NamedTuple):
         """
         if has_row_steps(driver.transformer):
             driver.rows(self._sample(N_STEP_ROWS), fit=True)
-        scribbles, weights, sample = self.scribbles, 1.0, list[Pixels]()
+        scribbles, weights, sample = self.scribbles, None, list[Pixels]()
         if has_fit_parameter(chain(classifier)[-1], "image_rows"):
             scribbles, weights = thin_out(scribbles, MAX_LABELLED_ROWS)
             sample = sample_near(self._regions(), self.scribbles.pixels, N_IMAGE_ROWS)
@@ -112,8 +113,8 @@ class Training(NamedTuple):
             tables["altered_rows"] = _safe_indexing(augmented.rows(sample), self._order(sample))
         for step in chain(classifier)[:-1]:
             tables = {name: step.transform(each) for name, each in tables.items()}
-        if scribbles is not self.scribbles:
-            params["sample_weight"] = np.asarray(weights)[order] * params.get("sample_weight", 1)
+        if weights is not None:
+            params["sample_weight"] = weights[order] * params.get("sample_weight", 1)
         last.fit(X, scribbles.labels[order], **params, **tables)
         return rows
 

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from sklearn.utils import Tags
 
 from .._core.checks import ORDERS, check_choice, check_spacing
-from .._core.grid import SIZE_TOLERANCE
+from .._core.grid import threshold_in_pixels
 from .._core.image import Image
 from .._core.threads import count_threads, thread_map
 from .._inputs.images import ChannelImage, ImageBatch
@@ -39,7 +39,9 @@ class ScaleSpaceTransformer(PixelTransformer):
 
     def _to_pixels(self, area: float) -> float:
         """An area threshold in pixels. An object of exactly that area stays, however the division rounds."""
-        return area if self.spacing is None else float(area) / self._pixel_area() * (1 - SIZE_TOLERANCE)
+        if self.spacing is None:
+            return area
+        return threshold_in_pixels(area, check_spacing(self.spacing, self.n_dims_in_))
 
     def _pixel_scales(self) -> list[float]:
         return [self._to_pixels(scale) for scale in self._fitted_scales()]

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .._core.arrays import Doubles
 from .._core.checks import POLARITIES, check_choice, check_connectivity, check_spacing
 from .._core.heights import check_height_range, float_heights, height_dtype, heights, shares_of_range
 from .._core.image import Image, check_image
@@ -16,7 +17,6 @@ from ._tree import passes, shapes
 from ._tree.build import build_nodes
 from ._tree.passes import Operation
 from ._tree.rules import RULES, filtered_levels
-from ._tree.shapes import Doubles
 
 
 def component_tree(

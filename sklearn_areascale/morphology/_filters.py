@@ -1,14 +1,12 @@
 """Area openings and closings, and their scale spaces."""
 
 from collections.abc import Iterable
-from functools import reduce
-from operator import truediv
 from typing import Any
 
 from numpy.typing import ArrayLike
 
 from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_sizes, check_spacing
-from .._core.grid import SIZE_TOLERANCE
+from .._core.grid import threshold_in_pixels
 from .._core.image import Image, check_image, is_lazy
 from ._area.cascade import Stops, plan_cascade, run_cascade
 from ._area.tiles import AreaFilter
@@ -230,8 +228,6 @@ def _plan(
     """Check the parameters against the image's dimension, and plan the cascade in whole pixels."""
     thresholds = [check_area(area, "area_threshold") for area in areas]
     if spacing is not None:
-        sides = check_spacing(spacing, ndim).tolist()
-        # The sides are divided out in turn, because their product can underflow to zero.
-        ratios = (reduce(truediv, sides, float(area)) for area in areas)
-        thresholds = [check_area(ratio * (1 - SIZE_TOLERANCE), "area_threshold") for ratio in ratios]
+        sides = check_spacing(spacing, ndim)
+        thresholds = [check_area(threshold_in_pixels(area, sides), "area_threshold") for area in areas]
     return plan_cascade(thresholds, closings, check_connectivity(connectivity, ndim))
