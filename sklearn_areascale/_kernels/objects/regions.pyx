@@ -1,0 +1,222 @@
+"""Sums over the pixels and over the outlines of nested regions.
+
+Regions form a tree in which children come before their parents. The last region is the root, and is no
+candidate. A pixel's *owner* is the smallest region that holds it, or -1 if it is masked. Each loop adds a
+pixel or a face to its owner alone, and `accumulate` then carries the sums up the tree.
+
+A face between two owners is on the outline of the inner one and of its ancestors below the outer one, so it
+is added to the first and taken from the second. With owners 2 0 1 2 and parents [1, 2, -1], the faces give
+region 0 a perimeter of 2, and region 1 has -1 + 1 of its own: 2 in all.
+"""
+
+import numpy as np
+
+from libc.math cimport fabsf, sqrtf
+from libc.stdint cimport int64_t, uint8_t
+
+from ..common cimport check_interrupt, index_t
+
+cdef enum:
+    # The maps at each pixel, as in morphology/_objects/octaves.py.
+    FINE, MEDIUM, COARSE, WIDE, FINE_SLOPE, SLOPE, ROUGHNESS, RIDGE, N_MAPS
+
+cdef enum:
+    # The sums, as in morphology/_objects/sums.py.
+    N_INSIDE = 12
+    N_OUTLINE = 24
+    PIXELS_BETWEEN_INTERRUPTS = 1048576
+
+
+def thin_tree(const index_t[::1] parent, const int64_t[::1] area, const uint8_t[::1] eligible, double growth):
+    """Keep the eligible nodes that have grown by that factor, or whose parents are larger by its square.
+
+    Return the kept nodes, and for each node the place among them of itself or its nearest kept ancestor.
+    """
+    cdef Py_ssize_t n_nodes = parent.shape[0], node, n_kept = 0
+    # The greatest area kept so far at or under each node.
+    cdef int64_t[::1] last = np.zeros(n_nodes, np.int64)
+    cdef index_t[::1] kept = np.empty(n_nodes, np.int32), place = np.full(n_nodes, -1, np.int32)
+    with nogil:
+        for node in range(n_nodes):
+            if parent[node] < 0:
+                continue
+            if eligible[node] and (
+                area[node] >= growth * last[node] or area[parent[node]] >= growth * growth * area[node]
+            ):
+                last[node], place[node], kept[n_kept] = area[node], <index_t>n_kept, <index_t>node
+                n_kept += 1
+            last[parent[node]] = max(last[parent[node]], last[node])
+        for node in range(n_nodes - 1, -1, -1):
+            if place[node] < 0:
+                place[node] = <index_t>n_kept if parent[node] < 0 else place[parent[node]]
+    return kept.base[:n_kept], place.base
+
+
+def sum_inside(const index_t[:, ::1] owner, const float[:, :, ::1] maps, const double[:, ::1] row_places,
+               Py_ssize_t n_regions):
+    """Return the sums of the maps and of the coordinates, and the maxima, over each region's own pixels.
+
+    Each row of the image has its coordinates in `row_places`. The moments are those of (1, coordinates),
+    times each coordinate; then those of the fine map, times each coordinate and times its square. The maxima
+    are those of (fine map, coordinates) and of their negatives.
+    """
+    cdef Py_ssize_t ndim = row_places.shape[1] + 1, width = owner.shape[1], row, start, stop, i, j
+    cdef double[:, ::1] sums = np.zeros((n_regions, N_INSIDE))
+    cdef double[:, :, ::1] moments = np.zeros((n_regions, ndim + 3, ndim))
+    cdef float[:, :, ::1] maxima = np.full((n_regions, ndim + 1, 2), -np.inf, np.float32)
+    cdef double[::1] centre = np.empty(ndim)
+    cdef double n, level, first, second, x
+    cdef float high, low
+    cdef const float* pixel
+    cdef double* total
+    cdef index_t region
+    with nogil:
+        for row in range(owner.shape[0]):
+            if (row * width) % PIXELS_BETWEEN_INTERRUPTS < width:
+                check_interrupt()
+            for i in range(ndim - 1):
+                centre[i] = row_places[row, i]
+            stop = 0
+            while stop < width:
+                # One run of pixels with the same owner.
+                start, region = stop, owner[row, stop]
+                while stop < width and owner[row, stop] == region:
+                    stop += 1
+                if region < 0 or region == n_regions - 1:
+                    continue
+                total, level, first, second = &sums[region, 0], 0, 0, 0
+                high = low = maps[row, start, FINE]
+                for i in range(start, stop):
+                    pixel, x = &maps[row, i, 0], <double>i
+                    for j in range(N_MAPS):
+                        total[j] += pixel[j]
+                    total[N_MAPS] += <double>pixel[FINE] * pixel[FINE]
+                    total[N_MAPS + 1] += pixel[SLOPE] * pixel[SLOPE]
+                    total[N_MAPS + 2] += fabsf(pixel[MEDIUM] - pixel[COARSE])
+                    level += pixel[FINE]
+                    first += pixel[FINE] * x
+                    second += pixel[FINE] * x * x
+                    high, low = max(high, pixel[FINE]), min(low, pixel[FINE])
+                n, centre[ndim - 1] = <double>(stop - start), (start + stop - 1) / 2.0
+                total[N_MAPS + 3] += n
+                for i in range(ndim):
+                    moments[region, 0, i] += n * centre[i]
+                    for j in range(ndim):
+                        moments[region, 1 + j, i] += n * centre[i] * centre[j]
+                moments[region, ndim, ndim - 1] += n * (n * n - 1) / 12
+                moments[region, ndim + 1, ndim - 1] += first
+                moments[region, ndim + 2, ndim - 1] += second
+                widen(&maxima[region, 0, 0], low, high)
+                widen(&maxima[region, ndim, 0], <float>start, <float>(stop - 1))
+                for i in range(ndim - 1):
+                    moments[region, ndim + 1, i] += level * centre[i]
+                    moments[region, ndim + 2, i] += level * centre[i] * centre[i]
+                    widen(&maxima[region, 1 + i, 0], <float>centre[i], <float>centre[i])
+    return sums.base, moments.base, maxima.base
+
+
+cdef inline void widen(float* maxima, float low, float high) noexcept nogil:
+    maxima[0], maxima[1] = max(maxima[0], high), max(maxima[1], -low)
+
+
+def sum_outlines(const index_t[:, :, ::1] owner, const float[:, :, :, ::1] maps, float face, float side,
+                 float least_slope, bint nested, double[:, ::1] sums):
+    """Add the faces across the middle axis, whose area is `face` and whose pixels lie `side` apart.
+
+    Unless they are `nested`, the regions are all children of the root, and a face belongs to both of its own.
+    """
+    cdef Py_ssize_t n = owner.shape[1] * owner.shape[2], step = owner.shape[2], block, i, j
+    cdef const index_t* owners
+    cdef const float* pixels
+    cdef index_t a, b
+    cdef float[N_OUTLINE] terms
+    with nogil:
+        for block in range(owner.shape[0]):
+            owners, pixels = &owner[block, 0, 0], &maps[block, 0, 0, 0]
+            for i in range(step):
+                add_border(sums, owners[i], face)
+                add_border(sums, owners[n - step + i], face)
+            for i in range(n - step):
+                if (block * n + i) % PIXELS_BETWEEN_INTERRUPTS == 0:
+                    check_interrupt()
+                a, b = owners[i], owners[i + step]
+                if a == b:
+                    continue
+                if a < 0 or b < 0:
+                    add_border(sums, max(a, b), face)
+                    continue
+                describe(pixels + N_MAPS * (i + step * (b < a)), pixels + N_MAPS * (i + step * (a < b)),
+                         face, side, least_slope, terms)
+                a, b = min(a, b), max(a, b)
+                for j in range(N_OUTLINE):
+                    sums[a, j] += terms[j]
+                if nested:
+                    for j in range(N_OUTLINE):
+                        sums[b, j] -= terms[j]
+                else:
+                    for j in range(N_OUTLINE):
+                        sums[b, j] += -terms[j] if j >= N_OUTLINE - 8 else terms[j]
+
+
+cdef inline void add_border(double[:, ::1] sums, index_t region, float face) noexcept nogil:
+    if region >= 0:
+        sums[region, 15] += face
+
+
+cdef inline void describe(const float* inner, const float* outer, float face, float side, float least_slope,
+                          float* terms) noexcept nogil:
+    """The terms of one face. The last eight change their sign when it is seen from the other side."""
+    cdef Py_ssize_t j
+    cdef float half = 0.5, per_side = 1 / side
+    for j in range(N_MAPS):
+        terms[j] = half * (inner[j] + outer[j])
+    for j in range(4):
+        terms[16 + j] = per_side * (inner[j] - outer[j])
+    terms[8] = terms[FINE] * terms[FINE]
+    terms[9] = terms[SLOPE] * terms[SLOPE]
+    terms[10] = sqrtf(terms[SLOPE])
+    terms[11] = fabsf(terms[16 + FINE])
+    terms[12] = fabsf(terms[16 + MEDIUM])
+    terms[13] = fabsf(terms[MEDIUM] - terms[COARSE])
+    terms[14] = 1
+    terms[15] = 0
+    terms[20] = terms[16 + FINE] / (max(terms[FINE_SLOPE], terms[11]) + least_slope)
+    terms[21] = terms[16 + MEDIUM] / (max(terms[SLOPE], terms[12]) + least_slope)
+    terms[22] = per_side * (inner[SLOPE] - outer[SLOPE])
+    terms[23] = per_side * (inner[FINE_SLOPE] - outer[FINE_SLOPE])
+    for j in range(N_OUTLINE):
+        terms[j] *= face
+
+
+def accumulate(const index_t[::1] parent, double[:, ::1] sums):
+    """Add each region's row to its parent's, in place."""
+    cdef Py_ssize_t region, j
+    with nogil:
+        for region in range(parent.shape[0] - 1):
+            for j in range(sums.shape[1]):
+                sums[parent[region], j] += sums[region, j]
+
+
+def accumulate_maxima(const index_t[::1] parent, float[:, ::1] maxima):
+    """Raise each parent's row to its children's, in place."""
+    cdef Py_ssize_t region, j
+    with nogil:
+        for region in range(parent.shape[0] - 1):
+            for j in range(maxima.shape[1]):
+                maxima[parent[region], j] = max(maxima[parent[region], j], maxima[region, j])
+
+
+def group_pixels(const index_t[::1] owner, const index_t[::1] names, index_t[::1] next_place,
+                 const index_t[::1] group, Py_ssize_t n_pixels):
+    """List the `names` of the pixels by the `group` of their owners, each group from its `next_place` on.
+
+    A group of -1 is left out.
+    """
+    cdef index_t[::1] listed = np.empty(n_pixels, np.int32)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(owner.shape[0]):
+            if owner[i] >= 0 and group[owner[i]] >= 0:
+                listed[next_place[group[owner[i]]]] = names[i]
+                next_place[group[owner[i]]] += 1
+    return listed.base

@@ -1,0 +1,122 @@
+"""Regions from many trees and octaves, kept with their pixels on one canvas so that they can be compared."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._core.arrays import Floats
+from ..._kernels.objects.overlaps import choose_apart, commonest_label, read_rivals
+from ..._kernels.objects.regions import group_pixels
+from ..._kernels.tree.passes import preorder
+from .._hills import Indices
+from .._tree.passes import propagate
+from .regions import Regions
+
+# A candidate is left out if better ones hold more than this share of it.
+MOST_OVERLAP = 0.25
+
+
+class Canvas:
+    """The image's grid, extended to whole blocks of every octave."""
+
+    def __init__(self, image_shape: tuple[int, ...], blocks: Sequence[tuple[int, ...]]) -> None:
+        self.image = tuple(map(slice, image_shape))
+        self.blocks = blocks
+        self.shape = tuple(-(-side // step) * step for side, step in zip(image_shape, blocks[-1], strict=True))
+        self.size = math.prod(self.shape)
+        self.offsets = np.concatenate([self._cells(block, [1] * len(block)) for block in blocks])
+        self.first_offsets = np.cumsum([0, *map(math.prod, blocks)])
+
+    def corners(self, number: int) -> Indices:
+        """The first cell of each pixel of an octave."""
+        return self._cells([side.stop for side in self.image], self.blocks[number])
+
+    def extend(self, labels: Indices) -> Indices:
+        """An image of labels on the canvas, flat."""
+        return np.pad(labels, [(0, n) for n in np.subtract(self.shape, labels.shape)], "edge").ravel()
+
+    def _cells(self, stops: Sequence[int], steps: Sequence[int]) -> Indices:
+        along = np.ix_(*(np.arange(0, stop, step) for stop, step in zip(stops, steps, strict=True)))
+        return np.ravel_multi_index(along, self.shape).astype(np.int32).ravel()
+
+
+class Candidates(NamedTuple):
+    """All arrays but `corners` have one row for each candidate."""
+
+    canvas: Canvas
+    corners: Indices
+    # As the kernels take them: a run of `corners`, and a run of the canvas's offsets.
+    spans: NDArray[np.int64]
+    octave: NDArray[np.int8]
+    sign: NDArray[np.int8]
+    features: Floats
+
+    @property
+    def area(self) -> NDArray[np.int64]:
+        """In the image's pixels."""
+        return (self.spans[:, 1] - self.spans[:, 0]) * (self.spans[:, 3] - self.spans[:, 2])
+
+    def take(self, rows: NDArray[Any]) -> "Candidates":
+        return Candidates(self.canvas, self.corners, *(array[rows] for array in self[2:]))  # type: ignore[index]
+
+    def choose(self, scores: Floats, allowed: NDArray[np.bool_]) -> tuple[NDArray[np.intp], Indices]:
+        """The allowed candidates, best first, that better ones leave room for; and their flat label image."""
+        order = np.flatnonzero(allowed)[np.argsort(-scores[allowed], kind="stable")]
+        painted = np.zeros(self.canvas.size, np.int32)
+        taken = choose_apart(self.corners, self.canvas.offsets, self.spans[order], MOST_OVERLAP, painted)
+        return order[taken], np.append(0, np.cumsum(taken)).astype(np.int32)[painted]
+
+    def overlaps(self, labels: Indices) -> tuple[Indices, Floats, Floats]:
+        """For each candidate: the object of a flat label image that holds most of it, their IoU, and shares.
+
+        The shares are those of it in that object, in any object, and in the objects that lie mostly within it.
+        """
+        areas = np.bincount(labels).astype(float)
+        label, shares = commonest_label(self.corners, self.canvas.offsets, self.spans, labels, areas)
+        common = np.minimum(shares[:, 0] * self.area, areas[label])
+        return label, np.float32(common / (self.area + areas[label] - common)), shares
+
+    def rivals(self, scores: Floats, rank: NDArray[Any], lead: float) -> Floats:
+        """The mean and the greatest, over each one's pixels, of the best score of those ranked `lead` below."""
+        order = np.argsort(rank, kind="stable")
+        n_rivals = np.searchsorted(rank[order], rank[order] - lead).astype(np.int64)
+        found, painted = np.empty((len(order), 2), np.float32), np.zeros(self.canvas.size, np.float32)
+        found[order] = read_rivals(
+            self.corners, self.canvas.offsets, self.spans[order], scores[order], n_rivals, painted
+        )
+        return found
+
+
+def keep_regions(
+    canvas: Canvas,
+    number: int,
+    regions: Regions,
+    is_kept: NDArray[np.bool_],
+    described: tuple[Floats, NDArray[np.int8], NDArray[np.float64]],
+) -> Candidates:
+    """Some of the regions of one octave. Their pixels are listed once, so that each region is a run."""
+    features, sign, count = described
+    needed = propagate(regions.parent, np.append(is_kept, False), "max")[:-1]
+    own = (count - np.bincount(regions.parent[:-1], count, len(count) + 1)[:-1]) * needed
+    group = preorder(regions.parent)[0]
+    starts = np.append(0, np.cumsum(np.bincount(group[:-1], own, len(group)))).astype(np.int32)
+    spans = np.empty((np.count_nonzero(is_kept), 4), np.int64)
+    spans[:, 0] = starts[group[:-1][is_kept]]
+    spans[:, 1] = spans[:, 0] + count[is_kept]
+    spans[:, 2:] = canvas.first_offsets[number : number + 2]
+    group[~np.append(needed, False)] = -1
+    corners = group_pixels(regions.owner.ravel(), canvas.corners(number), starts, group, starts[-1])
+    return Candidates(
+        canvas, corners, spans, np.full(len(spans), number, np.int8), sign[is_kept], features.T[is_kept]
+    )
+
+
+def join(parts: Sequence[Candidates]) -> Candidates:
+    """The candidates of all the parts, in turn."""
+    corners, spans, *rest = (np.concatenate(arrays) for arrays in zip(*(part[1:] for part in parts), strict=True))
+    starts = np.cumsum([0, *(len(part.corners) for part in parts[:-1])])
+    spans[:, :2] += np.repeat(starts, [len(part.spans) for part in parts])[:, None]
+    return Candidates(parts[0].canvas, corners, spans, *rest)

@@ -1,0 +1,1 @@
+"""Train the object finder's networks on generated scenes: `make model`."""

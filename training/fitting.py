@@ -1,0 +1,46 @@
+"""Fit one network by Adam, with weight decay and a cosine schedule, to the cross-entropy of soft targets."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import expit
+
+from .dice import Array
+
+BATCH, RATE, DECAY = 1024, 4e-3, 0.05
+# Inputs get this much noise, in deviations, since no real image is quite like a generated one.
+JITTER = 0.1
+
+
+def fit_network(X: Array, y: Array, weights: Array, hidden: tuple[int, ...], n_epochs: int) -> list[Array]:
+    """Layers as `networks.predict` takes them. X is standardised for the fit, and the first layer undoes it."""
+    rng = np.random.default_rng(0)
+    some = X[:: 1 + len(X) // 200_000].astype(float)
+    mean, scale = np.float32(some.mean(axis=0)), np.float32(1 / (some.std(axis=0) + 0.02))
+    layers = [
+        np.float32(rng.normal(0, math.sqrt(1 / n_in), (n_in + 1, n_out)))
+        for n_in, n_out in pairwise((X.shape[1], *hidden, y.shape[1]))
+    ]
+    momenta, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    noise = JITTER * rng.standard_normal((64 * BATCH, X.shape[1]), np.float32) - mean * scale
+    batches = np.concatenate([rng.permutation(len(X)) for _ in range(n_epochs)])
+    batches = batches[: len(batches) // BATCH * BATCH].reshape(-1, BATCH)
+    weights = np.float32(weights / weights.mean() / BATCH)[:, None]
+    for step, rows in enumerate(batches, 1):
+        inputs = [X[rows] * scale + noise[rng.integers(len(noise) - BATCH) :][:BATCH]]
+        for layer in layers[:-1]:
+            inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
+        error = (expit(inputs[-1] @ layers[-1][:-1] + layers[-1][-1]) - y[rows]) * weights[rows]
+        rate = RATE * min(step / 200, 1) * (1 + math.cos(math.pi * step / len(batches))) / 2
+        for layer, values, momentum, square in reversed(list(zip(layers, inputs, momenta, squares, strict=True))):
+            gradient = np.vstack([values.T @ error, error.sum(axis=0)])
+            if layer is not layers[0]:
+                error = (error @ layer[:-1].T) * (values > 0)
+            # The small constants keep a dead unit's numbers from becoming subnormal, which is slow.
+            momentum += 0.1 * (gradient + 1e-15 - momentum)
+            square += 0.01 * (np.square(gradient) + 1e-16 - square)
+            layer -= rate * (momentum / np.sqrt(square / (1 - 0.99**step)) + DECAY * layer)
+    layers[0][:-1] *= scale[:, None]
+    layers[0][-1] -= mean @ layers[0][:-1]
+    return layers
