@@ -108,3 +108,14 @@ def image_layout(estimator: Any, fitted: bool = False) -> Layout | None:
             f"The parts of a FeatureUnion must read X alike, but have channel_axis and image_shape {given}."
         )
     return max(layouts, key=lambda layout: layout.n_dims or 0, default=None)
+
+
+def last_image_reader(estimator: Any, X: Any) -> tuple[Any, Any]:
+    """A fitted Pipeline's last step and its input, if that step reads images. Otherwise the whole and X."""
+    estimator = unwrapped(estimator)
+    *earlier, last = chain(estimator)
+    if last is estimator or not image_layout(last):
+        return estimator, X
+    for step in earlier:
+        X = step.transform(X)
+    return last_image_reader(last, X)

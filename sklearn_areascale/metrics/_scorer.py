@@ -6,11 +6,12 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.utils.metadata_routing import MetadataRequest
 
-from .._base.steps import chain, image_layout, unwrapped
-from .._inputs.images import read_images, row_numbers
-from .._inputs.labels import check_weights, pixel_rows, read_scribbles
+from .._base.steps import image_layout, last_image_reader
+from .._inputs.images import read_images, row_numbers, to_maps
+from .._inputs.labels import check_weights, pixel_rows, read_label_maps, read_scribbles
 from ._accuracy import clustering_accuracy
 from ._iou import mean_iou
+from ._object_f1 import object_f1
 
 Scorer = TypeVar("Scorer", bound=Callable[..., float])
 
@@ -82,6 +83,49 @@ def mean_iou_scorer(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -
     return mean_iou(true, predicted, **options, match=not hasattr(estimator, "classes_"))
 
 
+def object_f1_scorer(estimator: Any, X: Any, y: Any, *, iou: float = 0.5) -> float:
+    """Score a fitted finder of objects by its :func:`object_f1`: pass it as ``scoring``.
+
+    Parameters
+    ----------
+    estimator : estimator
+        One whose ``predict`` gives label images or binary masks, or a Pipeline that labels each pixel. If it
+        has ``predict_objects``, that is scored instead.
+    X : images
+        What the estimator predicts on. Its reading of X decides whether an array is a stack or a volume.
+    y : label images
+        One for each image. Pixels that are -1, or are masked in X or y, do not count.
+    iou : float, default=0.5
+        As in :func:`object_f1`. For a search, set it with :func:`functools.partial`.
+
+    Returns
+    -------
+    f1 : float
+        From 0 to 1, over the objects of all images together.
+
+    Examples
+    --------
+    >>> from skimage.measure import label
+    >>> from sklearn_areascale import SizeSegmenter
+    >>> from sklearn_areascale.datasets import make_coins
+    >>> from sklearn_areascale.metrics import object_f1_scorer
+    >>> image, classes = make_coins(random_state=0)
+    >>> object_f1_scorer(SizeSegmenter(1).fit(image), image, label(classes))
+    1.0
+    """
+    estimator, X = last_image_reader(estimator, X)
+    found = estimator.predict_objects(X) if hasattr(estimator, "predict_objects") else estimator.predict(X)
+    if (layout := image_layout(estimator, fitted=True)) is None:
+        return object_f1(y, found, iou)
+    batch = read_images(X, layout)
+    maps = read_label_maps(batch, to_maps(batch, found, -1) if _is_flat(found) else found)
+    masked = [
+        each if image.valid is None else np.ma.masked_where(~image.valid, each)
+        for image, each in zip(batch.images, maps, strict=True)
+    ]
+    return object_f1(read_label_maps(batch, y), masked, iou)
+
+
 class SegmenterMixin:
     """The `score` of the estimators that give label maps."""
 
@@ -116,21 +160,21 @@ class SegmenterMixin:
 
 def _labels(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
     """The true and the predicted labels, and the metrics' options."""
-    estimator = unwrapped(estimator)
-    *earlier, last = chain(estimator)
-    if last is not estimator and image_layout(last):
-        for step in earlier:
-            X = step.transform(X)
-        return _labels(last, X, y, sample_weight)
+    estimator, X = last_image_reader(estimator, X)
     if isinstance(estimator, SegmenterMixin):
         return estimator._labelled_pixels(X, y, sample_weight)
     return _predict_all(estimator, X, y, sample_weight)
 
 
+def _is_flat(predicted: Any) -> bool:
+    """Whether this is one array of labels, rather than maps."""
+    return getattr(predicted, "ndim", None) == 1 and np.ndim(predicted[:1].tolist()) == 1
+
+
 def _predict_all(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
     predicted, layout = estimator.predict(X), image_layout(estimator, fitted=True)
     batch = read_images(X, layout) if layout else None
-    is_flat = getattr(predicted, "ndim", None) == 1 and np.ndim(predicted[:1].tolist()) == 1
+    is_flat = _is_flat(predicted)
     if batch is None or (is_flat and len(predicted) != sum(image.n_pixels for image in batch.images)):
         # The samples are rows of a table, or whole images.
         return y, predicted, {"sample_weight": sample_weight}
