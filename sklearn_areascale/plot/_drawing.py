@@ -14,6 +14,7 @@ from .._inputs.images import ChannelImage, read_images
 try:
     import matplotlib as mpl
     import matplotlib.pyplot as plt
+    from matplotlib.ticker import AutoLocator
 
     from ._screen_image import Paint, ScreenImage
 except ModuleNotFoundError as error:
@@ -86,6 +87,24 @@ def read_drawable(image: Any, channel_axis: int | None, ndims: tuple[int, ...]) 
             "a volume or a stack, pass one slice."
         )
     return checked
+
+
+def as_map(values: Any, image: ChannelImage, name: str, extra_axes: int) -> Any:
+    """A map or pixel rows as a map whose mask covers the image's. A map's values are not copied."""
+    array: NDArray[Any] = np.asanyarray(values)
+    pixel_shape = array.shape[: array.ndim - extra_axes]
+    data, mask = np.ma.getdata(array), np.ma.getmaskarray(array)
+    if pixel_shape == (image.n_pixels,):
+        data = np.ma.getdata(image.to_map(data, np.zeros((), array.dtype)))
+        mask = np.ma.getdata(image.to_map(mask, True))
+    elif pixel_shape != image.shape:
+        raise ValueError(
+            f"{name} has shape {array.shape}, but the image has shape {image.shape} and {image.n_pixels} "
+            f"unmasked pixels. Give {'a row' if extra_axes else 'a label'} for each pixel."
+        )
+    elif image.valid is not None:
+        mask = mask | ~image.valid.reshape(image.shape + (1,) * extra_axes)
+    return np.ma.MaskedArray(data, mask=mask) if mask.any() else data
 
 
 def masked_values(image: ChannelImage) -> NDArray[Any]:
@@ -187,6 +206,33 @@ def label_areas(axis: Any) -> None:
     axis.set_major_formatter("{x:,.10g}")
     axis.set_minor_formatter(mpl.ticker.NullFormatter())
     axis.set_label_text("Area (pixels)")
+
+
+def label_lengths(ax: Any, sides: NDArray[np.float64], unit: str) -> None:
+    """Give an image the proportions of its pixels' `sides`, and ticks in their unit."""
+    ax.set_aspect(sides[0] / sides[1])
+    for axis, name, side in zip((ax.yaxis, ax.xaxis), "yx", sides, strict=True):
+        axis.set_major_locator(_LengthLocator(side))
+        axis.set_major_formatter(partial(_format_length, side))
+        axis.set_label_text(f"{name} ({unit})", parse_math=False)
+    # The legend goes below.
+    ax.xaxis.tick_top()
+    ax.xaxis.set_label_position("top")
+
+
+class _LengthLocator(AutoLocator):
+    """Ticks at round physical lengths, on an axis whose coordinates are pixels."""
+
+    def __init__(self, side: float) -> None:
+        super().__init__()
+        self.side = side
+
+    def tick_values(self, vmin: float, vmax: float) -> Any:
+        return np.divide(super().tick_values(vmin * self.side, vmax * self.side), self.side)
+
+
+def _format_length(side: float, pixels: float, position: int | None) -> str:
+    return f"{pixels * side:,.6g}"
 
 
 def log_bins(largest: int, per_octave: int) -> NDArray[np.int64]:

@@ -2,14 +2,13 @@
 
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._base.steps import image_layout
 from .._inputs.axes import Layout
-from .._inputs.images import ChannelImage
 from ._drawing import (
     add_legend,
+    as_map,
     class_colours,
     class_names,
     classes_in,
@@ -99,8 +98,8 @@ class LabelMapDisplay:
             The display itself.
         """
         image = read_drawable(self.image, self.channel_axis, (2,))
-        labels = _as_map(self.labels, image, "labels", 0)
-        memberships = None if self.memberships is None else _as_map(self.memberships, image, "memberships", 1)
+        labels = as_map(self.labels, image, "labels", 0)
+        memberships = None if self.memberships is None else as_map(self.memberships, image, "memberships", 1)
         classes = classes_in(labels)
         names, colours = class_names(classes, self.display_labels), class_colours(classes)
 
@@ -206,24 +205,6 @@ class LabelMapDisplay:
             ax=ax,
             **options,
         )
-
-
-def _as_map(values: Any, image: ChannelImage, name: str, extra_axes: int) -> Any:
-    """A map or pixel rows as a map whose mask covers the image's. A map's values are not copied."""
-    array: NDArray[Any] = np.asanyarray(values)
-    pixel_shape = array.shape[: array.ndim - extra_axes]
-    data, mask = np.ma.getdata(array), np.ma.getmaskarray(array)
-    if pixel_shape == (image.n_pixels,):
-        data = np.ma.getdata(image.to_map(data, np.zeros((), array.dtype)))
-        mask = np.ma.getdata(image.to_map(mask, True))
-    elif pixel_shape != image.shape:
-        raise ValueError(
-            f"{name} has shape {array.shape}, but the image has shape {image.shape} and {image.n_pixels} "
-            f"unmasked pixels. Give {'a row' if extra_axes else 'a label'} for each pixel."
-        )
-    elif image.valid is not None:
-        mask = mask | ~image.valid.reshape(image.shape + (1,) * extra_axes)
-    return np.ma.MaskedArray(data, mask=mask) if mask.any() else data
 
 
 def _highest(memberships: NDArray[Any]) -> NDArray[Any]:

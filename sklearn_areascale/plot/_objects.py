@@ -5,24 +5,27 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from skimage.segmentation import find_boundaries
 from sklearn.utils.validation import check_is_fitted
 
-from .._base.steps import unwrapped
+from .._base.steps import image_layout, inner_leaves, last_image_reader, unwrapped
 from .._core.checks import check_count, check_spacing
+from .._inputs.axes import Layout
 from .._size_segmenter import SizeSegmenter
 from ._drawing import (
     add_legend,
+    as_map,
     class_colours,
     class_names,
     classes_in,
     draw_grey,
     draw_labels,
     label_areas,
+    label_lengths,
     make_panels,
     mpl,
     read_drawable,
 )
+from ._outlines import OUTLINE_COLOURS, colour_objects, outermost_pixels
 
 
 class SizeDistributionDisplay:
@@ -194,11 +197,20 @@ class OutlineDisplay:
         One 2-D image.
     labels : array-like of int
         A label image of the same shape, with 0 on the background.
+    objects : array-like of int, default=None
+        If the labels are classes, a label image of the objects, so that those of one class are outlined
+        one by one where they touch.
     display_labels : sequence or dict, default=None
         If the labels are classes, the names of those that occur, background aside; or a dict from label to
-        name. Each class then has a colour of its own. By default all outlines have one.
+        name. Each class then has a colour of its own. By default all outlines have one, except that
+        objects that touch get different ones.
     channel_axis : int, default=None
         The image's channel axis. The mean of the channels is drawn.
+    spacing : float or sequence of float, default=None
+        A pixel's height and width. With it, the image has its true proportions and the ticks show physical
+        lengths. Data coordinates stay columns and rows, for whatever is drawn on top.
+    unit : str, default=None
+        The unit of length of `spacing`, such as "µm".
 
     Attributes
     ----------
@@ -224,13 +236,19 @@ class OutlineDisplay:
         image: ArrayLike,
         labels: ArrayLike,
         *,
+        objects: ArrayLike | None = None,
         display_labels: Any = None,
         channel_axis: int | None = None,
+        spacing: ArrayLike | None = None,
+        unit: str | None = None,
     ) -> None:
         self.image = image
         self.labels = labels
+        self.objects = objects
         self.display_labels = display_labels
         self.channel_axis = channel_axis
+        self.spacing = spacing
+        self.unit = unit
 
     def plot(self, ax: Any = None) -> Self:
         """Draw the display.
@@ -248,19 +266,26 @@ class OutlineDisplay:
         image, labels = read_drawable(self.image, self.channel_axis, (2,)), _read_labels(self.labels)
         if labels.shape != image.shape:
             raise ValueError(f"labels has shape {labels.shape}, but the image has shape {image.shape}.")
-        outlines = find_boundaries(labels, mode="inner") & (labels > 0)
+        objects = labels if self.objects is None else _read_labels(self.objects, "objects")
+        if objects.shape != image.shape:
+            raise ValueError(f"objects has shape {objects.shape}, but the image has shape {image.shape}.")
+        sides, length_unit = check_spacing(self.spacing, 2), _area_unit(1, self.spacing, self.unit)
+        outlined = (outermost_pixels(labels) | outermost_pixels(objects)) & (labels > 0)
         if self.display_labels is None:
-            classes, names = np.array([True]), []
+            outlines = colour_objects(objects, outlined)
+            classes, names = np.arange(1, len(OUTLINE_COLOURS) + 1), []
+            colours = mpl.colors.to_rgba_array(OUTLINE_COLOURS)
         else:
-            outlines, classes = outlines * labels, classes_in(labels)
+            outlines, classes = outlined * labels, classes_in(labels)
             classes = classes[classes > 0]
-            names = class_names(classes, self.display_labels)
-        colours = class_colours(classes)
+            names, colours = class_names(classes, self.display_labels), class_colours(classes)
 
         (self.ax_,) = make_panels(ax, 1, (5.4, 4.8))
         self.figure_ = self.ax_.figure
         self.image_ = draw_grey(self.ax_, image)
         self.outlines_ = draw_labels(self.ax_, outlines, classes, colours)
+        if self.spacing is not None:
+            label_lengths(self.ax_, sides, length_unit)
         self.legend_ = None
         if names:
             lines = [mpl.lines.Line2D([], [], color=colour) for colour in colours]
@@ -274,15 +299,18 @@ class OutlineDisplay:
         image: ArrayLike,
         labels: ArrayLike,
         *,
+        objects: ArrayLike | None = None,
         display_labels: Any = None,
         channel_axis: int | None = None,
+        spacing: ArrayLike | None = None,
+        unit: str | None = None,
         ax: Any = None,
     ) -> Self:
         """Draw objects that are already known.
 
         Parameters
         ----------
-        image, labels, display_labels, channel_axis
+        image, labels, objects, display_labels, channel_axis, spacing, unit
             As in :class:`OutlineDisplay`.
         ax : matplotlib Axes, default=None
             As in :meth:`plot`.
@@ -292,22 +320,34 @@ class OutlineDisplay:
         OutlineDisplay
             The display, drawn.
         """
-        return cls(image, labels, display_labels=display_labels, channel_axis=channel_axis).plot(ax)
+        display = cls(
+            image,
+            labels,
+            objects=objects,
+            display_labels=display_labels,
+            channel_axis=channel_axis,
+            spacing=spacing,
+            unit=unit,
+        )
+        return display.plot(ax)
 
     @classmethod
     def from_estimator(
-        cls, estimator: SizeSegmenter, image: ArrayLike, *, unit: str | None = None, ax: Any = None
+        cls, estimator: Any, image: ArrayLike, *, unit: str | None = None, ax: Any = None
     ) -> Self:
-        """Find an image's objects with a fitted segmenter, and outline each in the colour of its class.
+        """Find an image's objects with a fitted estimator, and outline each.
+
+        The objects of a classifier or a SizeSegmenter have the colours of their classes.
 
         Parameters
         ----------
-        estimator : SizeSegmenter
-            The fitted segmenter, or a search over one.
+        estimator : estimator
+            One whose ``predict`` gives label images, or a Pipeline or a search that ends in one. If it also
+            has ``predict_objects``, the labels are taken for classes, and that method gives the `objects`.
         image : array-like
             One 2-D image, with channels if the estimator has a ``channel_axis``.
         unit : str, default=None
-            The unit of length of its `spacing`, for the legend.
+            The unit of length of its `spacing`, for the axes and the legend.
         ax : matplotlib Axes, default=None
             As in :meth:`plot`.
 
@@ -316,13 +356,41 @@ class OutlineDisplay:
         OutlineDisplay
             The display, drawn.
         """
-        segmenter = _fitted_segmenter(estimator)
-        read_drawable(image, segmenter.channel_axis, (2,))
-        area_unit = _area_unit(2, segmenter.spacing, unit)
-        ranges = [f"{name} {area_unit}" for name in _ranges(segmenter.edges_)] or ["objects"]
-        (labels,) = segmenter.predict([image])
-        names = dict(enumerate(ranges, 1))
-        return cls(image, labels, display_labels=names, channel_axis=segmenter.channel_axis).plot(ax)
+        if not hasattr(estimator, "predict"):
+            raise TypeError(
+                f"estimator must have a predict method, but {type(estimator).__name__} has none. For a label "
+                "image, use from_predictions."
+            )
+        channel_axis = (image_layout(estimator) or Layout()).channel_axis
+        drawable = read_drawable(image, channel_axis, (2,))
+        spacings = (getattr(step, "spacing", None) for step in inner_leaves(estimator))
+        spacing = next((each for each in spacings if each is not None), None)
+        area_unit = _area_unit(2, spacing, unit)
+        finder, images = last_image_reader(estimator, [image])
+
+        def predict(method: Any) -> Any:
+            result = method(images)
+            return as_map(result[0] if np.ndim(result[0]) else result, drawable, "The prediction", 0)
+
+        labels = predict(finder.predict)
+        objects = predict(finder.predict_objects) if hasattr(finder, "predict_objects") else None
+        names: dict[int, str] | None = None
+        if hasattr(finder, "edges_"):
+            ranges = [f"{name} {area_unit}" for name in _ranges(finder.edges_)] or ["objects"]
+            names = dict(enumerate(ranges, 1))
+        elif objects is not None or hasattr(finder, "classes_"):
+            # The classes are named by their numbers.
+            names = {}
+        return cls.from_predictions(
+            image,
+            labels,
+            objects=objects,
+            display_labels=names,
+            channel_axis=channel_axis,
+            spacing=spacing,
+            unit=unit,
+            ax=ax,
+        )
 
 
 def _fitted_segmenter(estimator: Any) -> SizeSegmenter:
@@ -336,12 +404,12 @@ def _fitted_segmenter(estimator: Any) -> SizeSegmenter:
     return segmenter
 
 
-def _read_labels(labels: Any) -> NDArray[Any]:
+def _read_labels(labels: Any, name: str = "labels") -> NDArray[Any]:
     """With 0 for masked pixels."""
     numbers = np.ma.filled(np.asanyarray(labels), 0)
     if numbers.dtype.kind not in "biu":
         raise ValueError(
-            f"labels must hold integers, with 0 on the background, but has dtype {numbers.dtype}."
+            f"{name} must hold integers, with 0 on the background, but has dtype {numbers.dtype}."
         )
     return numbers
 
