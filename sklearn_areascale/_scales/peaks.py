@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arrays import Doubles
-from .._core.size_partition import find_size_classes
+from .._core.size_partition import partition_sizes
 from .granulometry import Objects
 
 # An object that is more blurred and larger than this may be shading, so it does not set the usual contrast.
@@ -133,7 +133,7 @@ def _groups_without_strays(objects: Objects, most: int, n_channels: int) -> list
 def _groups(objects: Objects, most: int, n_channels: int) -> list[Objects]:
     """The sorted objects in as many groups as differ in size, up to `most`."""
     for n_groups in range(most, 1, -1):
-        thresholds, are_distinct = find_size_classes(np.exp(objects.size), n_groups)
+        thresholds, are_distinct = partition_sizes(np.exp(objects.size), n_groups)
         ends = [0, *np.searchsorted(objects.size, np.log(thresholds)), len(objects.size)]
         groups = [objects.where(slice(*pair)) for pair in pairwise(ends)]
         # Among a handful of objects, a split without a gap is not significant.
