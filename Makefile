@@ -7,7 +7,7 @@ EXAMPLES ?= 100
 TESTS ?= tests/kernels
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test test-checked test-sanitize lint bench doc kernels clean
+.PHONY: demo test test-checked test-sanitize lint bench doc model kernels clean
 
 demo: $(VENV)/with-plot kernels
 	$(BIN)/python examples/demo.py
@@ -39,6 +39,10 @@ bench: $(VENV)/with-bench kernels
 
 doc: $(VENV)/with-doc kernels
 	$(BIN)/python -m sphinx -W --keep-going -b html doc doc/_build/html
+
+# The object finder's networks, from generated scenes alone.
+model: $(VENV)/with-plot kernels
+	$(BIN)/python -m training
 
 kernels: $(VENV)/created
 	$(BIN)/python setup.py --quiet build_ext --inplace

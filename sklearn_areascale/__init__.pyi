@@ -7,6 +7,7 @@ from ._granulometry_sampler import GranulometrySampler
 from ._hat_features import HatFeatures
 from ._hat_profiles import HatProfiles
 from ._icm_segmenter import ICMSegmenter
+from ._object_segmenter import ObjectSegmenter
 from ._pixel_classifier import PixelClassifier
 from ._pixel_features import PixelFeatures
 from ._scribble_network import ScribbleNetwork
@@ -24,6 +25,7 @@ __all__ = [
     "HatFeatures",
     "HatProfiles",
     "ICMSegmenter",
+    "ObjectSegmenter",
     "PixelClassifier",
     "PixelFeatures",
     "ScribbleNetwork",

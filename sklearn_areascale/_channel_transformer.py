@@ -11,8 +11,9 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from ._base.estimators import ImageEstimator, map_images
+from ._core.channels import ChannelImage
 from ._core.threads import count_threads
-from ._inputs.images import ChannelImage, sample_pixels
+from ._inputs.images import sample_pixels
 from ._pixels.windows import Grid, whole_box
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
+from ._core.channels import ChannelImage
 from ._core.threads import count_threads
-from ._inputs.images import ChannelImage
 from ._pixels.contract import PixelTransformer
 from ._pixels.windows import Grid, ReadPixels
 

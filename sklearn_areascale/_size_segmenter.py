@@ -2,32 +2,33 @@
 
 import warnings
 from collections.abc import Sequence
-from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.validation import check_is_fitted
 
-from ._base.estimators import ImageEstimator, map_images
+from ._base.steps import unwrapped
 from ._core.checks import check_count, check_spacing
 from ._core.size_partition import find_size_classes
-from ._inputs.images import ChannelImage, ImageBatch
+from ._inputs.axes import Layout
+from ._inputs.images import ImageBatch
+from ._sizes.batch_finder import BatchFinder
 from ._sizes.border_objects import is_cut, reliable_areas
-from ._sizes.contrast import contrast_weights, mix_channels
 from .metrics import SegmenterMixin
-from .morphology import label_objects
 
 Labels = NDArray[np.int32]
+# The parameters that a given finder has already, with their defaults.
+_FINDERS_OWN = {"polarity": "auto", "min_area": None, "max_area": None, "threshold": 0.45, "connectivity": 1}
 
 
-class SizeSegmenter(SegmenterMixin, ImageEstimator):
-    """Find objects and sort them into classes by size, with no labels and no threshold.
+class SizeSegmenter(SegmenterMixin, BatchFinder):
+    """Find objects and sort them into classes by size, with no labels and no grey level to give.
 
-    The objects are those of :func:`~sklearn_areascale.morphology.label_objects`. `fit` learns whether they
-    are bright or dark, and the areas that part the classes; `predict` applies both to other images. Label
-    maps have 0 on the background, and 1 to `n_sizes` from the smallest objects to the largest. See
-    :ref:`objects`.
+    The objects are those of an :class:`ObjectSegmenter`. `fit` learns what they look like, and the areas that
+    part the classes; `predict` applies both to other images. Label maps have 0 on the background, and 1 to
+    `n_sizes` from the smallest objects to the largest. See :ref:`objects`.
 
     Parameters
     ----------
@@ -40,6 +41,11 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
         Smaller and larger objects are left in the background.
     spacing : float or sequence of float, default=None
         A pixel's size along each axis. With it, all areas are physical, and in a volume they are volumes.
+    threshold : float, default=0.45
+        The least score of an object, from 0 to 1.
+    finder : ObjectSegmenter, default=None
+        A fitted one, whose objects are sorted. It is not fitted again, and clones share it. It sets the
+        polarity, the limits, the threshold and the connectivity, and also any spacing and axes not given here.
     connectivity : int, default=1
         How many axes a step within an object may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
     channel_axis : int, default=None
@@ -54,7 +60,7 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
     Attributes
     ----------
     polarity_ : {"top", "bottom", "auto"}
-        That of most images. It stays "auto" if `fit` saw no objects.
+        As in :class:`ObjectSegmenter`.
     edges_ : ndarray of shape (n_classes - 1,)
         The rising areas between classes. An object of exactly such an area is in the larger class.
     areas_ : ndarray of shape (n_objects,)
@@ -79,9 +85,6 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
     True
     """
 
-    _grey_levels = "any"
-    _needs_finite = True
-
     def __init__(
         self,
         n_sizes: int = 2,
@@ -90,6 +93,8 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
         max_area: float | None = None,
         spacing: ArrayLike | None = None,
         *,
+        threshold: float = 0.45,
+        finder: Any = None,
         connectivity: int = 1,
         channel_axis: int | None = None,
         image_shape: Sequence[int] | None = None,
@@ -101,6 +106,8 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
         self.min_area = min_area
         self.max_area = max_area
         self.spacing = spacing
+        self.threshold = threshold
+        self.finder = finder
         self.connectivity = connectivity
         self.channel_axis = channel_axis
         self.image_shape = image_shape
@@ -108,7 +115,7 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the polarity, and the edges between classes.
+        """Learn what the objects look like, and the edges between classes.
 
         Parameters
         ----------
@@ -126,7 +133,7 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
         return self
 
     def predict(self, X: Any) -> Any:
-        """Find the objects of the fitted polarity, and give each the class of its area.
+        """Find the objects, and give each the class of its area.
 
         Parameters
         ----------
@@ -139,9 +146,23 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
             One for each image, arranged as X is. Masked pixels come back masked, with -1 beneath.
         """
         batch = self._read_images(X, reset=False)
-        return self._class_maps(
-            batch, [labels for labels, _ in self._label_all(batch.images, self.polarity_)]
-        )
+        return self._class_maps(batch, self._label(batch))
+
+    def predict_objects(self, X: Any) -> Any:
+        """Find the objects, and give each its own number instead of its class.
+
+        Parameters
+        ----------
+        X : images
+            Of any sizes, brightness and dtype.
+
+        Returns
+        -------
+        label_images : ndarray or list of ndarray
+            As :meth:`ObjectSegmenter.predict` gives them. They tell apart touching objects of one class.
+        """
+        batch = self._read_images(X, reset=False)
+        return self._as_given(batch, self._label(batch))
 
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label maps that `predict` would, without finding the objects again."""
@@ -150,21 +171,48 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "edges_")
 
+    def __sklearn_clone__(self) -> Self:
+        twin = super().__sklearn_clone__()
+        twin.finder = self.finder
+        return twin
+
+    def _layout(self, fitted: bool = False) -> Layout:
+        finder = unwrapped(self.finder)
+        is_given = self.channel_axis is not None or self.image_shape is not None
+        if is_given or not hasattr(finder, "standard_"):
+            return super()._layout(fitted)
+        return finder._layout(True)
+
     def _fit(self, X: Any, y: Any) -> tuple[ImageBatch, list[Labels]]:
         n_sizes = check_count(self.n_sizes, "n_sizes")
+        finder = self._check_finder()
         batch = self._read_images(X, y, reset=True)
-        self.channel_weights_ = contrast_weights([image.channels for image in batch.images])
-        found = self._label_all(batch.images, self.polarity)
-        self.polarity_ = _commonest_polarity(found)
-        objects = [
-            labels if own in ("auto", self.polarity_) else self._label(self.polarity_, image)[0]
-            for image, (labels, own) in zip(batch.images, found, strict=True)
-        ]
+        if finder is self:
+            objects = [found.labels for found in self._fit_find(batch)]
+        else:
+            self.polarity_, self.channel_weights_ = finder.polarity_, finder.channel_weights_
+            objects = self._label(batch)
         self.areas_ = np.concatenate([self._areas(labels) for labels in objects])
         cut = np.concatenate(list(map(is_cut, objects, (image.valid for image in batch.images))))
         self.edges_, are_distinct = find_size_classes(reliable_areas(self.areas_, cut), n_sizes)
         self._warn_of_classes(are_distinct)
         return batch, objects
+
+    def _check_finder(self) -> BatchFinder:
+        if self.finder is None:
+            return self
+        finder = unwrapped(self.finder)
+        if not isinstance(finder, BatchFinder) or isinstance(finder, SizeSegmenter):
+            raise TypeError(f"finder must be a fitted ObjectSegmenter, not {self.finder!r}.")
+        check_is_fitted(finder, msg="finder is used as it is, so fit that %(name)s first.")
+        if given := [name for name, default in _FINDERS_OWN.items() if getattr(self, name) != default]:
+            raise ValueError(f"finder decides which objects there are, so set {' and '.join(given)} on it.")
+        return finder
+
+    def _label(self, batch: ImageBatch) -> list[Labels]:
+        finder = self._check_finder()
+        finder._check_kind(batch.ndim, batch.n_channels)
+        return [found.labels for found in finder._find(batch, self.n_jobs, self.verbose)]
 
     def _warn_of_classes(self, are_distinct: bool) -> None:
         n_found, doubts = len(self.edges_) + 1, []
@@ -180,35 +228,12 @@ class SizeSegmenter(SegmenterMixin, ImageEstimator):
         if doubts:
             warnings.warn(" ".join(doubts), ConvergenceWarning, stacklevel=4)
 
-    def _label_all(self, images: Sequence[ChannelImage], polarity: str) -> list[tuple[Labels, str]]:
-        return map_images(partial(self._label, polarity), images, self.n_jobs, self.verbose)
-
-    def _label(self, polarity: str, image: ChannelImage) -> tuple[Labels, str]:
-        return label_objects(
-            mix_channels(image.channels, self.channel_weights_),
-            polarity,
-            self.connectivity,
-            min_area=self.min_area,
-            max_area=self.max_area,
-            spacing=self.spacing,
-            return_polarity=True,
-        )
-
     def _areas(self, labels: Labels) -> NDArray[np.float64]:
-        return np.bincount(labels.ravel())[1:] * check_spacing(self.spacing, labels.ndim).prod()
+        spacing = self._check_finder().spacing if self.spacing is None else self.spacing
+        return np.bincount(labels.ravel())[1:] * check_spacing(spacing, labels.ndim).prod()
 
     def _class_maps(self, batch: ImageBatch, objects: list[Labels]) -> Any:
-        maps = []
-        for image, labels in zip(batch.images, objects, strict=True):
-            classes = np.append(0, 1 + np.digitize(self._areas(labels), self.edges_)).astype(np.int32)
-            maps.append(image.to_map(classes[image.to_rows(labels)], -1))
-        return batch.as_given(maps)
-
-
-def _commonest_polarity(found: list[tuple[Labels, str]]) -> str:
-    """That of most images, and in a tie that of most objects."""
-    counts: dict[str, list[int]] = {}
-    for labels, polarity in found:
-        if polarity != "auto":
-            counts.setdefault(polarity, []).append(int(labels.max()))
-    return max(sorted(counts), key=lambda each: (len(counts[each]), sum(counts[each])), default="auto")
+        classes = (np.append(0, 1 + np.digitize(self._areas(labels), self.edges_)) for labels in objects)
+        return self._as_given(
+            batch, [own.astype(np.int32)[labels] for own, labels in zip(classes, objects, strict=True)]
+        )

@@ -9,6 +9,7 @@ import PIL.ImageFont
 from scipy import ndimage
 
 from .dice import Array, Dice
+from .layouts import Layout
 
 
 def light(style: Dice, dice: Dice, image: Array) -> Array:
@@ -18,17 +19,23 @@ def light(style: Dice, dice: Dice, image: Array) -> Array:
     return image + style.maybe(0.55, 0.04, 0.9) * dice.field(shape, side / style.scale(1.5, 8))
 
 
-def enclose(style: Dice, dice: Dice, image: Array, labels: Array, radius: float) -> tuple[Array, Array]:
-    """Show the scene in a dish, a well or a round field of view, of any tone and perhaps with a wall."""
+def enclose(style: Dice, dice: Dice, image: Array, layout: Layout) -> tuple[Array, Array]:
+    """Show the scene in a dish, a well or a round field of view of any tone. Return it, and what lies within.
+
+    A dish that held fewer than two of the layout's objects would be an object itself.
+    """
     power, reach = style.choice({2: 3, 5: 1}), style.between(0.6, 1.15)
     frame = np.ix_(*(np.linspace(-1, 1, side) + dice.between(-0.1, 0.1) for side in image.shape))
     beyond = (sum(np.abs(line) ** power for line in frame) ** (1 / power) - reach) * min(image.shape) / 2
-    if radius > 0.2 * reach * min(image.shape) / 2 or len(np.unique(labels[beyond < -2])) < 3:
-        return image, labels
-    surround = np.median(image) + style.sign() * style.scale(0.3, 4)
+    if layout.radius > 0.2 * reach * min(image.shape) / 2 or len(np.unique(layout.labels[beyond < -2])) < 3:
+        return image, np.ones(image.shape, bool)
+    step = style.sign() * style.scale(0.3, 5)
+    surround = np.median(image) + step
+    # The light may fall off towards the wall.
+    image = image + step * style.maybe(0.4, 0.1, 0.7) * np.square(1 - beyond / beyond.min()).clip(0, 1)
     image = image + style.sign() * style.maybe(0.5, 0.2, 1.5) * np.exp(-np.abs(beyond) / style.scale(1, 25))
     outside = (0.5 + beyond / style.scale(1, 5)).clip(0, 1)
-    return image * (1 - outside) + surround * outside, labels * (beyond < 0)
+    return image * (1 - outside) + surround * outside, beyond < 0
 
 
 def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: int) -> Array:
@@ -62,12 +69,32 @@ def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: 
     image = ((image - low) / (high - low + 1e-9)).clip(0, 1)
     if style.chance(0.3):
         image = (image + 0.1) ** style.scale(0.5, 2)
-    image = np.rint((image - image.min()) / (np.ptp(image) + 1e-9) * style.choice({30: 1, 100: 2, 255: 5, 4000: 2}))
+    image = np.rint(
+        (image - image.min()) / (np.ptp(image) + 1e-9) * style.choice({30: 1, 100: 2, 255: 5, 4000: 2})
+    )
     if image.ndim == 2 and image.max() < 256 and style.chance(0.15):
         file = io.BytesIO()
         PIL.Image.fromarray(image.astype(np.uint8)).save(file, "JPEG", quality=int(style.between(60, 95)))
         image = np.asarray(PIL.Image.open(file))
     return np.float32(image)
+
+
+def noise(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Array:
+    """An image of nothing: noise of many laws and widths, perhaps on a ramp or in few levels."""
+    white = dice.rng.standard_normal(shape)
+    laws = [white, white, np.exp(white), dice.rng.standard_cauchy(shape), dice.rng.random(shape)]
+    laws += [dice.rng.poisson(style.scale(0.05, 3), shape) for _ in range(3)]
+    width = np.full(len(shape), style.maybe(0.75, 0.5, 8))
+    width[:-1] *= style.chance(0.85)
+    law = laws[style.rng.integers(len(laws))]
+    image = ndimage.gaussian_filter(np.float32(law.clip(-8, 8) if width.any() else law), width)
+    image = (image - image.mean()) / (image.std() + 1e-9)
+    image += style.maybe(0.3, 1, 1000) * np.linspace(0, 1, shape[-1]) ** style.choice({1: 2, 2: 1})
+    return np.rint(
+        image * style.scale(20, 250) / (np.ptp(image) + 1e-9)
+        if style.chance(0.6)
+        else image * style.scale(0.4, 4)
+    )
 
 
 def mount(style: Dice, dice: Dice, image: Array, labels: Array) -> tuple[Array, Array]:
@@ -82,7 +109,9 @@ def mount(style: Dice, dice: Dice, image: Array, labels: Array) -> tuple[Array, 
         image, labels = np.pad(image, margins, constant_values=level), np.pad(labels, margins)
     if image.ndim == 2 and style.chance(0.1) and min(image.shape) > 100:
         size, sheet = int(style.between(10, 26)), PIL.Image.new("L", image.shape[::-1])
-        x, y = (dice.choice({4: 1, side - room * size: 2}) for side, room in zip(sheet.size, (4, 2), strict=True))
+        x, y = (
+            dice.choice({4: 1, side - room * size: 2}) for side, room in zip(sheet.size, (4, 2), strict=True)
+        )
         pen = PIL.ImageDraw.Draw(sheet)
         text = f"{dice.choice({1: 1, 20: 1, 50: 1, 100: 1, 500: 1})} {dice.choice({'nm': 1, 'um': 1})}"
         pen.text((x, y), text, 255, PIL.ImageFont.load_default(size), stroke_width=int(size > 18))

@@ -50,7 +50,9 @@ class Dice:
         small = [fft.next_fast_len(side // step + 2 + min(int(2 * width / step), side)) for side in shape]
         waves = np.ix_(*map(fft.fftfreq, small[:-1]), fft.rfftfreq(small[-1]))
         along = sum(wave * part for wave, part in zip(waves, self.direction(len(shape)), strict=True))
-        squares = 2 * (np.pi * width / step) ** 2 * (sum(wave**2 for wave in waves) + (stretch**2 - 1) * along**2)
+        squares = (
+            2 * (np.pi * width / step) ** 2 * (sum(wave**2 for wave in waves) + (stretch**2 - 1) * along**2)
+        )
         gain = sum(np.exp(-squares / 4**k) * 0.7**k / 2 ** (k * len(shape) / 2) for k in range(octaves))
         noise = fft.irfftn(fft.rfftn(self.rng.standard_normal(small, np.float32)) * np.float32(gain), small)
         for axis, side in enumerate(shape):

@@ -7,19 +7,21 @@ import numpy as np
 
 from sklearn_areascale._core.image import Image
 from sklearn_areascale.morphology._objects.candidates import Candidates, Canvas, keep_regions
-from sklearn_areascale.morphology._objects.context import find_leaders, in_context, summarise
+from sklearn_areascale.morphology._objects.context import Context
 from sklearn_areascale.morphology._objects.features import describe
-from sklearn_areascale.morphology._objects.finder import Steering, shortlist
-from sklearn_areascale.morphology._objects.levels import read_levels, speck_area
-from sklearn_areascale.morphology._objects.networks import Network, predict
+from sklearn_areascale.morphology._objects.levels import read_levels
+from sklearn_areascale.morphology._objects.necks import split_at_necks
+from sklearn_areascale.morphology._objects.networks import Network
 from sklearn_areascale.morphology._objects.octaves import Octave, iter_octaves
+from sklearn_areascale.morphology._objects.passes import NARROWING, likelier_sign, rescore, shortlist
 from sklearn_areascale.morphology._objects.regions import SOURCES, component_regions, labelled_regions
+from sklearn_areascale.morphology._objects.steering import Steering, speck_area
 
 from .dice import Array, Dice
 from .scenes import Scene, make_scene
 
 # Each scene gives at most this many rows to each network, so that crowded ones do not drown the rest.
-N_ROWS = 700
+N_ROWS = 500
 # The share that is sampled of the candidates that are far from any object.
 MISSES = 0.2
 
@@ -62,14 +64,18 @@ def first_rows(seed: int) -> list[Rows]:
     if not octaves:
         return []
     canvas = Canvas(scene.image.shape, [octave.block for octave in octaves])
+    # The clumps that the finder splits come from this very network, so the true ones stand in for them.
+    pieces = split_at_necks(scene.labels > 0, scene.spacing, NARROWING)
     for octave in octaves:
-        for source in SOURCES:
-            regions = component_regions(octave, source, 1, speck)
+        trees = [component_regions(octave, source, 1, speck) for source in SOURCES]
+        for regions in [*trees, labelled_regions(octave, pieces, speck)]:
             described = describe(octave, regions, octaves[0])
-            candidates = keep_regions(canvas, octave.number, regions, described[2] > 0, described)
+            candidates = keep_regions(canvas, octave.number, regions, described.n_pixels > 0, described)
             targets = _targets(candidates, scene)
             # Large candidates are few, and each of them matters.
-            chance = np.where(targets[:, 1] > 0.3, 1, np.minimum(MISSES * np.sqrt(described[2] / 50), 1))
+            chance = np.where(
+                targets[:, 1] > 0.3, 1, np.minimum(MISSES * np.sqrt(described.n_pixels / 50), 1)
+            )
             kept = rng.random(len(chance)) < chance
             parts.append((candidates.features[kept], targets[kept], 1 / chance[kept]))
     return [_sampled(seed, Rows(*map(np.concatenate, zip(*parts, strict=True))))]
@@ -82,26 +88,44 @@ def shortlist_batch(seed: int, network: Network) -> list[Shortlisted]:
     for take, share in enumerate(shares):
         scene = make_scene(seed, take, share)
         if octaves := _octaves(scene):
-            steering = Steering(0, 0, np.inf, speck_area(scene.image.ndim), 1)
+            steering = Steering(0, 1, None, np.inf, 0, scene.spacing)
             candidates, scores = shortlist(octaves, network, steering)
-            batch.append(Shortlisted(candidates, scores, _targets(candidates, scene)[:, :1], scene.image.size))
+            batch.append(Shortlisted(candidates, scores, _targets(candidates, scene)[:, 0], scene.image.size))
     return batch
 
 
-def later_rows(seed: int, batch: Sequence[Shortlisted], networks: Sequence[Network]) -> list[Rows]:
-    """The candidates of a batch in their context, after a pass of each of the networks."""
-    scores, features = [each.scores for each in batch], []
-    for network in (*networks, None):
-        features = []
-        for number, (candidates, _, _, n_pixels) in enumerate(batch):
-            leaders = find_leaders(candidates, scores[number])
-            if number == 0:
-                standard = summarise(candidates, scores[number], leaders, n_pixels)
-            features.append(np.hstack([candidates.features, in_context(candidates, scores[number], leaders, standard)]))
-            if network:
-                scores[number] = predict(network, features[-1])[:, 0]
-    return [
+def later_rows(
+    seed: int, batches: Sequence[Sequence[Shortlisted]], second: Network | None = None
+) -> list[Rows]:
+    """The candidates of some batches in their context: for the second network, or given that, for the third."""
+    dice, scenes = Dice(seed, 12), [scene for batch in batches for scene in batch]
+    # Each scene is judged by the first of its batch. Some are also among unlike ones, as in a mixed folder.
+    firsts = np.repeat(np.cumsum([0, *map(len, batches)])[:-1], list(map(len, batches)))
+    company = [dice.rng.permutation(firsts)[: dice.choice({0: 17, 1: 1, 3: 2})] for _ in scenes]
+    signs = [likelier_sign(scene.candidates, scene.targets) for scene in scenes]
+
+    def standards(contexts: Sequence[Context]) -> list[Array]:
+        return [
+            np.mean(
+                [contexts[at].standard[:: signs[at] * signs[first] or 1] for at in (first, *others)], axis=0
+            )
+            for first, others in zip(firsts, company, strict=True)
+        ]
+
+    contexts = [Context(scene.candidates, scene.scores, scene.n_pixels) for scene in scenes]
+    targets = [scene.targets for scene in scenes]
+    for at, standard in enumerate(standards(contexts) if second else ()):
+        candidates, scores = scenes[at].candidates, rescore(contexts[at], second, standard)
+        # The sign is mostly the true one, but the finder's own choice may be wrong, and so may a user's.
+        is_true = scenes[firsts[at]].targets.max(initial=0) > 0.5 and dice.chance(0.85)
+        sign = signs[firsts[at]] if is_true else likelier_sign(candidates, scores)
+        is_left = candidates.sign != (sign if dice.chance(0.02) else -sign)
+        contexts[at] = Context(candidates.take(is_left), scores[is_left], scenes[at].n_pixels)
+        targets[at] = targets[at][is_left]
+    rows = []
+    for context, standard, target in zip(contexts, standards(contexts), targets, strict=True):
+        chosen = dice.rng.permutation(len(target))[:N_ROWS]
         # The few rows of a sparse scene weigh more.
-        _sampled(seed, Rows(rows, each.targets, np.full(len(rows), np.sqrt(max(N_ROWS / (len(rows) + 30), 1)))))
-        for rows, each in zip(features, batch, strict=True)
-    ]
+        weights = np.full(len(chosen), np.sqrt(N_ROWS / (len(chosen) + 30)), np.float32)
+        rows.append(Rows(np.float16(context.features(standard, chosen)), target[chosen, None], weights))
+    return rows

@@ -33,7 +33,9 @@ def fit_network(X: Array, y: Array, weights: Array, hidden: tuple[int, ...], n_e
             inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
         error = (expit(inputs[-1] @ layers[-1][:-1] + layers[-1][-1]) - y[rows]) * weights[rows]
         rate = RATE * min(step / 200, 1) * (1 + math.cos(math.pi * step / len(batches))) / 2
-        for layer, values, momentum, square in reversed(list(zip(layers, inputs, momenta, squares, strict=True))):
+        for layer, values, momentum, square in reversed(
+            list(zip(layers, inputs, momenta, squares, strict=True))
+        ):
             gradient = np.vstack([values.T @ error, error.sum(axis=0)])
             if layer is not layers[0]:
                 error = (error @ layer[:-1].T) * (values > 0)

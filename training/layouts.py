@@ -1,11 +1,16 @@
 """Where a scene's objects lie: scattered, in clumps, piled up, or filling the space."""
 
 import math
+import string
 from typing import NamedTuple
 
 import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+import PIL.ImageFont
 from scipy import ndimage, spatial
 from skimage.measure import label
+from skimage.segmentation import expand_labels
 
 from .dice import Array, Dice
 from .shapes import Shape, blobs, largest_part, tubes
@@ -37,92 +42,153 @@ def _cross(labels: Array) -> Array:
 
 
 def scatter(
-    style: Dice, dice: Dice, shape: tuple[int, ...], draw: Shape, radius: float, cover: float, apart: bool = False
+    style: Dice, dice: Dice, onto: Layout, draw: Shape, radius: float, cover: float, apart: bool = False
 ) -> Layout:
     """Add objects until they cover that share of the scene, each at the best of some random places."""
-    ndim, spread = len(shape), style.scale(0.04, 0.5)
-    # Some scenes have a second population, much smaller than the first.
-    smaller, share = max(radius / style.scale(1.6, 9), 1.8), style.maybe(0.2, 0.3, 0.9)
+    labels, depth, layers = (part.copy() for part in onto[:3])
+    shape, ndim, n_before, spread = labels.shape, labels.ndim, labels.max(), style.scale(0.04, 0.65)
     gap = style.between(1, 4) if apart or style.chance(0.3) else 0
-    overlap = 0 if gap else style.choice({0.02: 3, 0.1: 3, 0.2: 2, 0.35: 1})
+    overlap = 0 if gap else style.choice({0.02: 4, 0.08: 3, 0.18: 2, 0.33: 1})
     huddle, piled = style.choice({0: 2, 0.4: 2, 0.8: 2, 0.97: 2}), style.chance(0.4)
-    aligned = style.chance(0.5)
     headings = np.stack([dice.field(shape, max(shape) / 8) for _ in shape], axis=-1)
-    labels, layers, depth = np.zeros(shape, np.int32), np.zeros(shape, np.int8), np.zeros(shape, np.float32)
+    disorder = style.choice({0.05: 1, 0.3: 1, 10: 2})
     centres: list[Array] = []
     covered = n_failures = 0
     while covered < cover * labels.size and len(centres) < MOST_OBJECTS and n_failures < 25:
-        size = (smaller if dice.chance(share) else radius) * math.exp(spread * dice.rng.normal())
-        size = min(max(size * 0.96**n_failures, 1.5 if radius > 1.5 else radius), 0.48 * max(shape))
+        size = radius * math.exp(spread * dice.rng.normal()) * 0.97**n_failures
+        size = min(max(size, min(radius, 1.8)), 0.48 * max(shape))
         joins = bool(centres) and dice.chance(huddle)
         near = centres[dice.rng.integers(len(centres))] if joins else dice.rng.integers(shape)
-        heading = headings[tuple(near)] + 0.1 * dice.direction(ndim) if aligned else dice.direction(ndim)
-        mask = np.pad(largest_part(draw(dice, size, heading / np.linalg.norm(heading))), 1 + math.ceil(gap) + 2)
-        reach = max(mask.shape) if joins or aligned else max(shape)
-        places = near + np.rint(dice.rng.uniform(-reach, reach, (120 if joins else 40, ndim))).astype(int)
-        places = places[((places >= 0) & (places < shape)).all(axis=1)]
+        heading = headings[tuple(near)] + disorder * dice.direction(ndim)
+        mask = np.pad(largest_part(draw(dice, size, heading / np.linalg.norm(heading))), math.ceil(gap) + 3)
         outside = ndimage.distance_transform_edt(~mask)
-        taken = _share_taken(dice, labels, places, outside <= gap)
-        merit = _share_taken(dice, labels, places, (outside > gap) & (outside <= gap + 3)) if joins else 0 * taken
-        if not (taken <= overlap).any():
+        body, skin = (
+            _some_offsets(dice, labels, (outside > low) & (outside <= high))
+            for low, high in ((-1, gap), (gap, gap + 3))
+        )
+        # An object that joins others is then nudged to where it touches them most.
+        for reach in (max(mask.shape), 2 + size) if joins else (max(shape) / 5,):
+            places = np.vstack(
+                [near, near + np.rint(dice.rng.uniform(-reach, reach, (60, ndim))).astype(int)]
+            )
+            places = places[((places >= 0) & (places < shape)).all(axis=1)]
+            # Past one side, a flat index comes in at the other, which does no harm.
+            flat = np.ravel_multi_index(tuple(places.T), shape)[:, None]
+            taken, touch = (
+                (labels.take(flat + offsets, mode="clip") > 0).mean(axis=1) for offsets in (body, skin)
+            )
+            best = np.argmax(np.where(taken <= overlap, joins * touch, -taken))
+            near = places[best]
+        if taken[best] > overlap:
             n_failures += 1
             continue
-        centres.append(places[np.argmax(np.where(taken <= overlap, merit, -1))])
-        corner = centres[-1] - np.array(mask.shape) // 2
+        centres.append(near)
+        corner = near - np.array(mask.shape) // 2
         there = tuple(slice(max(low, 0), low + side) for low, side in zip(corner, mask.shape, strict=True))
         here = tuple(slice(max(-low, 0), side - low) for low, side in zip(corner, shape, strict=True))
         own = (ndimage.distance_transform_edt(mask) - 0.5)[here]
         wins = own > (0 if piled else depth[there])
-        labels[there][wins], depth[there][wins] = len(centres), own[wins]
+        labels[there][wins], depth[there][wins] = n_before + len(centres), own[wins]
         layers[there] += mask[here]
         covered += np.count_nonzero(wins)
         n_failures = max(n_failures - 1, 0)
-    return Layout(labels, depth, layers, radius)
+    return Layout(labels, depth, layers, onto.radius or radius)
 
 
-def _share_taken(dice: Dice, labels: Array, places: Array, mask: Array) -> Array:
-    """About how much of the mask would lie on objects, if it were centred on each of the places."""
-    points, strides = np.argwhere(mask), np.array(labels.strides) // labels.itemsize
-    points = points[dice.rng.permutation(len(points))[:160]] - np.array(mask.shape) // 2
-    # Past one side, a flat index comes in at the other, which does no harm.
-    return (labels.take((places @ strides)[:, None] + points @ strides, mode="clip") > 0).mean(axis=1)
+def blank(shape: tuple[int, ...]) -> Layout:
+    return Layout(np.zeros(shape, np.int32), np.zeros(shape, np.float32), np.zeros(shape, np.int8), 0)
+
+
+def _some_offsets(dice: Dice, labels: Array, mask: Array) -> Array:
+    """The flat steps in `labels` from the middle of the mask to some of its pixels."""
+    points = np.argwhere(mask) - np.array(mask.shape) // 2
+    return points[dice.rng.permutation(len(points))[:120]] @ (np.array(labels.strides) // labels.itemsize)
+
+
+def with_smaller_ones(style: Dice, dice: Dice, layout: Layout) -> Layout:
+    """A second population, of another shape and much smaller, between the objects."""
+    shape = layout.labels.shape
+    radius = max(layout.radius / style.scale(1.8, 10), style.between(2.2, 4))
+    cover = style.scale(3, 200) * (1.8 * radius) ** len(shape) / math.prod(shape)
+    return scatter(style, dice, layout, blobs(style), radius, min(cover, 0.15), apart=True)
+
+
+def _packed(style: Dice, layout: Layout) -> Layout:
+    """The objects swell until they press on each other, and perhaps keep a thin gap."""
+    swell, wall = layout.radius * style.between(0.15, 0.6), style.maybe(0.6, 0.6, 2)
+    labels = expand_labels(layout.labels, swell + wall)
+    labels = labels * (depth_of(labels) > wall)
+    labels = expand_labels(labels * (depth_of(labels) > swell), swell) * (labels > 0)
+    return Layout(labels, depth_of(labels), (labels > 0).astype(np.int8), layout.radius + swell)
 
 
 def _radius(style: Dice, shape: tuple[int, ...], least: float) -> float:
     """Mostly that of dozens of objects, and sometimes that of one."""
     side = min(shape) if len(shape) > 1 else 200
-    if style.chance(0.1):
+    if style.chance(0.5 if side > 380 else 0.1):
         return style.scale(side / 8, side / 2.2)
     return math.sqrt(style.scale(least, side / 8) * style.scale(least, side / 8)) * style.scale(0.8, 1.5)
 
 
 def particles(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
-    cover = style.scale(0.004, 0.15) if style.chance(0.3) else style.between(0.1, 0.9 if len(shape) > 1 else 0.4)
+    cover = (
+        style.scale(0.004, 0.15)
+        if style.chance(0.3)
+        else style.between(0.1, 0.85 if len(shape) == 2 else 0.45)
+    )
     draw, radius = blobs(style), _radius(style, shape, 1.8 if len(shape) < 3 else 2.5)
-    return scatter(style, dice, shape, draw, radius, cover * (0.6 if len(shape) > 2 else 1), len(shape) == 1)
+    is_packed = style.chance(0.12) and len(shape) > 1
+    layout = scatter(style, dice, blank(shape), draw, radius, cover, len(shape) == 1)
+    if style.chance(0.03) and radius > 8 and len(shape) == 2:
+        # Rings, whose holes are no part of them.
+        return _parts((layout.labels > 0) & (layout.depth < radius * style.between(0.25, 0.6)), radius / 4)
+    return _packed(style, layout) if is_packed else layout
 
 
 def rods(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
-    draw = tubes(style.scale(3, 14), style.maybe(0.5, 0.01, 0.06), 0)
-    return scatter(style, dice, shape, draw, style.scale(2, min(shape) / 20), style.between(0.05, 0.8))
+    draw, is_packed = tubes(style.scale(3, 16), style.maybe(0.5, 0.01, 0.06), 0), style.chance(0.55)
+    layout = scatter(
+        style, dice, blank(shape), draw, style.scale(1.7, min(shape) / 24), style.between(0.05, 0.65)
+    )
+    return _packed(style, layout) if is_packed else layout
 
 
 def worms(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     draw = tubes(style.scale(12, 50), style.scale(0.02, 0.15), style.between(0, 0.5))
-    return scatter(style, dice, shape, draw, style.scale(1.5, 6), style.scale(0.02, 0.3))
+    return scatter(style, dice, blank(shape), draw, style.scale(1.5, 6), style.scale(0.02, 0.3))
 
 
-def strokes(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
-    """Handwriting, in which strokes that cross are one object."""
-    draw = tubes(style.scale(15, 100), style.scale(0.12, 0.4), style.between(0, 0.4))
-    labels, _, _, radius = scatter(style, dice, shape, draw, style.scale(1, 4), style.scale(0.02, 0.2))
-    return _parts(labels > 0, radius)
+def writing(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
+    """Lines of print, or of loops from a broad nib. Strokes that touch are one object."""
+    height, nib, slant = style.scale(14, 60), style.scale(0.03, 0.11), style.between(-0.2, 0.9)
+    sheet = PIL.Image.new("L", (2 * shape[1], 2 * shape[0]))
+    pen, is_print = PIL.ImageDraw.Draw(sheet), style.chance(0.3)
+    for base in np.arange(dice.between(0, height), 2 * shape[0], 2 * height * style.between(1.1, 2.4)):
+        if is_print:
+            text = "".join(dice.rng.choice(list(string.ascii_lowercase + "ABEMS    .,"), 80))
+            pen.text(
+                (0, base),
+                text,
+                255,
+                PIL.ImageFont.load_default(2 * height),
+                stroke_width=int(nib * height / 1.5),
+            )
+        start = dice.between(-height, 2 * height)
+        while start < 2 * shape[1] and not is_print:
+            turns = np.arange(0, dice.between(4, 50), 0.2)
+            loop, rise = (np.exp(0.5 * dice.field(turns.shape, 8)) for _ in range(2))
+            y = height * 0.4 * rise * np.sin(turns)
+            x = start + height * (0.13 * turns + 0.17 * loop * np.cos(turns)) - slant * y
+            for shift in range(int(2 * nib * height) + 1):
+                pen.line(list(zip(x + shift, base + y, strict=True)), 255, max(round(nib * height), 3))
+            start = x.max() + height * dice.between(0.2, 2)
+    return _parts(np.asarray(sheet.reduce(2)) > 110, max(nib * height, 1.5))
 
 
 def phases(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     """The parts of a level set of noise: islands, and lamellae that bend and fork."""
     width, stretch = style.scale(1.8, min(shape) / 16), 1 + style.maybe(0.6, 0.5, 6)
-    bands, level = style.chance(0.6), style.between(0.25, 1.1) + 0.7 * (len(shape) > 2)
+    bands, level = style.chance(0.6), style.between(0.05, 1.0) + 0.7 * (len(shape) > 2)
     noise = dice.field(shape, width, 1, stretch)
     if style.chance(0.6):
         noise = np.where(dice.field(shape, min(shape) / 6) > 0, noise, dice.field(shape, width, 1, stretch))
@@ -148,7 +214,11 @@ def cells(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     n_cells = max(round(math.prod(shape) / (1.8 * radius) ** ndim), 4)
     seeds = dice.rng.uniform(0, shape, (4 * n_cells, ndim))
     # Seeds that are too close to an earlier one are dropped, and how close that is varies from place to place.
-    room = radius * style.between(0.5, 1.5) * np.exp(style.maybe(0.6, 0.1, 0.7) * dice.field(shape, 1.5 * radius))
+    room = (
+        radius
+        * style.between(0.5, 1.5)
+        * np.exp(style.maybe(0.6, 0.1, 0.7) * dice.field(shape, 1.5 * radius))
+    )
     room, tree, is_seed = room[tuple(seeds.astype(int).T)], spatial.KDTree(seeds), np.ones(len(seeds), bool)
     for index, near in enumerate(tree.query_ball_point(seeds, room)):
         if is_seed[index]:
@@ -158,13 +228,25 @@ def cells(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     marks[tuple(seeds[is_seed].astype(int).T)] = 1 + np.arange(is_seed.sum())
     stretch = style.scale(1, 2) ** dice.rng.uniform(-0.5, 0.5, ndim)
     labels = marks[tuple(ndimage.distance_transform_edt(marks == 0, stretch, False, True))]
+    # Some cells take in their neighbours, which makes them large and irregular.
+    places, numbers, host = np.argwhere(marks), marks[marks > 0], np.arange(marks.max() + 1)
+    joins = (
+        dice.rng.random(len(places))
+        < style.maybe(0.4, 0.1, 0.6) * np.exp(dice.field(shape, 2 * radius))[marks > 0]
+    )
+    for index, near in enumerate(spatial.KDTree(places).query(places, 3)[1] if len(places) > 3 else ()):
+        if joins[index]:
+            host[host == host[numbers[index]]] = host[numbers[near[dice.rng.integers(1, 3)]]]
     if style.chance(0.3):
         # Only a colony of cells.
         is_in = dice.field(shape, min(shape) / 6)[marks > 0] > style.between(-0.7, 0.5)
         labels *= np.isin(labels, marks[marks > 0][is_in])
+    labels = host[labels]
     for width in (2 * radius, radius / 2):
         labels = _warped(dice, labels, width, style.maybe(0.55, 0.08, 0.4))
-    wall = style.maybe(0.8, 0.5, max(radius / 4, 1.2)) * np.exp(style.between(0, 0.5) * dice.field(shape, radius))
+    wall = style.maybe(0.8, 0.5, max(radius / 4, 1.2)) * np.exp(
+        style.between(0, 0.5) * dice.field(shape, radius)
+    )
     rounding = style.maybe(0.55, 0.15, 0.55) * radius
     depth = depth_of(labels)
     if rounding > 1 and (depth > wall + rounding).any():

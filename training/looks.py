@@ -4,8 +4,15 @@ import numpy as np
 from scipy import ndimage
 
 from .dice import Array, Dice
-from .layouts import Layout, scatter
+from .layouts import Layout, blank, scatter
 from .shapes import blobs, tubes
+
+
+def paint_flat(style: Dice, dice: Dice, layout: Layout) -> Array:
+    """Objects of one level each, as in a textbook, perhaps on a rough ground."""
+    gains = np.exp(style.maybe(0.35, 0.05, 0.5) * dice.rng.normal(size=layout.labels.max() + 1).clip(-2, 2))
+    ground = style.maybe(0.3, 0.03, 0.3) * dice.field(layout.labels.shape, style.scale(0.7, 4))
+    return np.float32(gains[layout.labels] * (layout.labels > 0) + ground)
 
 
 def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
@@ -16,16 +23,19 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
     np.maximum.at(deepest, labels, depth)
     inward = depth / deepest[labels]
     dome = np.sqrt(inward * (2 - inward))
-    look = "plain" if is_solid else style.choice({"plain": 8, "rimmed": 3, "lit": 2, "tones": 1, "rough": 0.6})
+    look = (
+        "plain" if is_solid else style.choice({"plain": 8, "rimmed": 3, "lit": 2, "tones": 1, "rough": 0.6})
+    )
 
     profile = dome ** style.maybe(0.5, 0.15, 1.8)
     width = max(radius * style.scale(0.04, 0.35), 0.8)
     rim = np.exp(-depth / width)
     if look == "rimmed":
         profile = style.between(0.1, 1) * profile + style.sign(0.6) * style.scale(0.3, 1.2) * rim
-    gains = np.exp(style.scale(0.03, 0.6) * dice.rng.normal(size=n).clip(-2.5, 2.5))
+    gains = np.exp(style.scale(0.03, 0.55) * dice.rng.normal(size=n).clip(-2.2, 2.2))
+    gains *= np.where(dice.rng.random(n) < style.maybe(0.1, 0.1, 0.6), style.between(0.2, 0.5) / gains, 1)
     # Small objects may be fainter, as thin particles are.
-    gains *= np.minimum(deepest / radius, 1.5) ** style.maybe(0.3, 0.1, 0.6)
+    gains *= np.minimum(deepest / radius, 1.5) ** style.maybe(0.25, 0.1, 0.4)
     if look == "tones":
         gains = dice.rng.normal(style.between(0, 0.7), 1, n)
         gains += 0.3 * np.sign(gains)
@@ -41,17 +51,25 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
     profile = profile + texture * dice.field(shape, grain, style.choice({1: 1, 2: 1, 3: 1}))
     if style.chance(0.3) and radius > 5:
         spots = dice.field(shape, max(radius * style.scale(0.05, 0.22), 0.8)) - style.between(0.8, 2)
-        profile += style.sign() * style.scale(0.3, 1.1) * (3 * spots).clip(0, 1) * (inward > style.between(0, 0.4))
-    if style.chance(0.25):
-        profile *= np.exp(style.between(0.1, 0.35) * dice.field(shape, radius * style.scale(0.4, 1.5)))
+        profile += (
+            style.sign() * style.scale(0.3, 1.1) * (3 * spots).clip(0, 1) * (inward > style.between(0, 0.4))
+        )
+    if style.chance(0.25 + 0.5 * is_solid):
+        profile *= np.exp(
+            style.between(0.1, 0.35) * dice.field(shape, radius * style.scale(0.4, 1.5 + 8 * is_solid))
+        )
     image = np.float32(profile * gains[labels] * inside)
 
     if look in ("lit", "rough") and len(shape) > 1:
-        height = ndimage.gaussian_filter(dome * deepest[labels], 1) if style.chance(0.7) else np.minimum(depth, width)
+        height = (
+            ndimage.gaussian_filter(dome * deepest[labels], 1)
+            if style.chance(0.7)
+            else np.minimum(depth, width)
+        )
         slope = np.tensordot(style.direction(len(shape)), np.gradient(height), 1)
         image = image * style.between(0.3, 1) + style.scale(0.15, 0.8) * np.tanh(slope)
         if style.chance(0.4):
-            image += style.scale(0.3, 1.5) * np.exp(-((1 - inward) / style.between(0.1, 0.4)) ** 2) * inside
+            image += style.scale(0.3, 1.5) * np.exp(-(((1 - inward) / style.between(0.1, 0.4)) ** 2)) * inside
     if style.chance(0.45):
         # A seam shows where two objects meet.
         others = ndimage.minimum_filter(np.where(inside, labels, n), 3) != ndimage.maximum_filter(labels, 3)
@@ -60,47 +78,74 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
     if style.chance(0.3) and inside.any():
         distance, nearest = ndimage.distance_transform_edt(~inside, return_indices=True)
         halo = np.exp(-(distance - 1) / max(radius * style.scale(0.05, 0.6), 0.7)) * ~inside
-        image += (style.scale(0.1, 0.4) if style.chance(0.3) else -style.scale(0.2, 1.3)) * halo * gains[labels[tuple(nearest)]]
-    if style.chance(0.3):
+        image += (
+            (style.scale(0.1, 0.4) if style.chance(0.3) else -style.scale(0.2, 1.3))
+            * halo
+            * gains[labels[tuple(nearest)]]
+        )
+    if style.chance(0.36):
         # Glow, as in fluorescence; or the halo and shade-off of phase contrast.
         spread = ndimage.gaussian_filter(image, min(radius * style.scale(0.5, 3), 16), truncate=3)
-        image += (style.scale(0.2, 1.2) if style.chance(0.5) else -style.between(0.4, 1)) * spread
+        image += (style.scale(0.2, 1.2) if style.chance(0.45) else -style.between(0.4, 1.1)) * spread
     return image
 
 
-def background(style: Dice, dice: Dice, layout: Layout) -> Array:
+def background(style: Dice, dice: Dice, layout: Layout, has_clutter: bool) -> Array:
     """Texture, stains, fibres, specks of dirt and gaps of the other polarity: none of them objects."""
     shape, radius, side = layout.labels.shape, layout.radius, min(*layout.labels.shape, 300)
     ground = np.zeros(shape, np.float32)
     for _ in range(2):
-        if style.chance(0.4):
+        if style.chance(0.5):
             width, stretch = style.scale(0.7, side / 12), 1 + style.maybe(0.3, 0.5, 5)
-            ground += style.scale(0.02, 0.22) * dice.field(shape, width, style.choice({1: 1, 2: 1, 4: 2}), stretch)
+            ground += style.scale(0.008, 0.22) * dice.field(
+                shape, width, style.choice({1: 1, 2: 1, 4: 2}), stretch
+            )
+    if not has_clutter:
+        return ground
     if style.chance(0.25):
         # Patches with sharp, ragged edges, such as the gaps in tissue.
-        patches = dice.field(shape, min(radius * style.scale(0.4, 4), side / 6), 3, 1 + style.maybe(0.5, 0.5, 3))
-        strength = -style.scale(0.15, 0.9) if style.chance(0.65) else style.scale(0.08, 0.35)
+        patches = dice.field(
+            shape, min(radius * style.scale(0.4, 4), side / 6), 3, 1 + style.maybe(0.5, 0.5, 3)
+        )
+        strength = -style.scale(0.15, 0.9) if style.chance(0.65) else style.scale(0.03, 0.3)
         ground += strength * (style.scale(1, 5) * (patches - style.between(-0.3, 1.3))).clip(0, 1)
     if style.chance(0.15):
         veins = np.abs(dice.field(shape, style.scale(3, side / 5), 2, 1 + style.maybe(0.5, 1, 4)))
         ground += style.sign() * style.scale(0.08, 0.4) * np.exp(-np.square(veins / style.scale(0.05, 0.3)))
     if style.chance(0.15):
         # Cytoplasm around nuclei.
-        around = ndimage.gaussian_filter(np.float32(layout.labels > 0), min(radius * style.scale(0.4, 1.2), 14))
+        around = ndimage.gaussian_filter(
+            np.float32(layout.labels > 0), min(radius * style.scale(0.4, 1.2), 14)
+        )
         around += 0.05 * dice.field(shape, radius, 3)
         ground += style.scale(0.1, 0.45) * (10 * (around - style.between(0.08, 0.25))).clip(0, 1)
     ground *= 1 - style.choice({0: 1, 0.5: 1, 1: 2}) * (layout.labels > 0)
-    if style.chance(0.3):
-        size = max(radius * style.scale(0.05, 0.3), 0.8)
-        specks = dice.field(shape, min(size, 3)) - style.between(2.2, 3.6)
-        ground += style.sign(0.7) * style.scale(0.1, 0.45 if size > 1.2 else 0.9) * (2.5 * specks).clip(0, 1.2)
+    if style.chance(0.45):
+        # Dust is tiny, or else faint.
+        size = min(max(radius * style.scale(0.03, 0.25), 0.7), 3)
+        specks = dice.field(shape, size) - style.between(1.9, 3.5)
+        strongest = 0.8 if size < 1.3 and radius > 4.5 else 0.25
+        ground += style.sign(0.8) * style.scale(0.06, strongest) * (2.5 * specks).clip(0, 1.3)
+    if style.chance(0.15):
+        # Shapes like the objects' own, far fainter: unstained cells, or writing on the back of the page.
+        ghosts = np.roll(np.flip(layout.labels), side // 3, axis=0)
+        ground += (style.scale(0.025, 0.11) * dice.rng.uniform(0.4, 1.2, ghosts.max() + 1))[ghosts] * (
+            ghosts > 0
+        )
     if style.chance(0.1) and len(shape) == 2:
         # Scratches and hairs.
-        lines = scatter(style, dice, shape, tubes(200, 0.02, 0.3), style.scale(0.8, 2), style.scale(0.002, 0.02))
+        lines = scatter(
+            style, dice, blank(shape), tubes(200, 0.02, 0.3), style.scale(0.8, 2), style.scale(0.002, 0.02)
+        )
         ground += style.sign() * style.scale(0.1, 0.5) * (lines.labels > 0)
     if style.chance(0.12) and len(shape) > 1:
         # Things out of focus.
         size = min(radius * style.scale(0.7, 2.5), side / 6)
-        ghosts = scatter(style, dice, shape, blobs(style), max(size, 3), style.scale(0.005, 0.08)).labels > 0
-        ground += style.sign(0.8) * style.scale(0.15, 0.7) * ndimage.gaussian_filter(np.float32(ghosts), size / 1.6)
+        ghosts = (
+            scatter(style, dice, blank(shape), blobs(style), max(size, 3), style.scale(0.005, 0.08)).labels
+            > 0
+        )
+        ground += (
+            style.sign(0.8) * style.scale(0.15, 0.7) * ndimage.gaussian_filter(np.float32(ghosts), size / 1.6)
+        )
     return ground

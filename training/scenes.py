@@ -1,5 +1,6 @@
 """Seeded scenes whose objects are known."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,15 @@ from skimage.measure import label
 from . import camera, layouts, looks
 from .dice import Array, Dice
 
+# A layout takes longer than a look, so this many seeds in a row share one.
+N_LOOKS = 2
 KINDS = {
-    layouts.particles: 58,
+    layouts.particles: 54,
     layouts.cells: 15,
-    layouts.rods: 11,
-    layouts.phases: 7,
-    layouts.strokes: 5,
-    layouts.worms: 4,
+    layouts.rods: 12,
+    layouts.phases: 9,
+    layouts.writing: 6,
+    layouts.worms: 5,
 }
 
 
@@ -25,28 +28,48 @@ class Scene(NamedTuple):
 
 
 def make_scene(seed: int, take: int = 0, share: float = 1) -> Scene:
-    """The seed sets the style. Each `take` lays the scene out anew, and keeps about that share of the objects."""
+    """The seed sets the style. Each `take` paints the scene anew, and keeps about that share of the objects."""
     style, dice = Dice(seed), Dice(seed, take, 1)
-    ndim = style.choice({1: 4, 2: 88, 3: 8})
-    side = {1: style.scale(200, 4000), 2: style.scale(150, 340), 3: style.between(36, 56)}[ndim]
+    whole, thickness, is_solid = _lay_out(seed // N_LOOKS)
+    ndim, kind = whole.labels.ndim, style.choice({"busy": 73, "plain": 17, "empty": 4, "noise": 6})
+    is_shown = (dice.rng.random(whole.labels.max() + 1) < share * (kind in ("busy", "plain")))[whole.labels]
+    layout = layouts.Layout(*(part * is_shown for part in whole[:3]), whole.radius)
+    image, labels = np.zeros(is_shown.shape, np.float32), layout.labels
+    if kind == "noise":
+        image = camera.noise(style, dice, image.shape)[thickness // 2 :: thickness]
+    else:
+        if kind == "plain":
+            image = looks.paint_flat(Dice(seed, 3), dice, layout)
+        elif kind == "busy":
+            image = looks.paint(Dice(seed, 3), dice, layout, is_solid)
+        if kind != "plain":
+            # Only beside objects are sharp shapes plainly something else.
+            image = image + looks.background(Dice(seed, 4), dice, layout, has_clutter=kind == "busy")
+        if kind != "plain" or style.chance(0.4):
+            image = camera.light(Dice(seed, 5), dice, image)
+        if ndim == 2 and kind != "empty" and Dice(seed, 6).chance(0.14):
+            image, within = camera.enclose(Dice(seed, 7), dice, image, whole)
+            labels = labels * within
+        image = camera.photograph(Dice(seed, 8), dice, image, layout.radius, thickness)
+    image, labels = camera.mount(Dice(seed, 9), dice, image, labels[thickness // 2 :: thickness])
+    return Scene(image, label(labels).astype(np.int32), np.array([thickness, *[1] * (ndim - 1)], float))
+
+
+@lru_cache(maxsize=2)
+def _lay_out(seed: int) -> tuple[layouts.Layout, int, bool]:
+    """The objects, the thickness of the slices, and whether the objects are too thin for any inner detail."""
+    style, dice = Dice(seed, 20), Dice(seed, 21)
+    ndim = style.choice({1: 6, 2: 86, 3: 8})
+    side = {1: style.scale(100, 4000), 2: style.scale(130, 300), 3: style.between(26, 56)}[ndim]
     if ndim == 2:
-        side = style.choice({side: 90, style.scale(24, 150): 6, style.between(400, 600): 4})
+        side = style.choice({side: 89, style.scale(24, 130): 7, style.between(400, 600): 4})
     shape = tuple(int(side * style.between(0.85, 1.15)) for _ in range(ndim))
     thickness = style.choice({1: 3, 2: 2, 3: 1, 5: 1}) if ndim == 3 else 1
     kind = style.choice(KINDS)
-    if ndim == 1 or min(shape) < 80 and (ndim == 2 or kind in (layouts.strokes, layouts.worms)):
+    is_solid = kind in (layouts.writing, layouts.worms)
+    if ndim == 1 or (min(shape) < 80 and (ndim == 2 or is_solid)):
         kind = layouts.particles
-
-    layout = kind(Dice(seed, 2), dice, shape)
-    if share == 1 and style.chance(0.06):
-        share = 0
-    is_shown = (dice.rng.random(layout.labels.max() + 1) < share)[layout.labels]
-    layout = layouts.Layout(*(part * is_shown for part in layout[:3]), layout.radius)
-    is_solid = kind in (layouts.strokes, layouts.worms)
-    image = looks.paint(Dice(seed, 3), dice, layout, is_solid) + looks.background(Dice(seed, 4), dice, layout)
-    image, labels = camera.light(Dice(seed, 5), dice, image), layout.labels
-    if ndim == 2 and Dice(seed, 6).chance(0.12):
-        image, labels = camera.enclose(Dice(seed, 7), dice, image, labels, layout.radius)
-    image = camera.photograph(Dice(seed, 8), dice, image, layout.radius, thickness)
-    image, labels = camera.mount(Dice(seed, 9), dice, image, labels[thickness // 2 :: thickness])
-    return Scene(image, label(labels).astype(np.int32), np.array([thickness, *[1] * (ndim - 1)], float))
+    layout = kind(Dice(seed, 22), dice, shape)
+    if style.chance(0.35) and kind in (layouts.particles, layouts.phases) and layout.radius > 5:
+        layout = layouts.with_smaller_ones(Dice(seed, 23), dice, layout)
+    return layout, thickness, is_solid

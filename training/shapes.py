@@ -22,13 +22,17 @@ def _frame(dice: Dice, reach: float, heading: Array) -> list[Array]:
 
 def blobs(style: Dice) -> Shape:
     """Balls, ellipsoids, rounded boxes and polyhedra, smooth or lobed."""
-    longest, roughness = 1 + style.maybe(0.7, 0.1, 1.8), style.maybe(0.6, 0.02, 0.22)
+    longest, roughness = 1 + style.maybe(0.65, 0.1, 1.8), style.maybe(0.55, 0.02, 0.24)
     power, n_facets = 2 + style.maybe(0.2, 0.5, 6), int(style.maybe(0.2, 5, 12))
 
     def draw(dice: Dice, radius: float, heading: Array) -> Array:
         stretch = math.sqrt(dice.between(1, longest))
-        frame = _frame(dice, radius * stretch * (1.1 + 0.3 * (power > 2 or n_facets > 0) + 2 * roughness), heading)
-        frame = [line / (radius * stretch if axis == 0 else radius / stretch) for axis, line in enumerate(frame)]
+        frame = _frame(
+            dice, radius * stretch * (1.1 + 0.3 * (power > 2 or n_facets > 0) + 2 * roughness), heading
+        )
+        frame = [
+            line / (radius * stretch if axis == 0 else radius / stretch) for axis, line in enumerate(frame)
+        ]
         norm = sum(np.abs(line) ** power for line in frame) ** (1 / power)
         if n_facets:
             norm *= 0.72

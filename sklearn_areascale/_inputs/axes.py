@@ -40,18 +40,6 @@ def listed(X: Any) -> list[Any] | None:
     return None
 
 
-def spatial_shape(shape: Shape, channel_axis: int | None) -> Shape:
-    """An image's shape without its channels."""
-    if channel_axis is None:
-        return tuple(shape)
-    if len(shape) < 2 or not -len(shape) <= channel_axis < len(shape):
-        raise ValueError(
-            f"channel_axis={channel_axis} does not fit an image of shape {shape}. It counts the axes of one "
-            "image, which needs another axis besides."
-        )
-    return tuple(side for axis, side in enumerate(shape) if axis != channel_axis % len(shape))
-
-
 def extra_axes(shape: Shape, spatial: Shape) -> list[int]:
     """The axes that `spatial` may lack or have reduced to 1, and is otherwise `shape`. The last is -1."""
     return [

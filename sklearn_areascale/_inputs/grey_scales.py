@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .images import ChannelImage
+from .._core.channels import ChannelImage
 
 # What an estimator needs: nothing; the scale seen at fit; or, if it reads white from the dtype, that too.
 Need = Literal["any", "scale", "dtype"]

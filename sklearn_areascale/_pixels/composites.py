@@ -15,8 +15,9 @@ from sklearn.pipeline import FeatureUnion, Pipeline, make_pipeline
 
 from .._base.parts import set_channel_axis
 from .._base.steps import active_steps, chain, gives, gives_pixel_rows, image_layout, row_mixer
+from .._core.channels import ChannelImage
 from .._inputs.axes import Layout, extra_axes
-from .._inputs.images import ChannelImage, ImageBatch, read_images
+from .._inputs.images import ImageBatch, read_images
 from .contract import OwnRows, PixelTransformer
 from .foreign import ForeignRows
 from .windows import Box, Region

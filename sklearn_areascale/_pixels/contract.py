@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.estimators import ImageTransformer, share_threads
+from .._core.channels import ChannelImage
 from .._core.threads import Mapper, count_threads
-from .._inputs.images import ChannelImage, ImageBatch
+from .._inputs.images import ImageBatch
 from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows, runs, visit
 
 Describe = Callable[[ChannelImage, int], ReadPixels]

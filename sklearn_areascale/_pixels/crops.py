@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.channels import Box, spatial_shape, split_channels
 from .._core.image import as_array, holds_lazy, is_lazy, is_on_disk
-from .._inputs.axes import spatial_shape
-from .._inputs.images import Box, Form, ImageBatch, split_channels
+from .._inputs.images import Form, ImageBatch
 from .._inputs.labels import is_labelled, list_label_maps, one_for_each_image
 from .composites import Place
 from .windows import Grid, Index, Pixels, box_shape, relative, runs

@@ -10,7 +10,8 @@ from sklearn.utils import gen_batches
 from tqdm.auto import tqdm
 
 from .._base.estimators import share_threads
-from .._inputs.images import ChannelImage, ImageBatch, hold_fill, to_maps
+from .._core.channels import ChannelImage
+from .._inputs.images import ImageBatch, hold_fill, to_maps
 from .composites import Source, combine
 from .contract import as_slice
 from .windows import Box, Grid, Pixels, Region, relative, visit

@@ -9,9 +9,10 @@ from scipy.sparse import issparse
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import _safe_indexing
 
+from .._core.channels import ChannelImage
 from .._core.image import shape_of
 from .._core.threads import Mapper
-from .._inputs.images import ChannelImage, row_numbers
+from .._inputs.images import row_numbers
 from .windows import Block, Pixels, ReadRun, read_run, whole_box
 
 

@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 from sklearn import config_context, get_config
 
 from .._base.steps import ImageStep, leaves, row_mixer
+from .._core.channels import split_channels
 from .._core.dask_graphs import read_after
 from .._inputs.grey_scales import GreyScale, conversion, converted_dtype, join, may_differ, measure
-from .._inputs.images import hold_fill, split_channels
+from .._inputs.images import hold_fill
 from .composites import entries, is_own
 from .contract import OwnRows
 from .driver import Labeller

@@ -9,9 +9,10 @@ from sklearn.utils.validation import has_fit_parameter
 
 from .._base.parts import fit_earlier_steps
 from .._base.steps import chain
+from .._core.channels import spatial_shape, split_channels
 from .._core.image import holds_lazy, is_on_disk
-from .._inputs.axes import Layout, listed, spatial_shape
-from .._inputs.images import ImageBatch, list_images, read_images, sample_pixels, split_channels
+from .._inputs.axes import Layout, listed
+from .._inputs.images import ImageBatch, list_images, read_images, sample_pixels
 from .._inputs.labels import (
     Scribbles,
     ask_for_blank,

@@ -20,8 +20,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn import get_config, set_config
 
+from .._core.channels import Box, ChannelImage
 from .._core.threads import Mapper, thread_map
-from .._inputs.images import Box, ChannelImage
 
 BLOCK_PIXELS = 2**18
 

@@ -9,11 +9,12 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from sklearn.utils import Tags
 
+from .._core.channels import ChannelImage
 from .._core.checks import ORDERS, check_choice, check_spacing
 from .._core.grid import threshold_in_pixels
 from .._core.image import Image
 from .._core.threads import count_threads, thread_map
-from .._inputs.images import ChannelImage, ImageBatch
+from .._inputs.images import ImageBatch
 from .._pixels.contract import OwnRows, PixelTransformer, as_slice
 from .._pixels.windows import Pixels, ReadPixels, Region
 from ..morphology import area_scale_space

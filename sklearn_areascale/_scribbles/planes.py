@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from sklearn.utils import Tags
 
 from .._core.arrays import Doubles, Floats
+from .._core.channels import ChannelImage
 from .._core.checks import check_count, check_spacing
 from .._core.threads import count_threads, thread_map
-from .._inputs.images import ChannelImage
 from .._pixels.contract import PixelTransformer
 from .._pixels.windows import ReadPixels
 from .augmentation import describe_augmented

@@ -1,1 +1,1 @@
-"""What SizeSegmenter adds to the objects that it sorts."""
+"""What ObjectSegmenter and SizeSegmenter add to the finder."""

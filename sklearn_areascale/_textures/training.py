@@ -13,8 +13,9 @@ from sklearn.utils.validation import check_X_y
 
 from .._base.estimators import ImageEstimator
 from .._base.steps import inner_leaves, leaves, row_mixer
+from .._core.channels import ChannelImage
 from .._core.image import shape_of
-from .._inputs.images import ChannelImage, ImageBatch, stack
+from .._inputs.images import ImageBatch, stack
 from .augmentation import altered_copies
 
 # No more copies of an image than this exist at once, on each thread.

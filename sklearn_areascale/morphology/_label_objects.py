@@ -1,28 +1,26 @@
-"""Objects, with no threshold to give."""
+"""Objects, with no grey level to give."""
 
-import math
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+import PIL.Image
+from numpy.typing import ArrayLike
 
-from .._core.checks import POLARITIES, check_choice, check_connectivity, check_non_negative, check_spacing
-from .._core.grid import SIZE_TOLERANCE
-from .._core.image import Image, check_finite, check_image, colour_axis
-from .._core.threads import count_threads
-from ._objects.edges import find_edges
-from ._objects.levels import Levels, read_levels
-from ._objects.lightness import edges_only
-from ._objects.outlines import fill_pinholes, refine_outlines
-from ._objects.selection import (
-    Selection,
-    evidence,
-    label_pixels,
-    select_components,
-    select_level,
-    with_dim_neighbours,
+from .._core.channel_mix import contrast_weights, mix_channels
+from .._core.channels import spatial_shape, split_channels
+from .._core.image import (
+    Image,
+    as_array,
+    check_finite,
+    check_image,
+    check_size,
+    colour_axis,
+    holds_lazy,
+    shape_of,
 )
+from .._core.threads import count_threads
+from ._objects.finder import find_objects
+from ._objects.steering import check_steering
 
 
 def label_objects(
@@ -32,49 +30,64 @@ def label_objects(
     *,
     min_area: float | None = None,
     max_area: float | None = None,
+    threshold: float = 0.45,
     spacing: ArrayLike | None = None,
+    channel_axis: int | None = None,
     return_polarity: bool = False,
+    return_scores: bool = False,
     n_jobs: int | None = None,
 ) -> Any:
-    """Find the objects of an image under uneven light, texture and noise, with no threshold to give.
+    """Find the objects of an image under uneven light, texture and noise, with touching ones apart.
 
-    An object is a component of the image whose outline is steep. The blur and the slope that makes an edge
-    come from the image itself, so its dtype, brightness and contrast do not matter. A blank image, or one of
-    noise, has no objects. Objects that touch with no valley between them are one. See :ref:`objects`.
+    Candidates are the nodes of a few component trees, and small networks, trained on generated scenes, score
+    them. The image's dtype, brightness and contrast do not matter. A blank image, or one of noise, has no
+    objects. See :ref:`objects`.
 
     Parameters
     ----------
     image : array_like
-        A grey image of any dimension and any bool, integer or float dtype. Masked pixels are in no object.
+        Of any dimension and any bool, integer or float dtype. Masked pixels are in no object. A mask or a
+        label image gives its connected components, unsplit: in a bool image, the True ones.
     polarity : {"auto", "top", "bottom"}, default="auto"
-        Whether the objects are bright ("top") or dark ("bottom"). "auto" takes the side of the edges that is
-        in separate pieces, and leaves the one that reaches across the image as the background.
+        Whether the objects are bright ("top") or dark ("bottom"), or whichever they seem to be.
     connectivity : int, default=1
         How many axes a step within an object may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
-    min_area : float, optional
-        Leave out smaller objects. By default, specks of under 6 pixels are noise (3 in a signal, and 12 in a
-        volume).
-    max_area : float, optional
-        Leave out larger objects.
+    min_area, max_area : float, optional
+        The sizes that are sought. Other objects are left out whole, and those within or around them may be
+        found instead. By default, specks of under 6 pixels are noise (3 in a signal, and 12 in a volume).
+    threshold : float, default=0.45
+        The least score of an object, from 0 to 1. A lower one finds more objects, and more that are none.
     spacing : float or sequence of float, optional
-        A pixel's size along each axis. With it, `min_area` and `max_area` are physical, and thick slices are
-        blurred less.
-    return_polarity : bool, default=False
-        Whether to return the polarity too.
+        A pixel's size along each axis. With it, `min_area` and `max_area` are physical, and shapes are judged
+        as they are in space.
+    channel_axis : int, optional
+        The axis that holds the channels. Objects are sought in the mix of them with the strongest edges.
+    return_polarity, return_scores : bool, default=False
+        Whether to return those too, in this order.
     n_jobs : int, optional
-        The number of threads that build the component trees. The result does not depend on it.
+        The number of threads. The result does not depend on it.
 
     Returns
     -------
     labels : ndarray of int32
-        Of the image's shape: 0 on the background, and 1 to n on the objects, in the order of their first
-        pixels. Masked pixels are a plain 0, so that :func:`skimage.measure.regionprops_table` takes it.
+        Of the image's shape, channels aside: 0 on the background, and 1 to n on the objects, in the order of
+        their first pixels. Masked pixels are a plain 0, so that :func:`skimage.measure.regionprops_table`
+        takes it.
     polarity : {"top", "bottom", "auto"}
-        Only with `return_polarity`. It stays "auto" if there are no objects to decide it.
+        It stays "auto" if there are no objects to decide it, or if both kinds are common.
+    scores : ndarray of shape (n,)
+        For each object, an estimate of its intersection over union with a true one.
 
     See Also
     --------
-    sklearn_areascale.SizeSegmenter : Sorts these objects by size, and takes colour.
+    split_objects : Parts the touching objects of a mask.
+    sklearn_areascale.ObjectSegmenter : Judges a batch of images by one standard.
+    sklearn_areascale.SizeSegmenter : Sorts these objects by size.
+
+    References
+    ----------
+    .. [1] C. Arteta, V. Lempitsky, J. A. Noble and A. Zisserman, "Learning to detect cells using
+       non-overlapping extremal regions", MICCAI 2012, 348-356.
 
     Examples
     --------
@@ -86,88 +99,28 @@ def label_objects(
     >>> int(labels.max()), polarity
     (4, 'bottom')
     """
-    check_choice(polarity, "polarity", ("auto", *POLARITIES))
-    checked = check_image(image)
-    shape = checked.data.shape
-    if (
-        not isinstance(image, Image)
-        and len(shape) == 3
-        and colour_axis(shape)
-        and shape[2] > 2
-        and np.array(spacing).size < 3
-    ):
-        raise ValueError(
-            f"The image has shape {shape}, so its last axis probably holds colours. Pass one channel or "
-            "skimage.color.rgb2gray(image), or use SizeSegmenter(channel_axis=-1). If it is a thin volume, "
-            "put its slices first: numpy.moveaxis(image, -1, 0)."
-        )
-    connectivity = check_connectivity(connectivity, len(shape))
-    sides = check_spacing(spacing, len(shape))
-    axes = [axis for axis, side in enumerate(shape) if side > 1]
-    limits = _check_limits(min_area, max_area, sides.prod(), len(axes))
-    n_threads = count_threads(n_jobs)
-    check_finite(checked, "label_objects")
-
-    labels = np.zeros(shape, np.int32)
-    if checked.n_pixels > 1:
-        squeezed = Image(checked.data.squeeze(), None if checked.valid is None else checked.valid.squeeze())
-        levels = read_levels(squeezed, sides[axes], limits.speck)
-        found = levels and _find(levels, polarity, min(connectivity, len(axes)), limits, n_threads)
-        if found and (allowed := np.append(False, limits.allow(found[0]))).any():
-            numbers = allowed * np.cumsum(allowed, dtype=np.int32)
-            labels, polarity = numbers[found[0]].reshape(shape), found[1]
-    return (labels, polarity) if return_polarity else labels
+    grey = _read_grey(image, channel_axis, spacing)
+    steering = check_steering(grey.data.ndim, polarity, connectivity, min_area, max_area, threshold, spacing)
+    found = find_objects(grey, steering, n_threads=count_threads(n_jobs))
+    extras = [found.polarity if polarity == "auto" else polarity] * return_polarity + [
+        found.scores
+    ] * return_scores
+    return (found.labels, *extras) if extras else found.labels
 
 
-class _Limits(NamedTuple):
-    """Areas in pixels: the least that is not noise, and the least and the greatest of an object."""
-
-    speck: int
-    least: float
-    greatest: float
-
-    def allow(self, labels: NDArray[np.int32]) -> NDArray[np.bool_]:
-        """Whether each object, from label 1 on, is within them."""
-        areas = np.bincount(labels.ravel())[1:]
-        return (areas >= self.least) & (areas <= self.greatest)
-
-
-def _check_limits(min_area: Any, max_area: Any, pixel_area: float, ndim: int) -> _Limits:
-    least = 0.0 if min_area is None else check_non_negative(min_area, "min_area")
-    greatest = math.inf if max_area in (None, math.inf) else check_non_negative(max_area, "max_area")
-    if least > greatest:
-        raise ValueError(f"min_area ({min_area}) is above max_area ({max_area}), so no object could be kept.")
-    # An object of exactly the limit is kept, however the division rounds.
-    least, greatest = least / pixel_area * (1 - SIZE_TOLERANCE), greatest / pixel_area * (1 + SIZE_TOLERANCE)
-    speck = 3 * 2 ** max(ndim - 1, 0)
-    if min_area is None:
-        return _Limits(speck, speck, greatest)
-    return _Limits(math.ceil(min(speck, least)), least, greatest)
-
-
-def _find(
-    levels: Levels, polarity: str, connectivity: int, limits: _Limits, n_jobs: int
-) -> tuple[NDArray[np.int32], str] | None:
-    """The objects of any size. The limits only say which of them decide the polarity."""
-
-    def likelier(select: Callable[[str], Selection]) -> Selection:
-        if polarity != "auto":
-            return select(polarity)
-        return max(
-            map(select, POLARITIES), key=lambda each: evidence(each, limits.allow(each.labels), levels.valid)
-        )
-
-    if levels.is_binary:
-        found = likelier(lambda each: select_level(levels, each, connectivity))
-        return found.labels, found.polarity
-    edges = find_edges(levels)
-    if edges is None:
-        return None
-    flat = edges_only(levels, edges)
-    found = likelier(lambda each: select_components(flat, levels, edges, each, connectivity, n_jobs))
-    bright = flat if found.polarity == "top" else -flat
-    labels = with_dim_neighbours(found.labels, bright, levels, edges, connectivity, n_jobs)
-    inside = fill_pinholes(
-        refine_outlines(labels, bright, levels.valid, connectivity), levels.valid, connectivity
-    )
-    return label_pixels(inside, connectivity), found.polarity
+def _read_grey(image: Any, channel_axis: int | None, spacing: Any) -> Image:
+    shape = () if isinstance(image, Image) or holds_lazy(image) else shape_of(image)
+    if channel_axis is None:
+        has_colours = len(shape) == 3 and colour_axis(shape) and shape[2] > 2 and np.size(spacing) < 3
+        if has_colours or (isinstance(image, PIL.Image.Image) and len(shape) == 3):
+            raise ValueError(
+                f"The image has shape {shape}, so its last axis probably holds colours: set channel_axis=-1. "
+                "If it is a thin volume, put its slices first: numpy.moveaxis(image, -1, 0)."
+            )
+        channels = [check_image(image)]
+    else:
+        check_size(spatial_shape(shape, channel_axis) if shape else ())
+        channels = split_channels(as_array(image), channel_axis).channels
+    for channel in channels:
+        check_finite(channel, "label_objects")
+    return mix_channels(channels, contrast_weights([channels]))

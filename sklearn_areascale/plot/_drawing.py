@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._core.channels import ChannelImage
 from .._inputs.axes import Layout
-from .._inputs.images import ChannelImage, read_images
+from .._inputs.images import read_images
 
 try:
     import matplotlib as mpl

@@ -21,6 +21,7 @@ from sklearn_areascale import (
     GaussianFeatures,
     HatFeatures,
     HatProfiles,
+    ObjectSegmenter,
     PixelClassifier,
     PixelFeatures,
     ScribbleNetwork,
@@ -98,7 +99,11 @@ def expected_failures(estimator):
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @parametrize_with_checks(
-    [PixelFeatures(np.abs, image_shape=(-1,)), SizeSegmenter(image_shape=(-1,))],
+    [
+        PixelFeatures(np.abs, image_shape=(-1,)),
+        SizeSegmenter(image_shape=(-1,)),
+        ObjectSegmenter(image_shape=(-1,)),
+    ],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_checks(estimator, check):

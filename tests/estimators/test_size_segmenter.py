@@ -1,12 +1,14 @@
 """SizeSegmenter: its classes, what it carries to other images, and its place in scikit-learn."""
 
 import pickle
+import tracemalloc
 from itertools import combinations
 
 import joblib
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_predict
@@ -58,7 +60,8 @@ def test_edges_and_polarity_carry_to_other_images():
 def test_an_outvoted_image_gets_the_polarity_of_the_others():
     images = [255 - IMAGES[0], IMAGES[1], 255 - IMAGES[2], np.zeros((9, 9), np.uint8)]
     segmenter = SizeSegmenter(1)
-    classes = segmenter.fit_predict(images)
+    with pytest.warns(UserWarning, match="image 1 seem not to be"):
+        classes = segmenter.fit_predict(images)
     assert segmenter.polarity_ == "bottom"
     for fitted, predicted in zip(classes, segmenter.predict(images), strict=True):
         assert_array_equal(fitted, predicted)
@@ -69,6 +72,22 @@ def test_pieces_cut_by_the_border_are_no_size():
     discs = np.hypot((rows + 20) % 40 - 20, (columns + 20) % 40 - 20) < 14
     with pytest.warns(ConvergenceWarning, match="only 1"):
         assert_array_equal(SizeSegmenter().fit_predict(discs), discs)
+
+
+def test_a_speck_takes_no_class():
+    image, truth = make_coins((500, 500), areas=(290, 670), counts=50, random_state=0)
+    row, column = np.argwhere(ndimage.distance_transform_edt(np.pad(truth == 0, 1)) > 12)[0]
+    image[row : row + 3, column : column + 3] = image.max()
+    assert right(SizeSegmenter().fit_predict(image), truth) > 0.98
+
+
+def test_many_bands_take_little_memory():
+    cube = np.tile(IMAGE[..., None], 200).astype(np.uint16)
+    tracemalloc.start()
+    SizeSegmenter(channel_axis=-1).fit(cube)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6 * cube.nbytes
 
 
 def test_fewer_sizes_than_asked_give_fewer_classes_and_a_warning():

@@ -37,6 +37,7 @@ MODELS = [
     areascale.PixelClassifier(estimator=areascale.ScribbleNetwork(n_steps=10), unlabeled=None),
     areascale.PixelClassifier(FunctionTransformer(centred_together), GaussianNB(), unlabeled=None),
     areascale.PixelFeatures(np.asarray),
+    areascale.ObjectSegmenter(),
     areascale.SizeSegmenter(),
     areascale.TextureClassifier(areascale.HatFeatures(areas=(4,)), n_copies=1),
     areascale.TextureClassifier(

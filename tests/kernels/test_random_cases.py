@@ -125,7 +125,8 @@ def objects_are_numbered_components_of_unmasked_pixels(rng):
     box = tuple(slice(side // 4, side // 2 + 1) for side in image.shape)
     values[box] += 20 * values.max() + 1
     labels = morphology.label_objects(Image(values, ~np.ma.getmaskarray(image)), "top", connectivity)
-    np.testing.assert_array_equal(labels, label((labels > 0) & ~np.ma.getmaskarray(image), connectivity))
+    assert not labels[np.ma.getmaskarray(image)].any()
+    assert all(label(labels == number, connectivity).max() == 1 for number in range(1, labels.max() + 1))
     binary = np.ma.MaskedArray(values % 2, np.ma.getmaskarray(image))
     if np.ptp(binary.compressed()):
         labels = morphology.label_objects(check_image(binary), "top", connectivity, min_area=1)

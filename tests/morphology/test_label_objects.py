@@ -8,9 +8,11 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 from skimage import data
+from skimage.color import rgb2gray
 from skimage.measure import regionprops_table
 
 from sklearn_areascale.datasets import make_coins
+from sklearn_areascale.metrics import object_f1
 from sklearn_areascale.morphology import label_objects
 
 IMAGE, TRUTH = make_coins(random_state=0)
@@ -49,6 +51,11 @@ def test_labels_number_separate_objects_in_order():
         PHOTO - 150 * RAMP,
         PHOTO * (1 - 0.6 * RAMP),
         PHOTO[::2, ::2],
+        ndimage.zoom(PHOTO, 3),
+        np.pad(PHOTO, 10),
+        np.pad(PHOTO, 10, constant_values=255),
+        np.vstack([PHOTO / 255, np.full((12, PHOTO.shape[1]), -9999)]),
+        np.hstack([PHOTO / 255, np.full((len(PHOTO), 12), 3e38)]).astype(np.float32),
     ],
 )
 def test_the_photograph_has_24_coins(photo):
@@ -78,8 +85,101 @@ def test_generated_scenes(options, least_iou):
     assert_finds(*make_coins(random_state=0, **options), least_iou)
 
 
-def test_relief_does_not_break_up_an_enlarged_photograph():
-    assert 24 <= label_objects(ndimage.zoom(PHOTO, 2)).max() <= 25
+def balls(shape, centres, radius, spacing=1):
+    """A label image in which each pixel within the radius of a centre goes to the nearest."""
+    places = np.moveaxis(np.indices(shape), 0, -1) * spacing
+    distances = np.linalg.norm(places[..., None, :] - np.array(centres), axis=-1)
+    return (distances.argmin(axis=-1) + 1) * (distances.min(axis=-1) < radius)
+
+
+@pytest.mark.parametrize("radius", [6, 14, 40])
+def test_touching_discs_come_apart(radius):
+    steps = [(2, 2), (2, 3.8), (3.55, 2.9), (6, 2), (7.3, 3.3), (3, 7), (6, 6), (6, 7.85), (7.8, 6)]
+    truth = balls((10 * radius,) * 2, radius * np.array(steps), radius)
+    assert object_f1(truth, label_objects(photographed(100 * (truth > 0)))) == 1
+
+
+@pytest.mark.parametrize("thickness", [1, 3])
+def test_touching_balls_come_apart_in_thick_slices(thickness):
+    centres = [
+        (14, 14, 14),
+        (14, 14, 30),
+        (28, 22, 22),
+        (20, 46, 16),
+        (34, 50, 24),
+        (16, 40, 48),
+        (32, 40, 48),
+    ]
+    fine = balls((48, 64, 64), centres, 9)
+    truth, image = fine[::thickness], photographed(100 * (fine > 0), noise=8)[::thickness]
+    assert object_f1([truth], [label_objects(image, spacing=(thickness, 1, 1))]) == 1
+
+
+def test_rods_and_worms_stay_whole():
+    worms = (np.abs(ROWS % 40 - 20 - 8 * np.sin(COLUMNS / 12)) < 4) & (np.abs(COLUMNS - 80) < 65)
+    rods = (np.abs(ROWS % 20 - 10) < 5) & (np.abs(COLUMNS % 80 - 40) < 30)
+    for drawing in (worms, rods):
+        assert_finds(photographed(-100 * drawing), drawing, 0.9)
+
+
+@pytest.mark.parametrize(("side", "radius"), [(100, 1.5), (640, 250)])
+def test_objects_from_3_to_500_pixels_across(side, radius):
+    centres = (
+        [(320, 320)] if radius > 100 else [(y, x) for y in range(10, 100, 20) for x in range(12, 100, 15)]
+    )
+    truth = balls((side, side), centres, radius)
+    assert object_f1(truth, label_objects(photographed(100 * (truth > 0), blur=0.6))) == 1
+
+
+@pytest.mark.parametrize("surround", [0, 255])
+@pytest.mark.parametrize("count", [5, 30])
+def test_a_dish_is_no_object(surround, count):
+    colonies = np.pad(make_coins((200, 200), areas=(120,), counts=count, random_state=0)[1], 50)
+    dish = np.hypot(*np.indices((300, 300)) - 150) < 146
+    assert_finds(photographed(np.where(dish, 140 - 70 * colonies, surround)), colonies, 0.85)
+
+
+def test_a_rougher_ground_is_no_cliff():
+    truth = np.hypot(*np.indices((390, 390)) % 30 - 15) < 8
+    ground = ndimage.gaussian_filter(np.random.default_rng(1).normal(size=truth.shape), 2)
+    for spread in (16, 18, 20, 22):
+        labels = label_objects(photographed(spread * ground / ground.std() - 70 * truth))
+        assert object_f1(truth, labels) > 0.9
+
+
+def test_dim_nuclei_are_found_and_nucleoli_are_no_holes():
+    truth = np.hypot(*np.indices((240, 240)) % 60 - 30) < 18
+    nucleoli = np.hypot(*(np.indices(truth.shape) + 5) % 60 - 30) < 4
+    gains = np.where(ndimage.label(truth)[0] % 4, 1, 0.2)
+    labels = label_objects(photographed(200 * gains * (truth - 0.8 * nucleoli), noise=2))
+    assert object_f1(truth, labels) == 1 and labels[nucleoli].all()
+
+
+def test_the_threshold_is_the_least_score():
+    image = PHOTO + np.random.default_rng(0).normal(0, 40, PHOTO.shape)
+    labels, scores = label_objects(image, return_scores=True)
+    assert len(scores) == labels.max() and 0.45 <= scores.min() <= scores.max() <= 1
+    least = np.sort(scores)[9:11].mean()
+    fewer, better = label_objects(image, threshold=least, return_scores=True)
+    assert_array_equal(better, scores[scores >= least])
+    assert fewer.max() == labels.max() - 10
+
+
+def test_limits_choose_between_cells_and_their_nuclei():
+    radius = np.hypot(*np.indices((280, 280)) % 70 - 35)
+    image = photographed(60 * (radius < 28) + 70 * (radius < 10))
+    assert_finds(image, radius < 10, 0.9, max_area=600)
+    assert_finds(image, radius < 28, 0.9, min_area=1000)
+
+
+@pytest.mark.parametrize("channel_axis", [0, -1])
+def test_colour_tells_objects_from_an_equally_bright_background(channel_axis):
+    colour = np.stack([IMAGE, 255 - IMAGE, np.full_like(IMAGE, 255)], channel_axis)
+    assert_array_equal(label_objects(colour, channel_axis=channel_axis), LABELS)
+
+
+def test_threads_change_nothing():
+    assert_array_equal(label_objects(PHOTO, n_jobs=2), label_objects(PHOTO))
 
 
 def test_crowded_scenes_are_not_noise_and_their_network_is_the_background():
@@ -169,18 +269,40 @@ def test_a_binary_image_gives_its_components_exactly(connectivity):
     drawing = np.zeros((20, 30), bool)
     drawing[2:6, 2:6] = drawing[6:10, 6:10] = drawing[15, 3:20] = drawing[2, 20] = True
     expected = ndimage.label(drawing, ndimage.generate_binary_structure(2, connectivity))[0]
-    for image in (drawing, ~drawing, 255 * drawing.astype(np.uint8), 1.0 * drawing):
+    for image in (drawing, 2 + drawing, 3 - drawing, 255 * drawing.astype(np.uint8), 1.0 * drawing):
         assert_array_equal(label_objects(image, connectivity=connectivity, min_area=1), expected)
     assert label_objects(drawing, connectivity=connectivity).max() == expected.max() - 1
+
+
+def test_a_bool_image_gives_its_true_parts_however_large():
+    assert_array_equal(label_objects(TRUTH == 0), TRUTH == 0)
+    assert_array_equal(label_objects(TRUTH == 0, "bottom") > 0, TRUTH > 0)
+    assert label_objects(np.ones((9, 9), bool)).all()
+
+
+def test_a_label_image_gives_its_objects():
+    truth = ndimage.label(make_coins((300, 300), counts=20, random_state=0)[1])[0]
+    assert truth.max() == 40
+    assert_array_equal(label_objects(truth), truth)
+    pair = balls((60, 90), [(30, 30), (30, 56)], 16)
+    assert_array_equal(label_objects(1000 * pair), pair)
 
 
 def noises(shape):
     rng = np.random.default_rng(0)
     white, ramp = rng.normal(size=shape), np.broadcast_to(np.linspace(0, 1, shape[-1]), shape)
     yield from (np.zeros(shape), np.full(shape, 7, np.uint8), ramp, (20 * ramp).astype(np.uint8), ramp**2)
-    yield from (white, white > 0, white > 1.5, np.exp(white), white + 50 * ramp, rng.standard_cauchy(shape))
+    yield from (
+        white,
+        1 * (white > 0),
+        1 * (white > 1.5),
+        np.exp(white),
+        white + 50 * ramp,
+        rng.standard_cauchy(shape),
+    )
     yield from (rng.integers(0, 256, shape, np.uint8), rng.poisson(0.3, shape))
     yield ndimage.gaussian_filter1d(white, 5)
+    yield from (ndimage.gaussian_filter(1.0 * rng.poisson(0.5, shape), sigma) for sigma in (1, 2))
     for sigma, spread in ((1, 20), (2, 0.5), (3, 2), (8, 20)):
         smooth = ndimage.gaussian_filter(white, sigma)
         yield smooth.astype(np.float32)
@@ -246,6 +368,8 @@ def test_thick_slices_are_not_blurred_together():
         (IMAGE, {"polarity": "dark"}, "polarity must be"),
         (IMAGE, {"connectivity": 4}, "connectivity must be"),
         (IMAGE, {"min_area": 50, "max_area": 20}, r"min_area \(50\) is above max_area \(20\)"),
+        (IMAGE, {"threshold": 128}, "not a grey level"),
+        (IMAGE, {"channel_axis": 2}, "does not fit"),
         (IMAGE, {"min_area": -1}, "min_area must be"),
         (IMAGE, {"max_area": np.nan}, "max_area must be"),
         (IMAGE, {"spacing": (1, 1, 1)}, "spacing must be"),
@@ -280,6 +404,21 @@ def test_real_sets(real_data, name, least):
         for path in (folder / "images").glob("*.png")
     ]
     assert np.mean(scores) > least
+
+
+@pytest.mark.parametrize(
+    ("name", "least", "most"),
+    [("colonies", 11, 12), ("worms", 9, 16), ("dim_nuclei", 10, 12), ("grains", 320, 370)],
+)
+def test_real_pictures(real_data, name, least, most):
+    image = np.atleast_3d(PIL.Image.open(real_data("pictures") / f"{name}.png"))
+    assert least <= label_objects(image, channel_axis=-1).max() <= most
+
+
+def test_the_conversion_to_grey_hardly_matters(real_data):
+    tissue = PIL.Image.open(real_data("pictures") / "tissue.png")
+    one, other = label_objects(rgb2gray(tissue)), label_objects(tissue.convert("L"))
+    assert one.max() > 200 and object_f1(one, other) > 0.9
 
 
 def test_dim_nuclei_are_found_beside_dividing_ones(real_data):

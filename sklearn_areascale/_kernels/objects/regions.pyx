@@ -24,6 +24,10 @@ cdef enum:
     # The sums, as in morphology/_objects/sums.py.
     N_INSIDE = 12
     N_OUTLINE = 24
+    BORDER = 15
+
+cdef enum:
+    BATCH = 128
     PIXELS_BETWEEN_INTERRUPTS = 1048576
 
 
@@ -125,67 +129,75 @@ def sum_outlines(const index_t[:, :, ::1] owner, const float[:, :, :, ::1] maps,
 
     Unless they are `nested`, the regions are all children of the root, and a face belongs to both of its own.
     """
-    cdef Py_ssize_t n = owner.shape[1] * owner.shape[2], step = owner.shape[2], block, i, j
+    cdef Py_ssize_t n = owner.shape[1] * owner.shape[2], step = owner.shape[2], block, i, start, n_faces
     cdef const index_t* owners
     cdef const float* pixels
     cdef index_t a, b
-    cdef float[N_OUTLINE] terms
+    # Each stage runs over a batch of faces, so that none waits for what the last has just stored.
+    cdef Py_ssize_t[BATCH] faces
+    cdef float[BATCH][N_OUTLINE] terms
     with nogil:
         for block in range(owner.shape[0]):
             owners, pixels = &owner[block, 0, 0], &maps[block, 0, 0, 0]
             for i in range(step):
-                add_border(sums, owners[i], face)
-                add_border(sums, owners[n - step + i], face)
-            for i in range(n - step):
-                if (block * n + i) % PIXELS_BETWEEN_INTERRUPTS == 0:
+                add_border(&sums[0, 0], owners[i], face)
+                add_border(&sums[0, 0], owners[n - step + i], face)
+            start = 0
+            while start < n - step:
+                if (block * n + start) % PIXELS_BETWEEN_INTERRUPTS < BATCH:
                     check_interrupt()
-                a, b = owners[i], owners[i + step]
-                if a == b:
-                    continue
-                if a < 0 or b < 0:
-                    add_border(sums, max(a, b), face)
-                    continue
-                describe(pixels + N_MAPS * (i + step * (b < a)), pixels + N_MAPS * (i + step * (a < b)),
-                         face, side, least_slope, terms)
-                a, b = min(a, b), max(a, b)
-                for j in range(N_OUTLINE):
-                    sums[a, j] += terms[j]
-                if nested:
-                    for j in range(N_OUTLINE):
-                        sums[b, j] -= terms[j]
-                else:
-                    for j in range(N_OUTLINE):
-                        sums[b, j] += -terms[j] if j >= N_OUTLINE - 8 else terms[j]
+                n_faces = 0
+                for i in range(start, min(start + BATCH, n - step)):
+                    a, b, faces[n_faces] = owners[i], owners[i + step], i
+                    n_faces += (a != b) & ((a | b) >= 0)
+                    if (a | b) < 0:
+                        add_border(&sums[0, 0], max(a, b), face)
+                for i in range(n_faces):
+                    a, b = owners[faces[i]], owners[faces[i] + step]
+                    describe(pixels + N_MAPS * (faces[i] + step * (b < a)),
+                             pixels + N_MAPS * (faces[i] + step * (a < b)), 1 / side, least_slope, terms[i])
+                for i in range(n_faces):
+                    a, b = owners[faces[i]], owners[faces[i] + step]
+                    add_face(&sums[min(a, b), 0], &sums[max(a, b), 0], terms[i], face, nested)
+                start += BATCH
 
 
-cdef inline void add_border(double[:, ::1] sums, index_t region, float face) noexcept nogil:
+cdef inline void add_border(double* sums, index_t region, float face) noexcept nogil:
     if region >= 0:
-        sums[region, 15] += face
+        sums[<Py_ssize_t>region * N_OUTLINE + BORDER] += face
 
 
-cdef inline void describe(const float* inner, const float* outer, float face, float side, float least_slope,
+cdef inline void describe(const float* inner, const float* outer, float per_side, float least_slope,
                           float* terms) noexcept nogil:
     """The terms of one face. The last eight change their sign when it is seen from the other side."""
     cdef Py_ssize_t j
-    cdef float half = 0.5, per_side = 1 / side
+    cdef float half = 0.5
+    cdef float[N_MAPS] mean, drop
     for j in range(N_MAPS):
-        terms[j] = half * (inner[j] + outer[j])
-    for j in range(4):
-        terms[16 + j] = per_side * (inner[j] - outer[j])
-    terms[8] = terms[FINE] * terms[FINE]
-    terms[9] = terms[SLOPE] * terms[SLOPE]
-    terms[10] = sqrtf(terms[SLOPE])
-    terms[11] = fabsf(terms[16 + FINE])
-    terms[12] = fabsf(terms[16 + MEDIUM])
-    terms[13] = fabsf(terms[MEDIUM] - terms[COARSE])
-    terms[14] = 1
-    terms[15] = 0
-    terms[20] = terms[16 + FINE] / (max(terms[FINE_SLOPE], terms[11]) + least_slope)
-    terms[21] = terms[16 + MEDIUM] / (max(terms[SLOPE], terms[12]) + least_slope)
-    terms[22] = per_side * (inner[SLOPE] - outer[SLOPE])
-    terms[23] = per_side * (inner[FINE_SLOPE] - outer[FINE_SLOPE])
+        mean[j], drop[j] = half * (inner[j] + outer[j]), per_side * (inner[j] - outer[j])
+    for j in range(N_MAPS):
+        terms[j] = mean[j]
+    terms[8], terms[9], terms[10] = mean[FINE] * mean[FINE], mean[SLOPE] * mean[SLOPE], sqrtf(mean[SLOPE])
+    terms[11], terms[12], terms[13] = fabsf(drop[FINE]), fabsf(drop[MEDIUM]), fabsf(mean[MEDIUM] - mean[COARSE])
+    terms[14], terms[BORDER] = 1, 0
+    for j in range(6):
+        terms[16 + j] = drop[j]
+    for j in range(2):
+        terms[22 + j] = drop[j] / (max(mean[FINE_SLOPE + j], fabsf(drop[j])) + least_slope)
+
+
+cdef inline void add_face(double* inner, double* outer, const float* terms, double face,
+                          bint nested) noexcept nogil:
+    cdef Py_ssize_t j
+    cdef double[N_OUTLINE] sized
     for j in range(N_OUTLINE):
-        terms[j] *= face
+        sized[j] = face * terms[j]
+    for j in range(N_OUTLINE):
+        inner[j] += sized[j]
+    for j in range(N_OUTLINE):
+        outer[j] -= sized[j]
+    for j in range(0 if nested else N_OUTLINE - 8):
+        outer[j] += 2 * sized[j]
 
 
 def accumulate(const index_t[::1] parent, double[:, ::1] sums):

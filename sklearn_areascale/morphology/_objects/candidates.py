@@ -13,6 +13,7 @@ from ..._kernels.objects.regions import group_pixels
 from ..._kernels.tree.passes import preorder
 from .._hills import Indices
 from .._tree.passes import propagate
+from .features import Described
 from .regions import Regions
 
 # A candidate is left out if better ones hold more than this share of it.
@@ -25,7 +26,9 @@ class Canvas:
     def __init__(self, image_shape: tuple[int, ...], blocks: Sequence[tuple[int, ...]]) -> None:
         self.image = tuple(map(slice, image_shape))
         self.blocks = blocks
-        self.shape = tuple(-(-side // step) * step for side, step in zip(image_shape, blocks[-1], strict=True))
+        self.shape = tuple(
+            -(-side // step) * step for side, step in zip(image_shape, blocks[-1], strict=True)
+        )
         self.size = math.prod(self.shape)
         self.offsets = np.concatenate([self._cells(block, [1] * len(block)) for block in blocks])
         self.first_offsets = np.cumsum([0, *map(math.prod, blocks)])
@@ -40,7 +43,8 @@ class Canvas:
 
     def _cells(self, stops: Sequence[int], steps: Sequence[int]) -> Indices:
         along = np.ix_(*(np.arange(0, stop, step) for stop, step in zip(stops, steps, strict=True)))
-        return np.ravel_multi_index(along, self.shape).astype(np.int32).ravel()
+        strides = (math.prod(self.shape[axis + 1 :]) for axis in range(len(along)))
+        return np.ravel(sum(np.int32(line * stride) for line, stride in zip(along, strides, strict=True)))
 
 
 class Candidates(NamedTuple):
@@ -95,7 +99,7 @@ def keep_regions(
     number: int,
     regions: Regions,
     is_kept: NDArray[np.bool_],
-    described: tuple[Floats, NDArray[np.int8], NDArray[np.float64]],
+    described: Described,
 ) -> Candidates:
     """Some of the regions of one octave. Their pixels are listed once, so that each region is a run."""
     features, sign, count = described
@@ -116,7 +120,9 @@ def keep_regions(
 
 def join(parts: Sequence[Candidates]) -> Candidates:
     """The candidates of all the parts, in turn."""
-    corners, spans, *rest = (np.concatenate(arrays) for arrays in zip(*(part[1:] for part in parts), strict=True))
+    corners, spans, *rest = (
+        np.concatenate(arrays) for arrays in zip(*(part[1:] for part in parts), strict=True)
+    )
     starts = np.cumsum([0, *(len(part.corners) for part in parts[:-1])])
     spans[:, :2] += np.repeat(starts, [len(part.spans) for part in parts])[:, None]
     return Candidates(parts[0].canvas, corners, spans, *rest)

@@ -1,75 +1,94 @@
 """What a candidate's own pixels do not tell: how its rivals score, and what the other objects look like."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._core.arrays import Doubles, Floats
-from .._hills import Indices
 from .candidates import Candidates
-from .features import N_TRAITS
+from .features import CONTRAST, N_TRAITS, SIZE
 
 SIGNS = (1, -1)
 # Candidates of a lower score have no say in the context.
 LEAST_SCORE = 0.3
 # A candidate's parts are smaller than it, and its wholes larger, by this factor of area.
 OTHER_SIZE = 1.6
+# The logarithms of the sizes that leaders are also summed by, so that two populations are both known.
+SIZES = np.arange(0.5, 7, 0.35)
+N_WEIGHTINGS = 3
 
 
-class Leaders(NamedTuple):
-    """The best candidates of one sign that do not overlap, and their flat label image."""
+class Context:
+    """Candidates with their latest scores. The *leaders* of a sign are its best that do not overlap.
 
-    rows: NDArray[np.intp]
-    labels: Indices
-
-
-def find_leaders(candidates: Candidates, scores: Floats) -> list[Leaders]:
-    """Those of each of the `SIGNS`."""
-    return [Leaders(*candidates.choose(scores, (candidates.sign == sign) & (scores > LEAST_SCORE))) for sign in SIGNS]
-
-
-def summarise(candidates: Candidates, scores: Floats, leaders: list[Leaders], n_pixels: int) -> Doubles:
-    """The *standard* of an image: sums over its leaders, so the standards of several images can be averaged.
-
-    Its axes are the sign; whether each leader counts once, or by its share of the image; and the sums of 1,
-    the score, the traits and their squares. Leaders weigh as the square of their lead over `LEAST_SCORE`.
+    The `standard` holds sums over the leaders, so those of several images can be averaged. Its first axis is
+    the sign. On the second, each leader counts once, by its share of the image, by its contrast times its
+    width, or by its nearness to each of the `SIZES`. The third has the sums of 1, the score, the traits and
+    their squares. Leaders weigh as the square of their lead over `LEAST_SCORE`.
     """
-    standard = []
-    for rows, _ in leaders:
-        traits, weights = candidates.features[rows, :N_TRAITS], np.square(scores[rows] - LEAST_SCORE, dtype=float)
-        terms = np.column_stack([np.ones(len(rows)), scores[rows], traits, np.square(traits)])
-        shares = candidates.area[rows] / n_pixels
-        standard.append([(terms * each[:, None]).sum(axis=0) for each in (weights, weights * shares)])
-    return np.array(standard)
+
+    def __init__(self, candidates: Candidates, scores: Floats, n_pixels: int) -> None:
+        self.candidates, self.scores = candidates, scores
+        self.standard = np.zeros((2, N_WEIGHTINGS + len(SIZES), 2 + 2 * N_TRAITS))
+        self._rivals = np.zeros((2, len(scores), 10), np.float32)
+        log_area = np.log(candidates.area)
+        for side, sign in enumerate(SIGNS):
+            counts = (candidates.sign == sign) & (scores > LEAST_SCORE)
+            if not counts.any():
+                continue
+            leaders, labels = candidates.choose(scores, counts)
+            label, iou, shares = candidates.overlaps(labels)
+            self._rivals[side] = np.column_stack(
+                [
+                    *(
+                        candidates.rivals(scores * counts, rank, np.log(OTHER_SIZE))
+                        for rank in (log_area, -log_area)
+                    ),
+                    iou,
+                    shares,
+                    np.append(0, scores[leaders])[label],
+                    np.arcsinh(np.append(0, log_area[leaders])[label] - log_area) * (label > 0),
+                ]
+            )
+            traits = candidates.features[leaders, :N_TRAITS].astype(float)
+            terms = np.column_stack([np.ones(len(leaders)), scores[leaders], traits, np.square(traits)])
+            strength = np.exp(traits[:, SIZE] + traits[:, CONTRAST])
+            weights = np.column_stack(
+                [terms[:, 0], candidates.area[leaders] / n_pixels, strength, _nearness(traits)]
+            )
+            weights *= np.square(scores[leaders] - LEAST_SCORE)[:, None]
+            self.standard[side] = np.einsum("ij,ik->jk", weights, terms)
+
+    def features(self, standard: Doubles, rows: slice | NDArray[np.intp]) -> Floats:
+        """Those candidates' own features, then their standing among their own sign and among the other."""
+        own, sign = self.candidates.features[rows], self.candidates.sign[rows, None]
+        bright, dark = (
+            np.hstack([rivals[rows], *_compare(own[:, :N_TRAITS], sums)], dtype=np.float32)
+            for rivals, sums in zip(self._rivals, standard, strict=True)
+        )
+        lead = np.arcsinh(np.subtract(*np.log(standard[:, :N_WEIGHTINGS, 0] + (1e-2, 1e-6, 1e-1))))
+        sides = np.where(sign < 0, dark, bright), np.where(sign < 0, bright, dark)
+        return np.hstack([own, self.scores[rows, None], *sides, sign * lead], dtype=np.float32)
 
 
-def in_context(candidates: Candidates, scores: Floats, leaders: list[Leaders], standard: Doubles) -> Floats:
-    """More features, with one row for each candidate."""
-    is_dark, log_area = candidates.sign[:, None] < 0, np.log(candidates.area)
+def _nearness(traits: NDArray[Any]) -> Doubles:
+    return np.maximum(1 - np.abs(traits[:, SIZE, None] - SIZES) / (SIZES[1] - SIZES[0]), 0)
 
-    def against(sign: int, leaders: Leaders, standard: Doubles) -> Iterator[Any]:
-        own = np.where((candidates.sign == sign) & (scores > LEAST_SCORE), scores, np.float32(0))
-        for rank in (log_area, -log_area):
-            yield candidates.rivals(own, rank, np.log(OTHER_SIZE))
-        label, iou, shares = candidates.overlaps(leaders.labels)
-        yield from (iou, shares, np.append(0, scores[leaders.rows])[label])
-        yield np.arcsinh(np.append(0, log_area[leaders.rows])[label] - log_area) * (label > 0)
-        for sums, unit in zip(standard, (0.1, 1e-4), strict=True):
-            means = sums / (sums[0] + 1e-12)
-            typical, squares = means[2 : 2 + N_TRAITS], means[2 + N_TRAITS :]
-            spread = np.sqrt((squares - np.square(typical)).clip(0))
-            yield np.arcsinh((candidates.features[:, :N_TRAITS] - typical) / (spread + 0.1)) * means[0]
-            # Past a few dozen objects, their number says nothing more.
-            usual = np.append(spread, [means[1], np.tanh(np.log1p(sums[0] / unit) / (2 if unit > 0.01 else 8))])
-            yield np.broadcast_to(usual, (len(scores), len(usual)))
 
-    bright, dark = (
-        np.column_stack(list(against(*each))).astype(np.float32)
-        for each in zip(SIGNS, leaders, standard, strict=True)
-    )
-    lead = np.arcsinh(np.subtract(*np.log(standard[:, :, 0] + (1e-2, 1e-6))))
-    return np.column_stack(
-        [scores, np.where(is_dark, dark, bright), np.where(is_dark, bright, dark), candidates.sign[:, None] * lead]
-    ).astype(np.float32)
+def _compare(traits: Floats, sums: Doubles) -> Iterator[NDArray[Any]]:
+    """How the traits differ from those of the leaders of one sign: those of the same size, and all of them."""
+    alike = _nearness(traits) @ sums[N_WEIGHTINGS:]
+    means = alike / (alike[:, :1] + 1e-6)
+    # Past a few dozen leaders, their number says nothing more.
+    yield from (np.tanh(np.log1p(10 * alike[:, :1]) / 3), alike[:, :1] / (sums[0, 0] + 1e-6), means[:, 1:2])
+    yield np.arcsinh(2 * (traits * means[:, :1] - means[:, 2 : 2 + N_TRAITS]))[:, SIZE + 1 :]
+    means = sums[:N_WEIGHTINGS] / (sums[:N_WEIGHTINGS, :1] + 1e-12)
+    typical, squares = means[:, 2 : 2 + N_TRAITS], means[:, 2 + N_TRAITS :]
+    spread = np.sqrt((squares - np.square(typical)).clip(0))
+    yield np.arcsinh((traits - typical[0]) / (spread[0] + 0.1)) * means[0, 0]
+    for each, is_there in zip(typical[1:], means[1:, 0], strict=True):
+        yield np.arcsinh(traits - each) * is_there
+    amounts = np.tanh(np.log1p(sums[:2, 0] * (10, 1e4)) / (2, 8))
+    yield np.broadcast_to([*spread[0, [SIZE, CONTRAST]], *means[:, 1], *amounts], (len(traits), 7))

@@ -1,7 +1,7 @@
 """Describe each region by features without units, which are alike for a bright object and a dark one."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,16 +26,27 @@ from .sums import (
 # The first features are a region's *traits*, which mean the same in every octave of every image: its size,
 # thickness, contrast over the noise, level, elongation, fit to an ellipse, and unevenness inside.
 N_TRAITS = 7
+SIZE, CONTRAST = 0, 2
 
 
-def describe(octave: Octave, regions: Regions, first: Octave) -> tuple[Floats, NDArray[np.int8], Doubles]:
-    """Return the features, with one column for each region, and the regions' signs and numbers of pixels.
+class Described(NamedTuple):
+    """Each array's last axis runs over the regions."""
 
-    `first` is the octave of the image's own resolution.
-    """
+    features: Floats
+    sign: NDArray[np.int8]
+    # The number of the octave's pixels.
+    n_pixels: Doubles
+
+
+def describe(octave: Octave, regions: Regions, first: Octave) -> Described:
+    """`first` is the octave of the image's own resolution."""
     sums = sum_regions(octave, regions)
     drop = sums.outline[DROPS][MEDIUM]
-    sign = np.full(len(drop), regions.sign, np.int8) if regions.sign else np.where(drop < 0, -1, 1).astype(np.int8)
+    sign = (
+        np.full(len(drop), regions.sign, np.int8)
+        if regions.sign
+        else np.where(drop < 0, -1, 1).astype(np.int8)
+    )
     size, thickness, elongation, fit, convexity, *form = _shape(octave, sums)
     edge = np.float32(sums.outline[SLOPE]).clip(0) + np.float32(LEAST_SLOPE)
     level, rim = sums.inside[FINE], sums.outline[FINE]
@@ -80,14 +91,17 @@ def describe(octave: Octave, regions: Regions, first: Octave) -> tuple[Floats, N
     features = np.empty((len(rows), len(sign)), np.float32)
     for row, values in zip(features, rows, strict=True):
         row[:] = values
-    return features, sign, sums.count
+    return Described(features, sign, sums.count)
 
 
 def _shape(octave: Octave, sums: Sums) -> list[Doubles]:
     ndim, area = len(octave.shape), sums.count * octave.sides.prod()
     perimeter, box = sums.length + sums.border, sums.box.prod(axis=0)
     # The root mean square of the semi-axes of inertia, and their geometric mean.
-    radius, mean_axis = np.log(np.trace(sums.covariance) / ndim) / 2, _log_determinant(sums.covariance) / 2 / ndim
+    radius, mean_axis = (
+        np.log(np.trace(sums.covariance) / ndim) / 2,
+        _log_determinant(sums.covariance) / 2 / ndim,
+    )
     size, extent = np.log(area) / ndim, sums.box / (octave.shape * octave.sides)[:, None]
     return [
         size,

@@ -1,93 +1,118 @@
-"""The passes of the finder: gather candidates, score them in their context, and draw the best."""
+"""From one grey image to its objects."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._core.arrays import Doubles, Floats
-from ..._core.threads import Mapper
-from .._hills import Indices
-from .candidates import Candidates, Canvas, join, keep_regions
-from .context import find_leaders, in_context, summarise
-from .features import describe
-from .necks import split_at_necks
-from .networks import Network, predict
-from .octaves import Octave
-from .outlines import draw
-from .regions import SOURCES, Regions, Source, component_regions, labelled_regions
+from ..._core.image import Image
+from ..._core.threads import thread_map
+from .._hills import Indices, label_zones
+from .candidates import Candidates
+from .context import Context
+from .drawings import read_drawing
+from .levels import read_levels
+from .networks import shipped_networks
+from .octaves import Octave, iter_octaves
+from .outlines import draw, fill_pinholes
+from .passes import likelier_sign, rescore, shortlist
+from .steering import Steering
 
-# A candidate under this first score is dropped.
-SHORTLIST = 0.2
-# A candidate is split if its score as a clump is above the first of these, and above its own by the second.
-CLUMP, CLUMP_LEAD = 0.5, 0.1
-# Pieces are only candidates, so even slight necks are tried.
-NARROWING = 0.95
-
-
-class Steering(NamedTuple):
-    """What users ask of the objects. Areas are in pixels."""
-
-    sign: int
-    least: float
-    greatest: float
-    speck: int
-    connectivity: int
+# A candidate of this IoU with an object is that object, outlined less well.
+SAME_OBJECT = 0.25
+# What has come loose from an object is dropped, if it has under this share of the object's pixels.
+CRUMB = 0.1
 
 
-def shortlist(
-    octaves: Sequence[Octave], network: Network, steering: Steering, mapper: Mapper = map
-) -> tuple[Candidates, Floats]:
-    """The candidates that may be objects, and their first scores."""
-    canvas = Canvas(octaves[0].shape, [octave.block for octave in octaves])
+class Objects(NamedTuple):
+    """The objects of one image."""
 
-    def score(octave: Octave, regions: Regions) -> tuple[Candidates, Floats]:
-        described = describe(octave, regions, octaves[0])
-        scores = predict(network, described[0].T)
-        is_kept = (scores[:, 0] > SHORTLIST) | (scores[:, 1] > CLUMP)
-        if steering.sign:
-            is_kept &= described[1] == steering.sign
-        return keep_regions(canvas, octave.number, regions, is_kept, described), scores[is_kept]
-
-    def from_source(task: tuple[Octave, Source]) -> tuple[Candidates, Floats]:
-        return score(task[0], component_regions(*task, steering.connectivity, steering.speck))
-
-    def from_pieces(pieces: Indices, octave: Octave) -> tuple[Candidates, Floats]:
-        centres = (np.minimum(np.arange(n) * step + step // 2, side - 1) for n, step, side in zip(octave.shape, octave.block, pieces.shape))
-        return score(octave, labelled_regions(octave, pieces[np.ix_(*centres)], steering.speck))
-
-    sources = [source for source in SOURCES if source.sign * steering.sign >= 0]
-    parts = list(mapper(from_source, [(octave, source) for octave in octaves for source in sources]))
-    candidates, scores = _joined(parts)
-    pieces = _split_clumps(octaves, candidates, *scores.T)
-    if pieces.any():
-        candidates, scores = _joined([(candidates, scores), *mapper(partial(from_pieces, pieces), octaves)])
-    is_kept = (scores[:, 0] > SHORTLIST) & (candidates.area >= steering.least) & (candidates.area <= steering.greatest)
-    candidates = candidates._replace(features=np.hstack([candidates.features, scores]))
-    return candidates.take(is_kept), scores[is_kept, 0]
+    labels: Indices
+    # For each object, from label 1 on.
+    scores: Floats
+    polarity: str
+    # The image's own standard in each of the later passes. None if they needed no judging.
+    standard: Doubles | None
 
 
-def rescore(
-    candidates: Candidates, scores: Floats, networks: Sequence[Network], n_pixels: int, standards: Doubles | None = None
-) -> tuple[Floats, Doubles]:
-    """The scores after a pass of each network, and the standards used: the image's own, if none are given."""
-    used = []
-    for number, network in enumerate(networks):
-        leaders = find_leaders(candidates, scores)
-        used.append(summarise(candidates, scores, leaders, n_pixels) if standards is None else standards[number])
-        context = in_context(candidates, scores, leaders, used[-1])
-        scores = predict(network, np.hstack([candidates.features, context]))[:, 0]
-    return scores, np.array(used)
+def find_objects(
+    image: Image, steering: Steering, standard: Doubles | None = None, sign: int = 0, n_threads: int = 1
+) -> Objects:
+    """Judge by a batch's `standard` and keep the objects of its `sign`, or else by the image's own."""
+    shape = image.data.shape
+    axes = [axis for axis, side in enumerate(shape) if side > 1] or [0]
+    lengths, speck = [shape[axis] for axis in axes], steering.speck(len(axes))
+    image = Image(image.data.reshape(lengths), None if image.valid is None else image.valid.reshape(lengths))
+    steering = steering._replace(
+        connectivity=min(steering.connectivity, len(axes)), sides=steering.sides[axes]
+    )
+    found = Objects(np.zeros(lengths, np.int32), np.empty(0, np.float32), "auto", None)
+    if drawing := read_drawing(image, sign or steering.sign, speck):
+        zones = label_zones(image.data, drawing[0], steering.connectivity)
+        found = Objects(zones, np.ones(zones.max(), np.float32), _POLARITIES[drawing[1]], None)
+    elif image.n_pixels > 1 and (levels := read_levels(image, speck)) is not None:
+        octaves = list(iter_octaves(levels, image.valid, steering.sides))
+        found = _search(octaves, steering, standard, sign, n_threads)
+    areas = _areas(found)
+    found = _only(found, steering.allows(areas) & (areas >= speck))
+    return found._replace(
+        labels=found.labels.reshape(shape), polarity=found.polarity if len(found.scores) else "auto"
+    )
 
 
-def _joined(parts: Sequence[tuple[Candidates, Floats]]) -> tuple[Candidates, Floats]:
-    candidates, scores = zip(*parts, strict=True)
-    return join(candidates), np.concatenate(scores)
+_POLARITIES = {1: "top", -1: "bottom", 0: "auto"}
 
 
-def _split_clumps(octaves: Sequence[Octave], candidates: Candidates, single: Floats, clump: Floats) -> Indices:
-    """A label image of the pieces of the candidates that look like several objects."""
-    rows, painted = candidates.choose(clump - single / 2, (clump > CLUMP) & (clump > single + CLUMP_LEAD))
-    return split_at_necks(draw(octaves, candidates.take(rows), painted), octaves[0].sides, NARROWING)
+def _search(
+    octaves: Sequence[Octave], steering: Steering, standard: Doubles | None, sign: int, n_threads: int
+) -> Objects:
+    first, second, third = shipped_networks()
+    with thread_map(n_threads) as mapper:
+        candidates, first_scores = shortlist(octaves, first, steering, mapper)
+
+    def judge(is_open: NDArray[np.bool_]) -> Objects:
+        context = Context(candidates.take(is_open), first_scores[is_open], octaves[0].n_pixels)
+        own = [context.standard]
+        scores = rescore(context, second, own[0] if standard is None else standard[0])
+        # The last pass is told the sign, so that it need not hedge between objects and their gaps.
+        chosen = sign or steering.sign or likelier_sign(context.candidates, scores)
+        is_left = context.candidates.sign != -chosen
+        context = Context(context.candidates.take(is_left), scores[is_left], octaves[0].n_pixels)
+        own.append(context.standard)
+        scores = rescore(context, third, own[1] if standard is None else standard[1])
+        return Objects(
+            *_choose(octaves, context.candidates, scores, steering), _POLARITIES[chosen], np.array(own)
+        )
+
+    found = judge(np.ones(len(first_scores), bool))
+    is_allowed = steering.allows(_areas(found))
+    if is_allowed.all() and steering.max_area == np.inf and steering.min_area is None:
+        return found
+    # An object of another size takes with it the candidates that would pass for it by being drawn too large or
+    # too small. The rest are judged again, among themselves.
+    label, iou, _ = candidates.overlaps(candidates.canvas.extend(found.labels))
+    is_its_object = np.append(True, is_allowed)[label]
+    return judge(np.where(iou > SAME_OBJECT, is_its_object, steering.allows(candidates.area)))
+
+
+def _choose(
+    octaves: Sequence[Octave], candidates: Candidates, scores: Floats, steering: Steering
+) -> tuple[Indices, Floats]:
+    rows, painted = candidates.choose(scores, scores >= steering.threshold)
+    drawn = fill_pinholes(draw(octaves, candidates.take(rows), painted), octaves[0].valid)
+    parts = label_zones(drawn, drawn > 0, steering.connectivity)
+    whole = np.zeros(parts.max() + 1, np.int32)
+    whole[parts] = drawn
+    found = Objects(parts, scores[rows][whole[1:] - 1], "auto", None)
+    return _only(found, _areas(found) >= CRUMB * np.bincount(drawn.ravel())[whole[1:]])[:2]
+
+
+def _areas(found: Objects) -> NDArray[np.intp]:
+    return np.bincount(found.labels.ravel())[1:]
+
+
+def _only(found: Objects, is_kept: NDArray[np.bool_]) -> Objects:
+    numbers = np.append(0, np.cumsum(is_kept) * is_kept).astype(np.int32)
+    return found._replace(labels=numbers[found.labels], scores=found.scores[is_kept])

@@ -12,11 +12,6 @@ from .._filters import area_closing, area_opening
 N_STEPS = 2**16 - 1
 
 
-def speck_area(ndim: int) -> int:
-    """Fewer pixels than this are noise: 3 in a signal, 6 in an image and 12 in a volume."""
-    return 3 * 2 ** max(ndim - 1, 0)
-
-
 def read_levels(image: Image, speck: int) -> Floats | None:
     """Levels from -0.5 to 0.5, without bright or dark specks of under `speck` pixels. None if all are equal.
 

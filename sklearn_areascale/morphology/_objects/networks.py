@@ -13,7 +13,7 @@ from ..._core.arrays import Floats
 # A network is its layers' matrices, each with the bias as its last row.
 Network = Sequence[Floats]
 # Rows whose activations stay in the cache.
-_BLOCK = 2048
+BLOCK = 2048
 
 
 @cache
@@ -27,10 +27,10 @@ def shipped_networks() -> list[Network]:
 def predict(network: Network, features: Floats) -> Floats:
     """ReLU layers and a logistic one: a row of outputs from 0 to 1 for each row of features."""
     outputs = np.empty((len(features), network[-1].shape[1]), np.float32)
-    for start in range(0, len(features), _BLOCK):
-        values = features[start : start + _BLOCK]
+    for start in range(0, len(features), BLOCK):
+        values = features[start : start + BLOCK]
         for depth, layer in enumerate(network):
             values = (np.maximum(values, 0, out=values) if depth else values) @ layer[:-1]
             values += layer[-1]
-        outputs[start : start + _BLOCK] = expit(values)
+        outputs[start : start + BLOCK] = expit(values)
     return outputs

@@ -47,6 +47,10 @@ class Octave(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         return self.curvature.shape
 
+    @property
+    def n_pixels(self) -> int:
+        return self.curvature.size if self.valid is None else int(np.count_nonzero(self.valid))
+
 
 def plan_blocks(shape: tuple[int, ...], sides: Doubles) -> list[tuple[int, ...]]:
     """Each octave's block. Thick slices are left whole until the other axes have caught up with them."""
@@ -120,7 +124,9 @@ def _shifted(padded: Floats, *moves: tuple[int, int]) -> Floats:
     """The neighbours, in an array padded by one, at the given (axis, step)."""
     steps = dict(moves)
     return padded[
-        tuple(slice(1 + steps.get(axis, 0), n - 1 + steps.get(axis, 0)) for axis, n in enumerate(padded.shape))
+        tuple(
+            slice(1 + steps.get(axis, 0), n - 1 + steps.get(axis, 0)) for axis, n in enumerate(padded.shape)
+        )
     ]
 
 

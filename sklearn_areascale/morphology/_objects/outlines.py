@@ -19,6 +19,8 @@ N_MOVES, REACH = 4, 2
 # An outline lies this far up from the background's level to the object's: just under half, since objects vary
 # more than their background.
 SHARE = 0.45
+# The weight of a smooth outline against the levels.
+STIFFNESS = 3.0
 # A hole of under this share of the object around it is a shadow in its relief.
 PINHOLE = 0.1
 # Pixels in one call of the kernel, so that Ctrl-C is heard.
@@ -32,15 +34,17 @@ def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices) -> Ind
     start = max(home.max(), 0)
     labels, last = np.zeros(octaves[start].shape, np.int32), octaves[start].block
     for octave in octaves[start::-1]:
-        for axis, (step, side) in enumerate(zip(np.floor_divide(last, octave.block), octave.shape, strict=True)):
+        for axis, (step, side) in enumerate(
+            zip(np.floor_divide(last, octave.block), octave.shape, strict=True)
+        ):
             labels = labels.take(np.arange(side) // step, axis)
         own = painted[tuple(slice(0, side * step, step) for side, step in zip(octave.shape, octave.block))]
         labels = np.where(home[own] == octave.number, own, labels)
-        labels, last = _move_outlines(labels, octave, signs), octave.block
+        labels, last = move_outlines(labels, octave, signs), octave.block
     return labels
 
 
-def _move_outlines(labels: Indices, octave: Octave, signs: Floats) -> Indices:
+def move_outlines(labels: Indices, octave: Octave, signs: Floats) -> Indices:
     grid = padded_grid(labels.shape, 1, REACH)
     padded = grid.pad(labels if octave.valid is None else np.where(octave.valid, labels, -1), -1, np.int32)
     levels = grid.pad(octave.maps[..., FINE], 0, np.float32)
@@ -53,7 +57,14 @@ def _move_outlines(labels: Indices, octave: Octave, signs: Floats) -> Indices:
     for _ in range(N_MOVES):
         found = [
             find_moves(
-                padded, levels, start + np.flatnonzero(unsettled[start : start + _BLOCK]), neighbours, window, signs, SHARE
+                padded,
+                levels,
+                start + np.flatnonzero(unsettled[start : start + _BLOCK]),
+                neighbours,
+                window,
+                signs,
+                SHARE,
+                STIFFNESS,
             )
             for start in range(0, len(padded), _BLOCK)
         ]
@@ -78,6 +89,8 @@ def fill_pinholes(labels: Indices, valid: NDArray[np.bool_] | None) -> Indices:
             touch = (here > 0) & (there > 0)
             np.minimum.at(lowest, here[touch], there[touch])
             np.maximum.at(highest, here[touch], there[touch])
-    is_filled = (lowest == highest) & (np.bincount(holes.ravel()) < PINHOLE * np.bincount(labels.ravel())[highest])
+    is_filled = (lowest == highest) & (
+        np.bincount(holes.ravel()) < PINHOLE * np.bincount(labels.ravel())[highest]
+    )
     is_filled[holes[border_pixels(labels.shape, valid)]] = False
     return labels + (highest * is_filled)[holes]

@@ -12,8 +12,8 @@ from ..._kernels.objects.regions import thin_tree
 from .._hills import Indices
 from .._tree.build import build_nodes
 from .._tree.passes import accumulate
-from .levels import speck_area
 from .octaves import COARSE, FINE, MEDIUM, RIDGE, SLOPE, WIDE, Octave, sample
+from .steering import speck_area
 
 # Along a branch, each region is larger than the last by this factor.
 GROWTH = 1.2
@@ -78,10 +78,14 @@ def component_regions(octave: Octave, source: Source, connectivity: int, speck: 
 
 
 def labelled_regions(octave: Octave, labels: NDArray[np.int32], speck: int) -> Regions:
-    """The objects of a label image of the octave's shape, which are not too small for it."""
-    least = speck if octave.number == 0 else 3 * speck_area(labels.ndim)
-    is_kept = np.bincount(labels.ravel() if octave.valid is None else labels[octave.valid], None, labels.max() + 1)
-    is_kept = is_kept >= least
+    """The objects of a label image of the first octave's shape, unless they are too small for this one."""
+    grids = zip(octave.shape, octave.block, labels.shape, strict=True)
+    labels = labels[
+        np.ix_(*(np.minimum(np.arange(n) * step + step // 2, side - 1) for n, step, side in grids))
+    ]
+    least = max(speck, 1) if octave.number == 0 else 3 * speck_area(labels.ndim)
+    counted = labels.ravel() if octave.valid is None else labels[octave.valid]
+    is_kept = np.bincount(counted, minlength=labels.max() + 1) >= least
     is_kept[0] = False
     root = np.count_nonzero(is_kept)
     owner = np.where(is_kept, np.cumsum(is_kept) - 1, root).astype(np.int32)[labels]

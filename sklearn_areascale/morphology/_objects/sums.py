@@ -14,10 +14,10 @@ from .regions import PIECES, Regions
 FINE_SQUARED, SLOPE_SQUARED = 8, 9
 # Inside: the band is the absolute difference of the medium and the coarse blur.
 INNER_BAND, COUNT = 10, 11
-# On the outline. A drop is the fall across a face: of each of the four blurs, then of the first two over the
-# slope, which is the cosine between the gradient and the face's normal, and then of the two slopes.
+# On the outline. A drop is the fall across a face: of the four blurs and of the two slopes. Over the slope,
+# the first two give the cosine between the gradient and the face's normal: the alignment.
 SLOPE_ROOT, ABSOLUTE_DROPS, OUTER_BAND, LENGTH, BORDER = 10, slice(11, 13), 13, 14, 15
-DROPS, ALIGNMENTS, SLOPE_DROPS = slice(16, 20), slice(20, 22), slice(22, 24)
+DROPS, SLOPE_DROPS, ALIGNMENTS = slice(16, 20), slice(20, 22), slice(22, 24)
 
 
 class Sums(NamedTuple):
@@ -51,7 +51,9 @@ def sum_regions(octave: Octave, regions: Regions) -> Sums:
     for axis, side in enumerate(octave.sides):
         slabs = (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
         owner, maps = regions.owner.reshape(slabs), octave.maps.reshape(*slabs, 8)
-        sum_outlines(owner, maps, octave.sides.prod() / side, side, LEAST_SLOPE, regions.kind != PIECES, outline)
+        sum_outlines(
+            owner, maps, octave.sides.prod() / side, side, LEAST_SLOPE, regions.kind != PIECES, outline
+        )
     for table in (inside, moments.reshape(n, -1), outline):
         accumulate(regions.parent, table)
     accumulate_maxima(regions.parent, maxima.reshape(n, -1))

@@ -1,15 +1,16 @@
 """The mix of an image's channels in which its edges are strongest."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._core.image import Image
+from .image import Image
 
 # Pixels are compared at this distance, which spans a blurred edge but hardly any shading.
 GAP = 4
-# About this many pairs of pixels are compared along each axis of an image.
+# About this many pairs of values are compared along each axis of an image, in all its channels together.
 N_PAIRS = 2**18
 
 
@@ -45,7 +46,7 @@ def mix_channels(channels: Sequence[Image], weights: NDArray[np.float64]) -> Ima
 def _differences(channels: Sequence[Image], axis: int) -> NDArray[np.float64]:
     """The differences along an axis, with one row for each channel. They are halved to avoid overflow."""
     shape, valid = channels[0].data.shape, channels[0].valid
-    stride = max(1, round((channels[0].data.size / N_PAIRS) ** (1 / len(shape))))
+    stride = math.ceil((len(channels) * channels[0].data.size / N_PAIRS) ** (1 / len(shape)))
     gap = min(GAP, shape[axis] - 1)
     first, second = (
         tuple(along if each == axis else slice(None, None, stride) for each in range(len(shape)))

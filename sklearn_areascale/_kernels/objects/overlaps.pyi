@@ -1,0 +1,25 @@
+import numpy as np
+from numpy.typing import NDArray
+
+def choose_apart(
+    corners: NDArray[np.int32],
+    offsets: NDArray[np.int32],
+    spans: NDArray[np.int64],
+    most_overlap: float,
+    canvas: NDArray[np.int32],
+) -> NDArray[np.bool_]: ...
+def read_rivals(
+    corners: NDArray[np.int32],
+    offsets: NDArray[np.int32],
+    spans: NDArray[np.int64],
+    scores: NDArray[np.float32],
+    n_rivals: NDArray[np.int64],
+    canvas: NDArray[np.float32],
+) -> NDArray[np.float32]: ...
+def commonest_label(
+    corners: NDArray[np.int32],
+    offsets: NDArray[np.int32],
+    spans: NDArray[np.int64],
+    canvas: NDArray[np.int32],
+    areas: NDArray[np.float64],
+) -> tuple[NDArray[np.int32], NDArray[np.float32]]: ...

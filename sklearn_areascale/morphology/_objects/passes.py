@@ -1,0 +1,89 @@
+"""The passes that score candidates: each by itself, and then the best of them in their context."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from ..._core.arrays import Doubles, Floats
+from ..._core.threads import Mapper
+from .._hills import Indices
+from .candidates import Candidates, Canvas, join, keep_regions
+from .context import Context
+from .features import describe
+from .necks import split_at_necks, touches_higher
+from .networks import BLOCK, Network, predict
+from .octaves import Octave
+from .outlines import draw
+from .regions import SOURCES, Regions, Source, component_regions, labelled_regions
+from .steering import Steering
+
+# A candidate under this first score is dropped.
+SHORTLIST = 0.2
+# A candidate is split if it has this score as a clump: a union of objects.
+CLUMP = 0.45
+# Pieces are only candidates, so even slight necks are tried.
+NARROWING = 0.97
+# An image has objects of one sign, unless those of the other have this share of the evidence.
+MIXED = 0.35
+
+
+def shortlist(
+    octaves: Sequence[Octave], network: Network, steering: Steering, mapper: Mapper = map
+) -> tuple[Candidates, Floats]:
+    """The candidates that may be objects, and their first scores."""
+    canvas = Canvas(octaves[0].shape, [octave.block for octave in octaves])
+    speck = steering.speck(len(canvas.shape))
+
+    def score(octave: Octave, regions: Regions) -> tuple[Candidates, Floats]:
+        described = describe(octave, regions, octaves[0])
+        scores = predict(network, described.features.T)
+        is_kept = ((scores[:, 0] > SHORTLIST) | (scores[:, 1] > CLUMP)) & (described.sign != -steering.sign)
+        return keep_regions(canvas, octave.number, regions, is_kept, described), scores[is_kept]
+
+    def from_source(task: tuple[Octave, Source]) -> tuple[Candidates, Floats]:
+        return score(task[0], component_regions(*task, steering.connectivity, speck))
+
+    def from_pieces(pieces: Indices, octave: Octave) -> tuple[Candidates, Floats]:
+        return score(octave, labelled_regions(octave, pieces, speck))
+
+    sources = [source for source in SOURCES if source.sign * steering.sign >= 0]
+    tasks = [(octave, source) for octave in octaves for source in sources]
+    candidates, scores = _joined(list(mapper(from_source, tasks)))
+    pieces = _split_clumps(octaves, candidates, *scores.T)
+    if pieces.any():
+        candidates, scores = _joined([(candidates, scores), *mapper(partial(from_pieces, pieces), octaves)])
+    is_kept = scores[:, 0] > SHORTLIST
+    candidates, scores = candidates.take(is_kept), scores[is_kept]
+    _, iou, shares = candidates.overlaps(canvas.extend(pieces))
+    return candidates._replace(features=np.column_stack([candidates.features, iou, shares, scores])), scores[
+        :, 0
+    ]
+
+
+def rescore(context: Context, network: Network, standard: Doubles) -> Floats:
+    """The candidates' scores in their context."""
+    blocks = (slice(start, start + BLOCK) for start in range(0, len(context.scores) + 1, BLOCK))
+    return np.concatenate([predict(network, context.features(standard, rows))[:, 0] for rows in blocks])
+
+
+def likelier_sign(candidates: Candidates, scores: Floats) -> int:
+    """1 if the best candidates are bright, -1 if they are dark, and 0 if there are both or none."""
+    rows = candidates.choose(scores, scores > 2 * SHORTLIST)[0]
+    evidence = (scores[rows] - 2 * SHORTLIST) * candidates.area[rows] ** (1 / len(candidates.canvas.shape))
+    lead = (evidence * candidates.sign[rows]).sum()
+    return int(np.sign(lead)) if abs(lead) > (1 - 2 * MIXED) * evidence.sum() else 0
+
+
+def _joined(parts: Sequence[tuple[Candidates, Floats]]) -> tuple[Candidates, Floats]:
+    candidates, scores = zip(*parts, strict=True)
+    return join(candidates), np.concatenate(scores)
+
+
+def _split_clumps(
+    octaves: Sequence[Octave], candidates: Candidates, single: Floats, clump: Floats
+) -> Indices:
+    """A label image of the pieces of the best clumps. One that is less like a single object goes first."""
+    rows, painted = candidates.choose(clump - single / 2, clump > CLUMP)
+    clumps = draw(octaves, candidates.take(rows), painted)
+    return split_at_necks((clumps > 0) & ~touches_higher(clumps), octaves[0].sides, NARROWING)

@@ -1,0 +1,32 @@
+"""The object finder's training can be repeated, and fits the networks that are shipped."""
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from sklearn_areascale.morphology._objects.networks import predict, shipped_networks
+from training import __main__ as training
+from training.fitting import fit_network
+from training.scenes import make_scene
+
+
+def test_a_seed_gives_one_scene():
+    first, other, again = map(make_scene, (0, 4, 0))
+    assert_array_equal(first.image, again.image)
+    assert first.image.shape == first.labels.shape != other.labels.shape
+
+
+def test_a_network_learns_a_curved_rule():
+    X = np.random.default_rng(0).normal(50, 10, (4096, 2)).astype(np.float32)
+    y = np.hypot(*(X - 50).T)[:, None] < 12
+    network = fit_network(X, np.float32(y), np.ones(len(X)), (16, 8), 150)
+    assert np.mean((predict(network, X) > 0.5) == y) > 0.95
+
+
+def test_a_short_training_gives_networks_of_the_shipped_form(monkeypatch, tmp_path):
+    monkeypatch.setattr(training, "GROUP", 3)
+    networks = training.train(3, 3, n_jobs=1)
+    assert [[layer.shape for layer in each] for each in networks] == [
+        [layer.shape for layer in each] for each in shipped_networks()
+    ]
+    training.save(networks, tmp_path / "networks.npz")
+    assert (tmp_path / "networks.npz").stat().st_size < 1e6

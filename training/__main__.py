@@ -1,0 +1,76 @@
+"""Train the three networks in turn, each on what the earlier ones make of new scenes, and write them."""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.resources import files
+from pathlib import Path
+
+import joblib
+import numpy as np
+from tqdm import tqdm
+
+from sklearn_areascale.morphology._objects.networks import Network
+
+from .examples import Rows, first_rows, later_rows, shortlist_batch
+from .fitting import fit_network
+
+# Scenes are handled in groups of this many seeds.
+GROUP = 10
+
+
+def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
+    """The first network learns from `n_first` seeds, and both others from the next `n_later`."""
+
+    def fit(
+        task: Callable[[int], list[Rows]], seeds: Sequence[int], hidden: tuple[int, ...], n_epochs: int
+    ) -> Network:
+        groups = joblib.Parallel(n_jobs)(
+            joblib.delayed(task)(seed) for seed in tqdm(seeds, unit_scale=GROUP, unit="scene")
+        )
+        X, y, weights = map(np.concatenate, zip(*(rows for group in groups for rows in group), strict=True))
+        del groups
+        return fit_network(X, y, weights, hidden, n_epochs)
+
+    first = fit(_first_rows, range(0, n_first, GROUP), (96, 48), 10)
+    seeds = range(n_first, n_first + n_later, GROUP)
+    with tempfile.TemporaryDirectory() as folder:
+        second = fit(partial(_second_rows, Path(folder), first), seeds, (160, 64), 4)
+        third = fit(partial(_third_rows, Path(folder), second), seeds, (160, 64), 4)
+    return [first, second, third]
+
+
+def _first_rows(start: int) -> list[Rows]:
+    return [rows for seed in range(start, start + GROUP) for rows in first_rows(seed)]
+
+
+def _second_rows(folder: Path, first: Network, start: int) -> list[Rows]:
+    batches = [shortlist_batch(seed, first) for seed in range(start, start + GROUP)]
+    joblib.dump(batches, folder / str(start))
+    return later_rows(start, batches)
+
+
+def _third_rows(folder: Path, second: Network, start: int) -> list[Rows]:
+    return later_rows(start, joblib.load(folder / str(start)), second)
+
+
+def save(networks: Sequence[Network], path: Path) -> None:
+    layers = {
+        f"pass{at}_layer{depth}": layer
+        for at, each in enumerate(networks)
+        for depth, layer in enumerate(each)
+    }
+    np.savez(path, **layers)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--scenes", type=int, nargs=2, default=(3000, 11000), help="for the first network, and the others"
+    )
+    parser.add_argument(
+        "--output", type=Path, default=files("sklearn_areascale.morphology._objects") / "networks.npz"
+    )
+    options = parser.parse_args()
+    save(train(*options.scenes, n_jobs=-1), options.output)
