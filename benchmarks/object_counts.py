@@ -1,4 +1,4 @@
-"""Separate objects on ten real sets, beside a threshold and a watershed: `python -m benchmarks.object_counts`."""
+"""Objects of ten real sets, beside a threshold and a watershed: `python -m benchmarks.object_counts`."""
 
 from itertools import product
 from typing import Any
@@ -34,7 +34,7 @@ def load(name: str) -> tuple[list[Array], list[Array]]:
 
 
 def recipe(grey: Array, diameter: float, flatten: bool, split: bool, sides: Array | float = 1) -> Array:
-    """Bright objects: a blur, Otsu's threshold, perhaps less a local mean, and perhaps a distance watershed."""
+    """Bright objects: a blur, perhaps less a local mean, Otsu's threshold, and perhaps a watershed."""
     widths = np.broadcast_to(diameter / sides, grey.ndim)
     smooth = ndimage.gaussian_filter(grey, np.maximum(widths / 15, 1 / sides))
     if flatten:

@@ -1,4 +1,4 @@
-"""Objects with no labels, beside three thresholds: `python -m benchmarks.objects`, or with `--time`."""
+"""Foregrounds and size classes, beside three thresholds: `python -m benchmarks.objects`, or with `--time`."""
 
 import sys
 import warnings
@@ -22,6 +22,7 @@ from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.metrics import mean_iou
 from sklearn_areascale.morphology import label_objects
 
+from .object_counts import recipe
 from .real_sets import data_folder, load_set
 from .tables import write_table
 from .timing import best_times
@@ -180,7 +181,8 @@ def accuracy() -> None:
         "plus a ramp of 150": photo + 150 * ramp,
         "light falling to 40 %": photo * (1 - 0.6 * ramp),
         "half the size": rescale(photo, 0.5),
-        "twice the size": rescale(photo, 2),
+        "three times the size": rescale(photo, 3),
+        "framed": np.pad(photo, 10),
     }
     write_table(
         "objects_coins.csv",
@@ -192,6 +194,7 @@ def speed() -> None:
     image, truth = make_coins((1024, 1024), random_state=0)
     runs = {
         "label_objects": partial(label_objects, image),
+        "threshold and watershed": partial(recipe, image.astype(np.float32), 25, False, True),
         **{name: partial(threshold, image, truth, 1, rules[0]) for name, rules in BASELINES.items()},
     }
     write_table(

@@ -42,8 +42,8 @@ class ObjectSegmenter(BatchFinder):
     Attributes
     ----------
     polarity_ : {"top", "bottom", "auto"}
-        That of most images; `fit` warns of those that have the other. It stays "auto" if `fit` saw no objects,
-        or if most images have both kinds.
+        That of most images; `fit` warns of those that have the other. It stays "auto" if `fit` saw no
+        objects, or if most images have both kinds.
     standard_ : ndarray or None
         Sums of the objects' traits. If `fit` saw none, it is None, and each image is judged alone.
     channel_weights_ : ndarray of shape (n_channels,)

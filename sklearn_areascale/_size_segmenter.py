@@ -45,7 +45,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         The least score of an object, from 0 to 1.
     finder : ObjectSegmenter, default=None
         A fitted one, whose objects are sorted. It is not fitted again, and clones share it. It sets the
-        polarity, the limits, the threshold and the connectivity, and also any spacing and axes not given here.
+        polarity, the limits, the threshold and the connectivity, and any spacing and axes not given here.
     connectivity : int, default=1
         How many axes a step within an object may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
     channel_axis : int, default=None

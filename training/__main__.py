@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 
 import joblib
 import numpy as np
@@ -56,7 +57,7 @@ def _third_rows(folder: Path, second: Network, start: int) -> list[Rows]:
 
 
 def save(networks: Sequence[Network], path: Path) -> None:
-    layers = {
+    layers: dict[str, Any] = {
         f"pass{at}_layer{depth}": layer
         for at, each in enumerate(networks)
         for depth, layer in enumerate(each)
@@ -73,4 +74,4 @@ if __name__ == "__main__":
         "--output", type=Path, default=files("sklearn_areascale.morphology._objects") / "networks.npz"
     )
     options = parser.parse_args()
-    save(train(*options.scenes, n_jobs=-1), options.output)
+    save(train(options.scenes[0], options.scenes[1], -1), options.output)

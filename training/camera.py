@@ -53,6 +53,8 @@ def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: 
     strength = np.sqrt(style.scale(0.004, strongest) * style.scale(0.01, strongest)) * style.chance(0.97)
     if style.chance(0.1):
         strength = strongest * style.between(0.4, 1)
+    elif style.chance(0.2):
+        strength = style.scale(0.001, 0.015)
     image = style.sign(0.6) * image
     image = image - np.quantile(image, 0.002)
     noise = dice.rng.standard_normal(image.shape, np.float32)
@@ -60,7 +62,7 @@ def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: 
         noise = dice.field(image.shape, style.scale(0.4, 1.3), 1, 1 + style.maybe(0.15, 0.5, 3))
         strength *= 0.6
     if style.chance(0.3):
-        photons = min(1 / (strength + 0.01) ** 2, 1e4)
+        photons = 1 / (strength + 0.003) ** 2
         image = dice.rng.poisson(photons * (image.clip(0) + style.scale(0.01, 0.3))) / photons
         image = ndimage.gaussian_filter(image, style.maybe(0.4, 0.5, 1.5))
     else:
@@ -76,7 +78,7 @@ def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: 
         file = io.BytesIO()
         PIL.Image.fromarray(image.astype(np.uint8)).save(file, "JPEG", quality=int(style.between(60, 95)))
         image = np.asarray(PIL.Image.open(file))
-    return np.float32(image)
+    return image.astype(np.float32)
 
 
 def noise(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Array:

@@ -1,7 +1,7 @@
 """The random draws that scenes are made of."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -35,7 +35,7 @@ class Dice:
     def sign(self, positive: float = 0.5) -> int:
         return 1 if self.chance(positive) else -1
 
-    def choice(self, weights: dict[T, float]) -> T:
+    def choice(self, weights: Mapping[T, float]) -> T:
         shares = np.array(list(weights.values()))
         return list(weights)[self.rng.choice(len(shares), p=shares / shares.sum())]
 

@@ -13,7 +13,7 @@ from sklearn_areascale.morphology._objects.levels import read_levels
 from sklearn_areascale.morphology._objects.necks import split_at_necks
 from sklearn_areascale.morphology._objects.networks import Network
 from sklearn_areascale.morphology._objects.octaves import Octave, iter_octaves
-from sklearn_areascale.morphology._objects.passes import NARROWING, likelier_sign, rescore, shortlist
+from sklearn_areascale.morphology._objects.passes import NARROWING, likelier_sign, rescore, shortlist, worth
 from sklearn_areascale.morphology._objects.regions import SOURCES, component_regions, labelled_regions
 from sklearn_areascale.morphology._objects.steering import Steering, speck_area
 
@@ -54,7 +54,7 @@ def _targets(candidates: Candidates, scene: Scene) -> Array:
 
 def _sampled(seed: int, rows: Rows) -> Rows:
     chosen = Dice(seed).rng.permutation(len(rows.targets))[:N_ROWS]
-    return Rows(*(np.float32(part[chosen]) for part in rows))
+    return Rows(*(part[chosen].astype(np.float32) for part in rows))
 
 
 def first_rows(seed: int) -> list[Rows]:
@@ -82,7 +82,7 @@ def first_rows(seed: int) -> list[Rows]:
 
 
 def shortlist_batch(seed: int, network: Network) -> list[Shortlisted]:
-    """A scene, and now and then another of its style, with fewer objects or none, to be judged by its standard."""
+    """A scene, and now and then another of its style with fewer objects or none, as a control."""
     dice, batch = Dice(seed, 10), []
     shares = [1, dice.choice({0: 3, 0.1: 1, 0.9: 1})] if dice.chance(0.15) else [1]
     for take, share in enumerate(shares):
@@ -90,14 +90,14 @@ def shortlist_batch(seed: int, network: Network) -> list[Shortlisted]:
         if octaves := _octaves(scene):
             steering = Steering(0, 1, None, np.inf, 0, scene.spacing)
             candidates, scores = shortlist(octaves, network, steering)
-            batch.append(Shortlisted(candidates, scores, _targets(candidates, scene)[:, 0], scene.image.size))
+            batch.append(
+                Shortlisted(candidates, scores, worth(*_targets(candidates, scene).T), scene.image.size)
+            )
     return batch
 
 
-def later_rows(
-    seed: int, batches: Sequence[Sequence[Shortlisted]], second: Network | None = None
-) -> list[Rows]:
-    """The candidates of some batches in their context: for the second network, or given that, for the third."""
+def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Network = ()) -> list[Rows]:
+    """The candidates of some batches in context: for the second network, or given that, for the third."""
     dice, scenes = Dice(seed, 12), [scene for batch in batches for scene in batch]
     # Each scene is judged by the first of its batch. Some are also among unlike ones, as in a mixed folder.
     firsts = np.repeat(np.cumsum([0, *map(len, batches)])[:-1], list(map(len, batches)))
@@ -127,5 +127,7 @@ def later_rows(
         chosen = dice.rng.permutation(len(target))[:N_ROWS]
         # The few rows of a sparse scene weigh more.
         weights = np.full(len(chosen), np.sqrt(N_ROWS / (len(chosen) + 30)), np.float32)
-        rows.append(Rows(np.float16(context.features(standard, chosen)), target[chosen, None], weights))
+        rows.append(
+            Rows(context.features(standard, chosen).astype(np.float16), target[chosen, None], weights)
+        )
     return rows

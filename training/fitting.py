@@ -14,19 +14,19 @@ JITTER = 0.1
 
 
 def fit_network(X: Array, y: Array, weights: Array, hidden: tuple[int, ...], n_epochs: int) -> list[Array]:
-    """Layers as `networks.predict` takes them. X is standardised for the fit, and the first layer undoes it."""
+    """Layers as `networks.predict` takes them. The first one includes the standardising of X."""
     rng = np.random.default_rng(0)
     some = X[:: 1 + len(X) // 200_000].astype(float)
     mean, scale = np.float32(some.mean(axis=0)), np.float32(1 / (some.std(axis=0) + 0.02))
     layers = [
-        np.float32(rng.normal(0, math.sqrt(1 / n_in), (n_in + 1, n_out)))
+        rng.normal(0, math.sqrt(1 / n_in), (n_in + 1, n_out)).astype(np.float32)
         for n_in, n_out in pairwise((X.shape[1], *hidden, y.shape[1]))
     ]
     momenta, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
     noise = JITTER * rng.standard_normal((64 * BATCH, X.shape[1]), np.float32) - mean * scale
     batches = np.concatenate([rng.permutation(len(X)) for _ in range(n_epochs)])
     batches = batches[: len(batches) // BATCH * BATCH].reshape(-1, BATCH)
-    weights = np.float32(weights / weights.mean() / BATCH)[:, None]
+    weights = (weights / weights.mean() / BATCH).astype(np.float32)[:, None]
     for step, rows in enumerate(batches, 1):
         inputs = [X[rows] * scale + noise[rng.integers(len(noise) - BATCH) :][:BATCH]]
         for layer in layers[:-1]:

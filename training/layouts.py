@@ -34,7 +34,7 @@ def depth_of(labels: Array) -> Array:
     """Each pixel's distance from another label, or from the background."""
     inner = (ndimage.maximum_filter(labels, footprint=_cross(labels)) == labels) & (labels > 0)
     inner &= ndimage.minimum_filter(labels, footprint=_cross(labels)) == labels
-    return np.float32((ndimage.distance_transform_edt(inner) + 0.5) * (labels > 0))
+    return ((ndimage.distance_transform_edt(inner) + 0.5) * (labels > 0)).astype(np.float32)
 
 
 def _cross(labels: Array) -> Array:
@@ -90,7 +90,7 @@ def scatter(
         wins = own > (0 if piled else depth[there])
         labels[there][wins], depth[there][wins] = n_before + len(centres), own[wins]
         layers[there] += mask[here]
-        covered += np.count_nonzero(wins)
+        covered += int(wins.sum())
         n_failures = max(n_failures - 1, 0)
     return Layout(labels, depth, layers, onto.radius or radius)
 
@@ -213,7 +213,7 @@ def cells(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     ndim, radius = len(shape), style.scale(4, min(shape) / 7)
     n_cells = max(round(math.prod(shape) / (1.8 * radius) ** ndim), 4)
     seeds = dice.rng.uniform(0, shape, (4 * n_cells, ndim))
-    # Seeds that are too close to an earlier one are dropped, and how close that is varies from place to place.
+    # Seeds too close to an earlier one are dropped, and how close that is varies from place to place.
     room = (
         radius
         * style.between(0.5, 1.5)
@@ -244,12 +244,40 @@ def cells(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     labels = host[labels]
     for width in (2 * radius, radius / 2):
         labels = _warped(dice, labels, width, style.maybe(0.55, 0.08, 0.4))
-    wall = style.maybe(0.8, 0.5, max(radius / 4, 1.2)) * np.exp(
-        style.between(0, 0.5) * dice.field(shape, radius)
+    wall = style.maybe(0.8, 0.5, max(radius / 4, 1.2))
+    return _walled(style, dice, labels, radius, wall, style.maybe(0.55, 0.15, 0.55) * radius)
+
+
+def rafts(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
+    """Rods side by side, as in a colony of bacteria: curved lanes in a few domains, cut to length."""
+    radius, length = style.scale(2.5, 12), style.scale(2, 8)
+    grid = np.indices(shape) + style.between(0, 4) * radius * np.array(
+        [dice.field(shape, 9 * radius) for _ in shape]
     )
-    rounding = style.maybe(0.55, 0.15, 0.55) * radius
-    depth = depth_of(labels)
-    if rounding > 1 and (depth > wall + rounding).any():
-        labels = labels * (ndimage.distance_transform_edt(depth <= wall + rounding) <= rounding + 0.5)
-    labels = label(labels * (depth > wall), connectivity=1).astype(np.int32)
+    centres = dice.rng.uniform(
+        0, shape, (int(min(math.prod(shape) / (radius * style.scale(8, 30)) ** 2, 40)) + 1, 2)
+    )
+    domain = spatial.KDTree(centres).query(np.moveaxis(grid, 0, -1))[1]
+    angle = dice.rng.uniform(0, np.pi, len(centres))[domain]
+    lane = np.floor((grid[0] * np.cos(angle) - grid[1] * np.sin(angle)) / (2 * radius)).astype(int) % 256
+    along = (grid[0] * np.sin(angle) + grid[1] * np.cos(angle)) / (2 * radius * length)
+    along = (along + dice.rng.random(256)[lane]) * dice.rng.uniform(0.7, 1.4, 256)[lane]
+    labels = label(1 + (domain * 256 + lane) * 256 + np.floor(along).astype(int) % 256, connectivity=1)
+    # Slivers at the domains' borders go to their neighbours, and a colony has whole cells.
+    numbers = np.arange(labels.max() + 1)
+    is_whole = ndimage.maximum(depth_of(labels), labels, numbers) > 0.6 * radius
+    labels = expand_labels(labels * is_whole[labels], 0.4 * radius)
+    where = np.bincount(labels.ravel(), dice.field(shape, min(shape) / style.scale(5, 12)).ravel())
+    labels *= (where > style.between(-1.3, 0.7) * np.bincount(labels.ravel()))[labels]
+    return _walled(
+        style, dice, labels, radius, style.maybe(0.8, 0.4, 0.22 * radius), style.between(0.4, 0.7) * radius
+    )
+
+
+def _walled(style: Dice, dice: Dice, labels: Array, radius: float, wall: float, rounding: float) -> Layout:
+    """Take a wall of uneven thickness off each object, and round its corners to that radius."""
+    walls, depth = wall * np.exp(style.between(0, 0.5) * dice.field(labels.shape, radius)), depth_of(labels)
+    if rounding > 1 and (depth > walls + rounding).any():
+        labels = labels * (ndimage.distance_transform_edt(depth <= walls + rounding) <= rounding + 0.5)
+    labels = label(labels * (depth > walls), connectivity=1).astype(np.int32)
     return Layout(labels, depth_of(labels), (labels > 0).astype(np.int8), radius)

@@ -12,7 +12,21 @@ def paint_flat(style: Dice, dice: Dice, layout: Layout) -> Array:
     """Objects of one level each, as in a textbook, perhaps on a rough ground."""
     gains = np.exp(style.maybe(0.35, 0.05, 0.5) * dice.rng.normal(size=layout.labels.max() + 1).clip(-2, 2))
     ground = style.maybe(0.3, 0.03, 0.3) * dice.field(layout.labels.shape, style.scale(0.7, 4))
-    return np.float32(gains[layout.labels] * (layout.labels > 0) + ground)
+    return gains[layout.labels] * (layout.labels > 0) + ground
+
+
+def paint_phase(style: Dice, dice: Dice, layout: Layout) -> Array:
+    """Phase contrast: smooth bodies less their own wide blur, which leaves halos and bright gaps."""
+    labels, depth, _, radius = layout
+    gains = np.exp(style.scale(0.02, 0.2) * dice.rng.normal(size=labels.max() + 1))
+    body = (depth / (radius * style.between(0.05, 0.7))).clip(0, 1) ** 0.5 * gains[labels]
+    body *= 1 + style.maybe(0.6, 0.02, 0.2) * dice.field(labels.shape, radius * style.scale(0.15, 0.8))
+    body = ndimage.gaussian_filter(body, style.between(0, 0.25) * radius)
+    near, far = (
+        ndimage.gaussian_filter(body, min(radius * style.scale(*each), 20)) for each in ((0.4, 1.5), (2, 6))
+    )
+    share = style.between(0, 1)
+    return 1.3 * (body - style.between(0.55, 1) * (share * near + (1 - share) * far))
 
 
 def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
@@ -24,7 +38,9 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
     inward = depth / deepest[labels]
     dome = np.sqrt(inward * (2 - inward))
     look = (
-        "plain" if is_solid else style.choice({"plain": 8, "rimmed": 3, "lit": 2, "tones": 1, "rough": 0.6})
+        "plain"
+        if is_solid
+        else style.choice({"plain": 8, "rimmed": 3, "lit": 2.4, "tones": 1.2, "rough": 0.8})
     )
 
     profile = dome ** style.maybe(0.5, 0.15, 1.8)
@@ -58,7 +74,7 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
         profile *= np.exp(
             style.between(0.1, 0.35) * dice.field(shape, radius * style.scale(0.4, 1.5 + 8 * is_solid))
         )
-    image = np.float32(profile * gains[labels] * inside)
+    image = (profile * gains[labels] * inside).astype(np.float32)
 
     if look in ("lit", "rough") and len(shape) > 1:
         height = (

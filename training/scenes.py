@@ -1,7 +1,7 @@
 """Seeded scenes whose objects are known."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from skimage.measure import label
@@ -12,13 +12,16 @@ from .dice import Array, Dice
 # A layout takes longer than a look, so this many seeds in a row share one.
 N_LOOKS = 2
 KINDS = {
-    layouts.particles: 54,
+    layouts.particles: 53,
     layouts.cells: 15,
-    layouts.rods: 12,
+    layouts.rods: 9,
+    layouts.rafts: 5,
     layouts.phases: 9,
     layouts.writing: 6,
     layouts.worms: 5,
 }
+# These are too thin for any inner detail.
+THIN = (layouts.writing, layouts.worms)
 
 
 class Scene(NamedTuple):
@@ -28,18 +31,23 @@ class Scene(NamedTuple):
 
 
 def make_scene(seed: int, take: int = 0, share: float = 1) -> Scene:
-    """The seed sets the style. Each `take` paints the scene anew, and keeps about that share of the objects."""
+    """The seed sets the style. Each `take` paints the scene anew, with about that share of the objects."""
     style, dice = Dice(seed), Dice(seed, take, 1)
-    whole, thickness, is_solid = _lay_out(seed // N_LOOKS)
+    whole, thickness, arrangement = _lay_out(seed // N_LOOKS)
+    is_solid, is_rod = arrangement in THIN, arrangement in (layouts.rods, layouts.rafts)
     ndim, kind = whole.labels.ndim, style.choice({"busy": 73, "plain": 17, "empty": 4, "noise": 6})
     is_shown = (dice.rng.random(whole.labels.max() + 1) < share * (kind in ("busy", "plain")))[whole.labels]
-    layout = layouts.Layout(*(part * is_shown for part in whole[:3]), whole.radius)
+    layout = layouts.Layout(
+        whole.labels * is_shown, whole.depth * is_shown, whole.layers * is_shown, whole.radius
+    )
     image, labels = np.zeros(is_shown.shape, np.float32), layout.labels
     if kind == "noise":
         image = camera.noise(style, dice, image.shape)[thickness // 2 :: thickness]
     else:
         if kind == "plain":
             image = looks.paint_flat(Dice(seed, 3), dice, layout)
+        elif kind == "busy" and style.chance(0.1 + 0.2 * is_rod):
+            image = looks.paint_phase(Dice(seed, 3), dice, layout)
         elif kind == "busy":
             image = looks.paint(Dice(seed, 3), dice, layout, is_solid)
         if kind != "plain":
@@ -56,8 +64,8 @@ def make_scene(seed: int, take: int = 0, share: float = 1) -> Scene:
 
 
 @lru_cache(maxsize=2)
-def _lay_out(seed: int) -> tuple[layouts.Layout, int, bool]:
-    """The objects, the thickness of the slices, and whether the objects are too thin for any inner detail."""
+def _lay_out(seed: int) -> tuple[layouts.Layout, int, Any]:
+    """The objects, the thickness of the slices, and which of the `KINDS` it is."""
     style, dice = Dice(seed, 20), Dice(seed, 21)
     ndim = style.choice({1: 6, 2: 86, 3: 8})
     side = {1: style.scale(100, 4000), 2: style.scale(130, 300), 3: style.between(26, 56)}[ndim]
@@ -66,10 +74,9 @@ def _lay_out(seed: int) -> tuple[layouts.Layout, int, bool]:
     shape = tuple(int(side * style.between(0.85, 1.15)) for _ in range(ndim))
     thickness = style.choice({1: 3, 2: 2, 3: 1, 5: 1}) if ndim == 3 else 1
     kind = style.choice(KINDS)
-    is_solid = kind in (layouts.writing, layouts.worms)
-    if ndim == 1 or (min(shape) < 80 and (ndim == 2 or is_solid)):
+    if ndim == 1 or (min(shape) < 80 and (ndim == 2 or kind in (*THIN, layouts.rafts))):
         kind = layouts.particles
     layout = kind(Dice(seed, 22), dice, shape)
     if style.chance(0.35) and kind in (layouts.particles, layouts.phases) and layout.radius > 5:
         layout = layouts.with_smaller_ones(Dice(seed, 23), dice, layout)
-    return layout, thickness, is_solid
+    return layout, thickness, kind

@@ -17,7 +17,7 @@ def _frame(dice: Dice, reach: float, heading: Array) -> list[Array]:
     axes = np.linalg.qr(np.column_stack([heading, dice.rng.normal(size=(len(heading),) * 2)]))[0]
     half = math.ceil(reach) + 1
     grid = np.ix_(*(np.arange(-half, half + 1, dtype=np.float32) + dice.between(-0.5, 0.5) for _ in heading))
-    return [sum(float(part) * line for part, line in zip(axis, grid, strict=True)) for axis in axes.T]
+    return [_along(list(grid), axis) for axis in axes.T]
 
 
 def blobs(style: Dice) -> Shape:
@@ -47,7 +47,7 @@ def blobs(style: Dice) -> Shape:
 
 
 def _along(frame: list[Array], vector: Array) -> Array:
-    return sum(line * part for line, part in zip(frame, vector.tolist(), strict=True))
+    return np.asarray(sum(line * part for line, part in zip(frame, vector.tolist(), strict=True)))
 
 
 def tubes(length: float, bend: float, swell: float) -> Shape:

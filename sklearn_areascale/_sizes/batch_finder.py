@@ -44,13 +44,13 @@ class BatchFinder(ImageEstimator):
         others = [at for at, each in enumerate(found) if sign * SIGN_OF_POLARITY[each.polarity] < 0]
         if others:
             warnings.warn(
-                f"The objects of most images are {'bright' if sign > 0 else 'dark'}, so only such objects are "
-                f"found, but those of image {others[0]} seem not to be ({len(others)} of {len(found)} images). "
-                "Invert those images, or fit on them apart; if they are blank controls, set polarity.",
+                f"The objects of most images are {'bright' if sign > 0 else 'dark'}, so only such objects "
+                f"are found, but those of image {others[0]} seem not to be ({len(others)} of {len(found)} "
+                "images). Invert those images, or fit on them apart; if they are blank, set polarity.",
                 stacklevel=4,
             )
-        standards = [each.standard for at, each in enumerate(found) if len(each.scores) and at not in others]
-        standards = [each for each in standards if each is not None]
+        alike = [each for at, each in enumerate(found) if len(each.scores) and at not in others]
+        standards = [each.standard for each in alike if each.standard is not None]
         self.standard_ = np.mean(standards, axis=0) if standards else None
         return found[0] if is_lone else None
 

@@ -8,7 +8,8 @@ from .._core.image import check_image
 from ._hills import label_zones
 from ._objects.necks import split_at_necks, touches_higher
 
-# A neck is under this share of the width on both sides. Two discs have one until they overlap by a third.
+# A neck is under this share of the width on both sides. Two discs have one until their centres are
+# a radius apart.
 NARROWING = 0.88
 
 
@@ -54,7 +55,7 @@ def split_objects(labels: ArrayLike, *, spacing: ArrayLike | None = None) -> NDA
     sides = check_spacing(spacing, image.data.ndim)
     inside = (image.data != 0) & (True if image.valid is None else image.valid)
     values = image.data[inside]
-    strange = values[(values < 0) | (values != np.floor(values))] if values.dtype.kind in "if" else ()
+    strange = values[(values < 0) | (values != np.floor(values))] if values.dtype.kind in "if" else values[:0]
     if len(strange):
         raise ValueError(
             f"labels must be bools or whole numbers from 0 up, but has {strange[0]}. For one class of a "

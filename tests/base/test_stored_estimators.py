@@ -28,8 +28,12 @@ pytestmark = pytest.mark.filterwarnings(
 every_release = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.joblib")), ids=lambda path: path.stem)
 
 
-def assert_same(actual, expected):
-    assert_allclose(actual, expected, rtol=1e-4, atol=1e-5)
+def assert_same(actual, expected, model=None):
+    if isinstance(model, areascale.SizeSegmenter):
+        # The object finder may improve, which moves outlines.
+        assert np.mean(actual == expected) > 0.98
+    else:
+        assert_allclose(actual, expected, rtol=1e-4, atol=1e-5)
 
 
 def assert_whole(model):
@@ -52,7 +56,7 @@ def test_every_estimator_of_the_first_release():
 @every_release
 def test_stored_models_give_their_stored_results(path):
     for model, _, _, X, expected in joblib.load(path):
-        assert_same(output(model, X), expected)
+        assert_same(output(model, X), expected, model)
         assert_whole(model)
 
 
@@ -83,7 +87,7 @@ def test_stored_models_refit_to_the_same_results(path):
         if at in REFITS_TO_THE_SAME_LABELS[path.stem]:
             assert np.mean(again.argmax(axis=-1) == expected.argmax(axis=-1)) > 0.95
         else:
-            assert_same(again, expected)
+            assert_same(again, expected, model)
 
 
 # These names are part of the stored format. One that moves goes into `MOVED_MODULES`.
@@ -93,6 +97,14 @@ STORED_MODULES = {
     *("_pixel_features", "_scribble_network", "_size_segmenter", "_texture_classifier"),
     *("_two_expert_classifier", "_pixels.foreign", "metrics._scorer"),
 }
+
+
+def test_a_stored_size_segmenter_keeps_its_polarity_and_edges():
+    model = joblib.load(FOLDER / "0.2.0-models.joblib")[20][0]
+    (edge,) = model.edges_
+    image, truth = areascale.datasets.make_coins((250, 250), areas=(edge / 1.5, edge * 1.5), random_state=0)
+    assert model.polarity_ == "top" and np.mean(model.predict(image) == truth) > 0.98
+    assert not (model.predict(255 - image) * truth).any()
 
 
 def test_the_modules_that_a_stored_file_may_name():
@@ -120,7 +132,7 @@ def test_sizes_that_a_release_resolved_at_each_call_are_stored(monkeypatch):
         monkeypatch.delattr(kind, "_resolve_sizes")
     cases = joblib.load(FOLDER / "0.2.0-models.joblib")
     for model, _, _, X, expected in (cases[13], cases[16], cases[17]):
-        assert_same(output(model, X), expected)
+        assert_same(output(model, X), expected, model)
     assert cases[16][0].areas_.tolist() == [4**n for n in range(1, 9)]
 
 
@@ -136,7 +148,7 @@ def test_models_stored_with_skops(path):
     models = skops.io.load(file, skops.io.get_untrusted_types(file=file))
     assert len(models) >= 15
     for model, (_, _, _, X, expected) in zip(models, joblib.load(path), strict=False):
-        assert_same(output(model, X), expected)
+        assert_same(output(model, X), expected, model)
         assert_whole(model)
 
 

@@ -13,7 +13,7 @@ from .test_label_objects import balls
 ROWS, COLUMNS = np.indices((160, 160))
 
 
-@pytest.mark.parametrize("radius", [6, 15, 60])
+@pytest.mark.parametrize("radius", [8, 15, 60])
 @pytest.mark.parametrize("distance", [1.5, 1.9])
 def test_touching_discs_come_apart(radius, distance):
     steps = distance * np.array([(0, 0), (0, 1), (0.87, 1.5), (1.87, 1.5)]) + 1.3

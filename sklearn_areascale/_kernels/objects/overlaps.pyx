@@ -114,7 +114,7 @@ cdef inline Py_ssize_t count_samples(const int64_t* span) noexcept nogil:
 
 cdef inline index_t sample(const index_t* corners, const index_t* offsets, const int64_t* span, Py_ssize_t i,
                            Py_ssize_t n) noexcept nogil:
-    """The i-th of n cells, which are evenly spaced over the blocks and take turns at the places in a block."""
+    """The i-th of n cells, which are evenly spaced over the blocks and take turns at a block's places."""
     # A block's size is a power of two, so an odd step visits all of its cells.
     cdef int64_t within = (37 * i) & (span[3] - span[2] - 1)
     return corners[span[0] + <int64_t>((i + 0.5) * (span[1] - span[0]) / n)] + offsets[span[2] + within]

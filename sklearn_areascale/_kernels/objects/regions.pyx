@@ -178,7 +178,8 @@ cdef inline void describe(const float* inner, const float* outer, float per_side
     for j in range(N_MAPS):
         terms[j] = mean[j]
     terms[8], terms[9], terms[10] = mean[FINE] * mean[FINE], mean[SLOPE] * mean[SLOPE], sqrtf(mean[SLOPE])
-    terms[11], terms[12], terms[13] = fabsf(drop[FINE]), fabsf(drop[MEDIUM]), fabsf(mean[MEDIUM] - mean[COARSE])
+    terms[11], terms[12] = fabsf(drop[FINE]), fabsf(drop[MEDIUM])
+    terms[13] = fabsf(mean[MEDIUM] - mean[COARSE])
     terms[14], terms[BORDER] = 1, 0
     for j in range(6):
         terms[16 + j] = drop[j]

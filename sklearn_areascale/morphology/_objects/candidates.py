@@ -66,7 +66,7 @@ class Candidates(NamedTuple):
     def take(self, rows: NDArray[Any]) -> "Candidates":
         return Candidates(self.canvas, self.corners, *(array[rows] for array in self[2:]))  # type: ignore[index]
 
-    def choose(self, scores: Floats, allowed: NDArray[np.bool_]) -> tuple[NDArray[np.intp], Indices]:
+    def choose(self, scores: NDArray[Any], allowed: NDArray[np.bool_]) -> tuple[NDArray[np.intp], Indices]:
         """The allowed candidates, best first, that better ones leave room for; and their flat label image."""
         order = np.flatnonzero(allowed)[np.argsort(-scores[allowed], kind="stable")]
         painted = np.zeros(self.canvas.size, np.int32)
@@ -76,15 +76,15 @@ class Candidates(NamedTuple):
     def overlaps(self, labels: Indices) -> tuple[Indices, Floats, Floats]:
         """For each candidate: the object of a flat label image that holds most of it, their IoU, and shares.
 
-        The shares are those of it in that object, in any object, and in the objects that lie mostly within it.
+        The shares are those of it in that object and in any, and its IoU with the objects mostly within it.
         """
         areas = np.bincount(labels).astype(float)
         label, shares = commonest_label(self.corners, self.canvas.offsets, self.spans, labels, areas)
         common = np.minimum(shares[:, 0] * self.area, areas[label])
-        return label, np.float32(common / (self.area + areas[label] - common)), shares
+        return label, (common / (self.area + areas[label] - common)).astype(np.float32), shares
 
     def rivals(self, scores: Floats, rank: NDArray[Any], lead: float) -> Floats:
-        """The mean and the greatest, over each one's pixels, of the best score of those ranked `lead` below."""
+        """The mean and the greatest, over each one, of the best score of those ranked `lead` below it."""
         order = np.argsort(rank, kind="stable")
         n_rivals = np.searchsorted(rank[order], rank[order] - lead).astype(np.int64)
         found, painted = np.empty((len(order), 2), np.float32), np.zeros(self.canvas.size, np.float32)

@@ -78,7 +78,7 @@ def _nearness(traits: NDArray[Any]) -> Doubles:
 
 
 def _compare(traits: Floats, sums: Doubles) -> Iterator[NDArray[Any]]:
-    """How the traits differ from those of the leaders of one sign: those of the same size, and all of them."""
+    """How the traits differ from those of one sign's leaders: those of the same size, and all of them."""
     alike = _nearness(traits) @ sums[N_WEIGHTINGS:]
     means = alike / (alike[:, :1] + 1e-6)
     # Past a few dozen leaders, their number says nothing more.

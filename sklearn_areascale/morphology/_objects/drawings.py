@@ -45,6 +45,6 @@ def _count_steps(values: NDArray[Any], valid: NDArray[np.bool_]) -> tuple[int, i
     for axis in range(values.ndim):
         lines, counts = np.moveaxis(values, axis, 0), np.moveaxis(valid, axis, 0)
         pairs = counts[1:] & counts[:-1]
-        n_steps += np.count_nonzero((lines[1:] != lines[:-1]) & pairs)
-        n_pairs += np.count_nonzero(pairs)
+        n_steps += int(np.count_nonzero((lines[1:] != lines[:-1]) & pairs))
+        n_pairs += int(np.count_nonzero(pairs))
     return n_steps, n_pairs

@@ -68,7 +68,7 @@ def describe(octave: Octave, regions: Regions, first: Octave) -> Described:
         convexity,
         *form,
         *alignment,
-        *np.arcsinh(4 * np.float32(list(_in_grey_levels(sums, sign, spread))) / edge),
+        *(np.arcsinh(4 * each.astype(np.float32) / edge) for each in _in_grey_levels(sums, sign, spread)),
         np.square(sums.outline[SLOPE_ROOT]) / edge,
         *(np.log(edge) - np.log(octave.slopes)[:, None]),
         *(inner_slope - np.log(octave.slopes[:2, None])),
@@ -77,9 +77,11 @@ def describe(octave: Octave, regions: Regions, first: Octave) -> Described:
         np.arcsinh(sign * (level - octave.quartiles[1]) / (np.ptp(octave.quartiles) + octave.slopes[0])),
         *_family(
             regions,
-            sums.count,
-            np.float32([np.log(sums.count), np.log(edge), inner_slope, alignment[1], fit, convexity]),
-            np.float32(rim),
+            sums.n_pixels,
+            np.array(
+                [np.log(sums.n_pixels), np.log(edge), inner_slope, alignment[1], fit, convexity], np.float32
+            ),
+            rim.astype(np.float32),
             sign / edge,
         ),
         *(regions.kind == kind for kind in range(PIECES + 1)),
@@ -91,11 +93,11 @@ def describe(octave: Octave, regions: Regions, first: Octave) -> Described:
     features = np.empty((len(rows), len(sign)), np.float32)
     for row, values in zip(features, rows, strict=True):
         row[:] = values
-    return Described(features, sign, sums.count)
+    return Described(features, sign, sums.n_pixels)
 
 
 def _shape(octave: Octave, sums: Sums) -> list[Doubles]:
-    ndim, area = len(octave.shape), sums.count * octave.sides.prod()
+    ndim, area = len(octave.shape), sums.n_pixels * octave.sides.prod()
     perimeter, box = sums.length + sums.border, sums.box.prod(axis=0)
     # The root mean square of the semi-axes of inertia, and their geometric mean.
     radius, mean_axis = (

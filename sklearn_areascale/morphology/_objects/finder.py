@@ -18,12 +18,13 @@ from .networks import shipped_networks
 from .octaves import Octave, iter_octaves
 from .outlines import draw, fill_pinholes
 from .passes import likelier_sign, rescore, shortlist
-from .steering import Steering
+from .steering import SIGN_OF_POLARITY, Steering
 
 # A candidate of this IoU with an object is that object, outlined less well.
 SAME_OBJECT = 0.25
 # What has come loose from an object is dropped, if it has under this share of the object's pixels.
 CRUMB = 0.1
+_POLARITIES = {sign: name for name, sign in SIGN_OF_POLARITY.items()}
 
 
 class Objects(NamedTuple):
@@ -62,9 +63,6 @@ def find_objects(
     )
 
 
-_POLARITIES = {1: "top", -1: "bottom", 0: "auto"}
-
-
 def _search(
     octaves: Sequence[Octave], steering: Steering, standard: Doubles | None, sign: int, n_threads: int
 ) -> Objects:
@@ -88,10 +86,10 @@ def _search(
 
     found = judge(np.ones(len(first_scores), bool))
     is_allowed = steering.allows(_areas(found))
-    if is_allowed.all() and steering.max_area == np.inf and steering.min_area is None:
+    if steering.min_area is None and steering.max_area == np.inf:
         return found
-    # An object of another size takes with it the candidates that would pass for it by being drawn too large or
-    # too small. The rest are judged again, among themselves.
+    # An object of another size takes with it the candidates that would pass for it, drawn too large or too
+    # small. The rest are judged again, among themselves.
     label, iou, _ = candidates.overlaps(candidates.canvas.extend(found.labels))
     is_its_object = np.append(True, is_allowed)[label]
     return judge(np.where(iou > SAME_OBJECT, is_its_object, steering.allows(candidates.area)))

@@ -65,8 +65,8 @@ def iter_octaves(levels: Floats, valid: NDArray[np.bool_] | None, sides: Doubles
     """The octaves, from the image's own resolution down."""
     last = np.ones(levels.ndim, int)
     for number, block in enumerate(plan_blocks(levels.shape, sides)):
-        for axis in np.flatnonzero(block != last):
-            levels = np.add(*_pairs(levels, axis)) / np.float32(2)
+        for axis in np.flatnonzero(block != last).tolist():
+            levels = np.mean(_pairs(levels, axis), axis=0)
             valid = None if valid is None else np.logical_or(*_pairs(valid, axis))
         octave = _measure(number, block, levels, valid, block * sides / sides.min() / 2**number)
         yield octave
@@ -117,7 +117,9 @@ def _measure(
     varies = (slopes > 0) if slopes.any() else ...
     usual = np.append(np.quantile(slopes[varies], QUANTILES), np.median(roughness[varies])) + LEAST_SLOPE
     quartiles = np.quantile(fine[varies], (0.25, 0.5, 0.75))
-    return Octave(number, block, sides, valid, maps, curvature, np.float32(usual), np.float32(quartiles))
+    return Octave(
+        number, block, sides, valid, maps, curvature, usual.astype(np.float32), quartiles.astype(np.float32)
+    )
 
 
 def _shifted(padded: Floats, *moves: tuple[int, int]) -> Floats:
@@ -150,4 +152,6 @@ def _hessian(values: Floats, sides: Doubles) -> tuple[Floats, Floats]:
             _shifted(padded, (a, 1), (b, turn)) + _shifted(padded, (a, -1), (b, -turn)) for turn in (1, -1)
         )
         squares += 2 * np.square((along - across) / (4 * side[a] * side[b]))
-    return trace / ndim, np.sqrt(np.maximum(squares - np.square(trace) / ndim, 0) * ((ndim - 1) / ndim))
+    return trace / np.float32(ndim), np.sqrt(
+        np.maximum(squares - np.square(trace) / ndim, 0) * ((ndim - 1) / ndim)
+    )

@@ -38,7 +38,9 @@ def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices) -> Ind
             zip(np.floor_divide(last, octave.block), octave.shape, strict=True)
         ):
             labels = labels.take(np.arange(side) // step, axis)
-        own = painted[tuple(slice(0, side * step, step) for side, step in zip(octave.shape, octave.block))]
+        own = painted[
+            tuple(slice(0, side * step, step) for side, step in zip(octave.shape, octave.block, strict=True))
+        ]
         labels = np.where(home[own] == octave.number, own, labels)
         labels, last = move_outlines(labels, octave, signs), octave.block
     return labels

@@ -22,10 +22,12 @@ from .steering import Steering
 SHORTLIST = 0.2
 # A candidate is split if it has this score as a clump: a union of objects.
 CLUMP = 0.45
+# Objects that cannot be parted are better found as one than not at all, so a clump is worth this much.
+UNPARTED = 0.55
 # Pieces are only candidates, so even slight necks are tried.
 NARROWING = 0.97
 # An image has objects of one sign, unless those of the other have this share of the evidence.
-MIXED = 0.35
+MIXED = 0.4
 
 
 def shortlist(
@@ -38,7 +40,7 @@ def shortlist(
     def score(octave: Octave, regions: Regions) -> tuple[Candidates, Floats]:
         described = describe(octave, regions, octaves[0])
         scores = predict(network, described.features.T)
-        is_kept = ((scores[:, 0] > SHORTLIST) | (scores[:, 1] > CLUMP)) & (described.sign != -steering.sign)
+        is_kept = (worth(*scores.T) > SHORTLIST) & (described.sign != -steering.sign)
         return keep_regions(canvas, octave.number, regions, is_kept, described), scores[is_kept]
 
     def from_source(task: tuple[Octave, Source]) -> tuple[Candidates, Floats]:
@@ -53,12 +55,16 @@ def shortlist(
     pieces = _split_clumps(octaves, candidates, *scores.T)
     if pieces.any():
         candidates, scores = _joined([(candidates, scores), *mapper(partial(from_pieces, pieces), octaves)])
-    is_kept = scores[:, 0] > SHORTLIST
+    is_kept = worth(*scores.T) > SHORTLIST
     candidates, scores = candidates.take(is_kept), scores[is_kept]
     _, iou, shares = candidates.overlaps(canvas.extend(pieces))
-    return candidates._replace(features=np.column_stack([candidates.features, iou, shares, scores])), scores[
-        :, 0
-    ]
+    features = np.column_stack([candidates.features, iou, shares, scores])
+    return candidates._replace(features=features), worth(*scores.T)
+
+
+def worth(single: Floats, clump: Floats) -> Floats:
+    """A candidate's score, from its IoU with one object and with the union of those that it holds."""
+    return np.maximum(single, np.float32(UNPARTED) * clump)
 
 
 def rescore(context: Context, network: Network, standard: Doubles) -> Floats:

@@ -48,7 +48,7 @@ PIECES = 5
 
 
 class Regions(NamedTuple):
-    """Regions of an octave, as a tree in which children come first. The last is the root, and no candidate."""
+    """Regions of an octave, as a tree in which children come first. The last, the root, is no candidate."""
 
     # For each pixel: the smallest region that holds it, or -1 if it is masked.
     owner: Indices

@@ -23,7 +23,7 @@ DROPS, SLOPE_DROPS, ALIGNMENTS = slice(16, 20), slice(20, 22), slice(22, 24)
 class Sums(NamedTuple):
     """Each array's last axis runs over the regions, without the root. Lengths are in the octave's unit."""
 
-    count: Doubles
+    n_pixels: Doubles
     # The size of the outline between unmasked pixels, and of the rest, on the border or the mask.
     length: Doubles
     border: Doubles
@@ -47,7 +47,7 @@ def sum_regions(octave: Octave, regions: Regions) -> Sums:
     inside, moments, maxima = sum_inside(
         regions.owner.reshape(-1, shape[-1]), octave.maps.reshape(-1, shape[-1], 8), places, n
     )
-    outline = np.zeros((n, 24))
+    outline: Doubles = np.zeros((n, 24))
     for axis, side in enumerate(octave.sides):
         slabs = (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
         owner, maps = regions.owner.reshape(slabs), octave.maps.reshape(*slabs, 8)
@@ -58,9 +58,8 @@ def sum_regions(octave: Octave, regions: Regions) -> Sums:
         accumulate(regions.parent, table)
     accumulate_maxima(regions.parent, maxima.reshape(n, -1))
 
-    inside, moments, maxima, outline = (
-        np.moveaxis(table[:-1], 0, -1).copy() for table in (inside, moments, maxima, outline)
-    )
+    inside, moments, outline = (np.moveaxis(table[:-1], 0, -1).copy() for table in (inside, moments, outline))
+    maxima = np.moveaxis(maxima[:-1], 0, -1)
     count, length, border = inside[COUNT].copy(), outline[LENGTH].copy(), outline[BORDER].copy()
     inside /= count
     moments /= count

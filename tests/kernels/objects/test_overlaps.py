@@ -13,7 +13,7 @@ from sklearn_areascale.morphology._objects.features import describe
 
 from .test_regions import CASES, masks, random_octave
 
-SHAPES = pytest.mark.parametrize("shape", [(201,), (49, 37), (51, 16, 3)])
+SHAPES = pytest.mark.parametrize("shape", [(201,), (49, 37), (81, 5, 5)])
 
 
 def small_candidates(shape):

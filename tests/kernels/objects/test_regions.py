@@ -73,7 +73,7 @@ def test_sums_equal_their_definitions(shape, seed):
             n_checked += 1
             places, fine = np.argwhere(mask) * sides, maps[mask][:, octaves.FINE]
             places -= places.mean(axis=0)
-            assert got.count[region] == mask.sum()
+            assert got.n_pixels[region] == mask.sum()
             assert_allclose(got.inside[:8, region], maps[mask].mean(axis=0), atol=1e-6)
             covariance = places.T @ places / len(places) + np.diag(sides**2 / 12)
             assert_allclose(got.covariance[..., region], covariance, atol=1e-6)
