@@ -69,6 +69,8 @@ def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: 
         image = image + strength * noise
     low, high = np.quantile(image, [style.maybe(0.15, 0.01, 0.4), 1 - style.maybe(0.15, 0.002, 0.06)])
     image = ((image - low) / (high - low + 1e-9)).clip(0, 1)
+    is_impulse = dice.rng.random(image.shape) < style.maybe(0.04, 0.002, 0.15)
+    image[is_impulse] = dice.rng.integers(2, size=is_impulse.sum())
     if style.chance(0.3):
         image = (image + 0.1) ** style.scale(0.5, 2)
     image = np.rint(
@@ -86,12 +88,13 @@ def noise(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Array:
     white = dice.rng.standard_normal(shape)
     laws = [white, white, np.exp(white), dice.rng.standard_cauchy(shape), dice.rng.random(shape)]
     laws += [dice.rng.poisson(style.scale(0.05, 3), shape) for _ in range(3)]
-    width = np.full(len(shape), style.maybe(0.75, 0.5, 8))
+    laws.append(white > style.between(0, 2))
+    width = np.full(len(shape), style.maybe(0.65, 0.5, 8))
     width[:-1] *= style.chance(0.85)
     law = laws[style.rng.integers(len(laws))]
     image = ndimage.gaussian_filter(np.float32(law.clip(-8, 8) if width.any() else law), width)
     image = (image - image.mean()) / (image.std() + 1e-9)
-    image += style.maybe(0.3, 1, 1000) * np.linspace(0, 1, shape[-1]) ** style.choice({1: 2, 2: 1})
+    image += style.maybe(0.25, 1, 3000) * np.linspace(0, 1, shape[-1]) ** style.choice({1: 2, 2: 1})
     return np.rint(
         image * style.scale(20, 250) / (np.ptp(image) + 1e-9)
         if style.chance(0.6)

@@ -90,9 +90,9 @@ def shortlist_batch(seed: int, network: Network) -> list[Shortlisted]:
         if octaves := _octaves(scene):
             steering = Steering(0, 1, None, np.inf, 0, scene.spacing)
             candidates, scores = shortlist(octaves, network, steering)
-            batch.append(
-                Shortlisted(candidates, scores, worth(*_targets(candidates, scene).T), scene.image.size)
-            )
+            # They wait on disk for the last network.
+            candidates = candidates._replace(features=candidates.features.astype(np.float16))
+            batch.append(Shortlisted(candidates, scores, _targets(candidates, scene), scene.image.size))
     return batch
 
 
@@ -102,7 +102,7 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
     # Each scene is judged by the first of its batch. Some are also among unlike ones, as in a mixed folder.
     firsts = np.repeat(np.cumsum([0, *map(len, batches)])[:-1], list(map(len, batches)))
     company = [dice.rng.permutation(firsts)[: dice.choice({0: 17, 1: 1, 3: 2})] for _ in scenes]
-    signs = [likelier_sign(scene.candidates, scene.targets) for scene in scenes]
+    signs = [likelier_sign(scene.candidates, worth(*scene.targets.T)) for scene in scenes]
 
     def standards(contexts: Sequence[Context]) -> list[Array]:
         return [
@@ -115,7 +115,7 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
     contexts = [Context(scene.candidates, scene.scores, scene.n_pixels) for scene in scenes]
     targets = [scene.targets for scene in scenes]
     for at, standard in enumerate(standards(contexts) if second else ()):
-        candidates, scores = scenes[at].candidates, rescore(contexts[at], second, standard)
+        candidates, scores = scenes[at].candidates, worth(*rescore(contexts[at], second, standard))
         # The sign is mostly the true one, but the finder's own choice may be wrong, and so may a user's.
         is_true = scenes[firsts[at]].targets.max(initial=0) > 0.5 and dice.chance(0.85)
         sign = signs[firsts[at]] if is_true else likelier_sign(candidates, scores)
@@ -127,7 +127,5 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
         chosen = dice.rng.permutation(len(target))[:N_ROWS]
         # The few rows of a sparse scene weigh more.
         weights = np.full(len(chosen), np.sqrt(N_ROWS / (len(chosen) + 30)), np.float32)
-        rows.append(
-            Rows(context.features(standard, chosen).astype(np.float16), target[chosen, None], weights)
-        )
+        rows.append(Rows(context.features(standard, chosen).astype(np.float16), target[chosen], weights))
     return rows

@@ -17,7 +17,7 @@ def fit_network(X: Array, y: Array, weights: Array, hidden: tuple[int, ...], n_e
     """Layers as `networks.predict` takes them. The first one includes the standardising of X."""
     rng = np.random.default_rng(0)
     some = X[:: 1 + len(X) // 200_000].astype(float)
-    mean, scale = np.float32(some.mean(axis=0)), np.float32(1 / (some.std(axis=0) + 0.02))
+    mean, scale = np.array([some.mean(axis=0), 1 / (some.std(axis=0) + 0.02)], np.float32)
     layers = [
         rng.normal(0, math.sqrt(1 / n_in), (n_in + 1, n_out)).astype(np.float32)
         for n_in, n_out in pairwise((X.shape[1], *hidden, y.shape[1]))

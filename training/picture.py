@@ -13,4 +13,6 @@ if __name__ == "__main__":
     for ax, image in zip(axes.flat, islice((each for each in scenes if each.ndim == 2), 32), strict=True):
         ax.imshow(image[: min(image.shape), : min(image.shape)], cmap="gray")
         ax.set_axis_off()
-    figure.savefig(Path(__file__).parents[1] / "doc" / "scenes.jpg", dpi=100, bbox_inches="tight", pad_inches=0)
+    figure.savefig(
+        Path(__file__).parents[1] / "doc" / "scenes.jpg", dpi=100, bbox_inches="tight", pad_inches=0
+    )

@@ -16,7 +16,7 @@ KINDS = {
     layouts.cells: 15,
     layouts.rods: 9,
     layouts.rafts: 5,
-    layouts.phases: 9,
+    layouts.phases: 11,
     layouts.writing: 6,
     layouts.worms: 5,
 }
@@ -35,7 +35,7 @@ def make_scene(seed: int, take: int = 0, share: float = 1) -> Scene:
     style, dice = Dice(seed), Dice(seed, take, 1)
     whole, thickness, arrangement = _lay_out(seed // N_LOOKS)
     is_solid, is_rod = arrangement in THIN, arrangement in (layouts.rods, layouts.rafts)
-    ndim, kind = whole.labels.ndim, style.choice({"busy": 73, "plain": 17, "empty": 4, "noise": 6})
+    ndim, kind = whole.labels.ndim, style.choice({"busy": 71, "plain": 17, "empty": 4, "noise": 8})
     is_shown = (dice.rng.random(whole.labels.max() + 1) < share * (kind in ("busy", "plain")))[whole.labels]
     layout = layouts.Layout(
         whole.labels * is_shown, whole.depth * is_shown, whole.layers * is_shown, whole.radius

@@ -17,7 +17,7 @@ from .levels import read_levels
 from .networks import shipped_networks
 from .octaves import Octave, iter_octaves
 from .outlines import draw, fill_pinholes
-from .passes import likelier_sign, rescore, shortlist
+from .passes import likelier_sign, rescore, shortlist, worth
 from .steering import SIGN_OF_POLARITY, Steering
 
 # A candidate of this IoU with an object is that object, outlined less well.
@@ -73,13 +73,13 @@ def _search(
     def judge(is_open: NDArray[np.bool_]) -> Objects:
         context = Context(candidates.take(is_open), first_scores[is_open], octaves[0].n_pixels)
         own = [context.standard]
-        scores = rescore(context, second, own[0] if standard is None else standard[0])
+        scores = worth(*rescore(context, second, own[0] if standard is None else standard[0]))
         # The last pass is told the sign, so that it need not hedge between objects and their gaps.
         chosen = sign or steering.sign or likelier_sign(context.candidates, scores)
         is_left = context.candidates.sign != -chosen
         context = Context(context.candidates.take(is_left), scores[is_left], octaves[0].n_pixels)
         own.append(context.standard)
-        scores = rescore(context, third, own[1] if standard is None else standard[1])
+        scores = worth(*rescore(context, third, own[1] if standard is None else standard[1]))
         return Objects(
             *_choose(octaves, context.candidates, scores, steering), _POLARITIES[chosen], np.array(own)
         )

@@ -1,6 +1,9 @@
 """The grey levels that objects are sought in: free of specks, and of the image's dtype and unit."""
 
+from typing import Any, NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 from scipy import ndimage
 
 from ..._core.arrays import Doubles, Floats
@@ -12,37 +15,47 @@ from .._filters import area_closing, area_opening
 N_STEPS = 2**16 - 1
 
 
-def read_levels(image: Image, speck: int) -> Floats | None:
-    """Levels from -0.5 to 0.5, without bright or dark specks of under `speck` pixels. None if all are equal.
+class Levels(NamedTuple):
+    """From -0.5 to 0.5. A masked pixel copies the nearest that is not, so no filter sees an edge there."""
 
-    A masked pixel copies the nearest that is not, so that no filter sees an edge there.
-    """
+    cleaned: Floats
+    # With the specks, clipped to that range. They show how noisy the image is.
+    specked: Floats
+
+
+def read_levels(image: Image, speck: int) -> Levels | None:
+    """Remove bright and dark specks of under `speck` pixels, and rescale. None if one level is left."""
     # Corners connect here, or a thin diagonal line would be a row of specks.
     opened, closed = (
         np.asarray(remove(image, speck, image.data.ndim))  # type: ignore[arg-type]
         for remove in (area_opening, area_closing)
     )
-    cleaned = np.where(opened < image.data, opened, closed)
+    both = np.stack([np.where(opened < image.data, opened, closed), image.data])
     if image.valid is not None:
         nearest = ndimage.distance_transform_edt(~image.valid, return_distances=False, return_indices=True)
-        cleaned = cleaned[tuple(nearest)]
-    low, high = cleaned.min(), cleaned.max()
+        both = both[:, *nearest]
+    low, high = both[0].min(), both[0].max()
     if low == high:
         return None
-    between = (cleaned > low) & (cleaned < high)
-    inner = cleaned.min(where=between, initial=high), cleaned.max(where=between, initial=low)
+    between = (both[0] > low) & (both[0] < high)
+    inner = both[0].min(where=between, initial=high), both[0].max(where=between, initial=low)
     if inner[0] < inner[1]:
         # A no-data value would leave all others one level, so each end lies at most their range from them.
-        shares = _shares(cleaned.clip(*inner))
-        with np.errstate(over="ignore"):
-            ends = np.diff(np.array([low, *inner, high], np.longdouble))
-            below, above = np.minimum(ends[::2] / ends[1], 1).astype(float) if ends[1] else (1.0, 1.0)
-        shares[cleaned == low] -= below
-        shares[cleaned == high] += above
-        cleaned = shares
-    return (np.rint(_shares(cleaned) * N_STEPS) - N_STEPS / 2).astype(np.float32) / np.float32(N_STEPS)
+        with np.errstate(over="ignore", invalid="ignore"):
+            gaps = np.diff(np.array([low, *inner, high], np.longdouble))
+            below, above = np.fmin(gaps[::2] / gaps[1], 1).astype(float) if gaps[1] else (1.0, 1.0)
+        shares = _shares(both.clip(*inner))
+        shares[both <= low] -= below
+        shares[both >= high] += above
+        shares += below
+        shares /= 1 + below + above
+    else:
+        shares = _shares(both.clip(low, high))
+    steps = np.rint(shares * N_STEPS, out=shares).astype(np.float32)
+    return Levels(*(steps - np.float32(N_STEPS / 2)) / np.float32(N_STEPS))
 
 
-def _shares(values: np.ndarray) -> Doubles:
+def _shares(values: NDArray[Any]) -> Doubles:
     shares = shares_of_range(values.ravel())[0]
-    return (shares / shares.max()).reshape(values.shape)
+    shares /= shares.max()
+    return shares.reshape(values.shape)

@@ -27,7 +27,9 @@ def split_at_necks(inside: NDArray[np.bool_], sides: Doubles, narrowing: float) 
     pieces, n_pieces = np.zeros(inside.shape, np.int32), 0
     if inside.all() or not len(boxes):
         return pieces
-    groups = np.unique(boxes[..., 0] // round(_TILE_PIXELS ** (1 / inside.ndim)), axis=0, return_inverse=True)[1]
+    groups = np.unique(
+        boxes[..., 0] // round(_TILE_PIXELS ** (1 / inside.ndim)), axis=0, return_inverse=True
+    )[1]
     groups = np.append(-1, groups)
     for group in range(groups.max() + 1):
         own = boxes[groups[1:] == group]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..._core.arrays import Doubles, Floats
 from ..._kernels.objects.blur import correlate
+from .levels import Levels
 
 # The maps: four blurs, the slopes under the first two, what the first removes, and the Hessian's anisotropy.
 FINE, MEDIUM, COARSE, WIDE, FINE_SLOPE, SLOPE, ROUGHNESS, RIDGE = range(8)
@@ -61,16 +62,17 @@ def plan_blocks(shape: tuple[int, ...], sides: Doubles) -> list[tuple[int, ...]]
     return [tuple(block.tolist()) for block in blocks]
 
 
-def iter_octaves(levels: Floats, valid: NDArray[np.bool_] | None, sides: Doubles) -> Iterator[Octave]:
+def iter_octaves(levels: Levels, valid: NDArray[np.bool_] | None, sides: Doubles) -> Iterator[Octave]:
     """The octaves, from the image's own resolution down."""
-    last = np.ones(levels.ndim, int)
-    for number, block in enumerate(plan_blocks(levels.shape, sides)):
+    values, last = levels.cleaned, np.ones(len(sides), int)
+    for number, block in enumerate(plan_blocks(values.shape, sides)):
         for axis in np.flatnonzero(block != last).tolist():
-            levels = np.mean(_pairs(levels, axis), axis=0)
+            values = np.mean(_pairs(values, axis), axis=0)
             valid = None if valid is None else np.logical_or(*_pairs(valid, axis))
-        octave = _measure(number, block, levels, valid, block * sides / sides.min() / 2**number)
+        own = Levels(values, values) if number else levels
+        octave = _measure(number, block, own, valid, block * sides / sides.min() / 2**number)
         yield octave
-        levels, last = octave.maps[..., FINE], np.array(block)
+        values, last = octave.maps[..., FINE], np.array(block)
 
 
 def blur(values: Floats, sigmas: Doubles) -> Floats:
@@ -100,16 +102,16 @@ def _pairs(values: NDArray[Any], axis: int) -> tuple[NDArray[Any], NDArray[Any]]
 
 
 def _measure(
-    number: int, block: tuple[int, ...], levels: Floats, valid: NDArray[np.bool_] | None, sides: Doubles
+    number: int, block: tuple[int, ...], levels: Levels, valid: NDArray[np.bool_] | None, sides: Doubles
 ) -> Octave:
-    maps = np.empty((*levels.shape, 8), np.float32)
-    blurred = levels
+    maps = np.empty((*levels.cleaned.shape, 8), np.float32)
+    blurred = levels.cleaned
     for index, variance in enumerate(np.diff(np.square([0, *SIGMAS]))):
         maps[..., index] = blurred = blur(blurred, math.sqrt(variance) / sides)
         if index <= MEDIUM:
             maps[..., FINE_SLOPE + index] = _slope(blurred, sides)
         if index == FINE:
-            maps[..., ROUGHNESS] = np.abs(levels - blurred)
+            maps[..., ROUGHNESS] = np.abs(levels.specked - blurred)
         if index == MEDIUM:
             curvature, maps[..., RIDGE] = _hessian(blurred, sides)
     slopes, roughness, fine = (sample(maps[..., index], valid) for index in (SLOPE, ROUGHNESS, FINE))

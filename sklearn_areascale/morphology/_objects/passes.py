@@ -68,9 +68,9 @@ def worth(single: Floats, clump: Floats) -> Floats:
 
 
 def rescore(context: Context, network: Network, standard: Doubles) -> Floats:
-    """The candidates' scores in their context."""
+    """The candidates' scores in their context: one row as single objects, and one as clumps."""
     blocks = (slice(start, start + BLOCK) for start in range(0, len(context.scores) + 1, BLOCK))
-    return np.concatenate([predict(network, context.features(standard, rows))[:, 0] for rows in blocks])
+    return np.concatenate([predict(network, context.features(standard, rows)) for rows in blocks]).T
 
 
 def likelier_sign(candidates: Candidates, scores: Floats) -> int:

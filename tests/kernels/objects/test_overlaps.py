@@ -10,6 +10,7 @@ from scipy import ndimage
 from sklearn_areascale.morphology._objects import octaves, outlines, regions
 from sklearn_areascale.morphology._objects.candidates import MOST_OVERLAP, Canvas, join, keep_regions
 from sklearn_areascale.morphology._objects.features import describe
+from sklearn_areascale.morphology._objects.levels import Levels
 
 from .test_regions import CASES, masks, random_octave
 
@@ -20,7 +21,7 @@ def small_candidates(shape):
     """Some of two octaves, small enough to be read whole, with their flat masks on the canvas."""
     rng = np.random.default_rng(0)
     levels = ndimage.gaussian_filter(rng.normal(size=shape), 1.5).astype(np.float32)
-    both = list(octaves.iter_octaves(levels, None, np.ones(len(shape))))[:2]
+    both = list(octaves.iter_octaves(Levels(levels, levels), None, np.ones(len(shape))))[:2]
     canvas, parts, cells = Canvas(shape, [octave.block for octave in both]), [], []
     for octave, source in product(both, regions.SOURCES[1::2]):
         found = regions.component_regions(octave, source, 1, 2)

@@ -8,6 +8,7 @@ from scipy import ndimage
 from sklearn_areascale.morphology._hills import label_zones
 from sklearn_areascale.morphology._objects import octaves, regions, sums
 from sklearn_areascale.morphology._objects.features import describe
+from sklearn_areascale.morphology._objects.levels import Levels
 
 CASES = pytest.mark.parametrize(
     ("shape", "seed"),
@@ -19,7 +20,7 @@ def random_octave(shape, seed):
     rng = np.random.default_rng(seed)
     levels = ndimage.gaussian_filter(rng.normal(size=shape), 1).astype(np.float32)
     valid = rng.random(shape) > 0.1 if seed == 1 else None
-    return next(octaves.iter_octaves(levels, valid, rng.uniform(1, 2, len(shape))))
+    return next(octaves.iter_octaves(Levels(levels, levels), valid, rng.uniform(1, 2, len(shape))))
 
 
 def masks(found):
@@ -103,7 +104,10 @@ def test_sums_equal_their_definitions(shape, seed):
 @CASES
 def test_a_dark_region_has_the_features_of_its_bright_negative(shape, seed):
     levels = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=shape), 1).astype(np.float32)
-    bright, dark = (next(octaves.iter_octaves(sign * levels, None, np.ones(len(shape)))) for sign in (1, -1))
+    bright, dark = (
+        next(octaves.iter_octaves(Levels(sign * levels, sign * levels), None, np.ones(len(shape))))
+        for sign in (1, -1)
+    )
     for source in regions.SOURCES:
         twin = next(each for each in regions.SOURCES if (each.sign, each.kind) == (-source.sign, source.kind))
         one = describe(bright, regions.component_regions(bright, source, 1, 2), bright)
