@@ -12,7 +12,6 @@ from skimage.measure import regionprops_table
 
 from sklearn_areascale import SizeSegmenter
 from sklearn_areascale.datasets import make_coins
-from sklearn_areascale.morphology import label_objects
 from sklearn_areascale.plot import OutlineDisplay, SizeDistributionDisplay
 
 PIXEL = 0.2  # micrometres
@@ -28,11 +27,11 @@ SizeDistributionDisplay.from_estimator(segmenter, unit="µm", ax=axes[1])
 plt.show()
 
 # %%
-# :func:`~sklearn_areascale.morphology.label_objects` gives the same objects one number each, which is what
-# scikit-image measures. `pandas.DataFrame(table)` makes a frame of the result.
+# `predict_objects` gives the same objects one number each, which is what scikit-image measures.
+# `pandas.DataFrame(table)` makes a frame of the result.
 
 properties = ("area", "equivalent_diameter_area", "eccentricity")
-table = regionprops_table(label_objects(image), properties=properties, spacing=(PIXEL, PIXEL))
+table = regionprops_table(segmenter.predict_objects(image), properties=properties, spacing=(PIXEL, PIXEL))
 classes = np.digitize(table["area"], segmenter.edges_)
 for index, drawn in enumerate(DIAMETERS):
     measured = table["equivalent_diameter_area"][classes == index]

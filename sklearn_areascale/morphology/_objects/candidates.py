@@ -66,11 +66,13 @@ class Candidates(NamedTuple):
     def take(self, rows: NDArray[Any]) -> "Candidates":
         return Candidates(self.canvas, self.corners, *(array[rows] for array in self[2:]))  # type: ignore[index]
 
-    def choose(self, scores: NDArray[Any], allowed: NDArray[np.bool_]) -> tuple[NDArray[np.intp], Indices]:
+    def choose(
+        self, scores: NDArray[Any], allowed: NDArray[np.bool_], most_overlap: float = MOST_OVERLAP
+    ) -> tuple[NDArray[np.intp], Indices]:
         """The allowed candidates, best first, that better ones leave room for; and their flat label image."""
         order = np.flatnonzero(allowed)[np.argsort(-scores[allowed], kind="stable")]
         painted = np.zeros(self.canvas.size, np.int32)
-        taken = choose_apart(self.corners, self.canvas.offsets, self.spans[order], MOST_OVERLAP, painted)
+        taken = choose_apart(self.corners, self.canvas.offsets, self.spans[order], most_overlap, painted)
         return order[taken], np.append(0, np.cumsum(taken)).astype(np.int32)[painted]
 
     def overlaps(self, labels: Indices) -> tuple[Indices, Floats, Floats]:
