@@ -45,7 +45,8 @@ class ObjectSegmenter(BatchFinder):
         That of most images; `fit` warns of those that have the other. It stays "auto" if `fit` saw no
         objects, or if most images have both kinds.
     standard_ : ndarray or None
-        Sums of the objects' traits. If `fit` saw none, it is None, and each image is judged alone.
+        Sums of the objects' traits. If `fit` saw none, or only masks, it is None, and each image is
+        judged alone.
     channel_weights_ : ndarray of shape (n_channels,)
         The mix of channels that objects are sought in: the one with the strongest edges.
     n_dims_in_ : int
@@ -107,7 +108,7 @@ class ObjectSegmenter(BatchFinder):
         self : ObjectSegmenter
             The fitted estimator.
         """
-        self._learn_standard(self._read_images(X, y, reset=True))
+        self._learn_standard(self._read_images(X, y, reset=True), 2)
         return self
 
     def predict(self, X: Any, return_scores: bool = False) -> Any:
@@ -139,7 +140,8 @@ class ObjectSegmenter(BatchFinder):
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label images that `predict` would."""
         batch = self._read_images(X, y, reset=True)
-        return self._as_given(batch, [each.labels for each in self._fit_find(batch)])
+        found = self._learn_standard(batch, 2) or self._find(batch, self.n_jobs, self.verbose)
+        return self._as_given(batch, [each.labels for each in found])
 
     def score(self, X: Any, y: Any) -> float:
         """Give the :func:`~sklearn_areascale.metrics.object_f1` of the objects that are found.

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +21,14 @@ from .metrics import SegmenterMixin
 
 Labels = NDArray[np.int32]
 # The parameters that a given finder has already, with their defaults.
-_FINDERS_OWN = {"polarity": "auto", "min_area": None, "max_area": None, "threshold": 0.45, "connectivity": 1}
+_FINDERS_OWN = {
+    "polarity": "auto",
+    "min_area": None,
+    "max_area": None,
+    "threshold": 0.45,
+    "spacing": None,
+    "connectivity": 1,
+}
 
 
 class SizeSegmenter(SegmenterMixin, BatchFinder):
@@ -44,8 +52,8 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
     threshold : float, default=0.45
         The least score of an object, from 0 to 1.
     finder : ObjectSegmenter, default=None
-        A fitted one, whose objects are sorted. It is not fitted again, and clones share it. It sets the
-        polarity, the limits, the threshold and the connectivity, and any spacing and axes not given here.
+        A fitted one, whose objects are sorted. It is not fitted again, and clones keep it fitted. It sets the
+        polarity, the limits, the threshold, the spacing and the connectivity, and any axes not given here.
     connectivity : int, default=1
         How many axes a step within an object may move along: in 2-D, 1 means 4 neighbours and 2 means 8.
     channel_axis : int, default=None
@@ -65,6 +73,10 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         The rising areas between classes. An object of exactly such an area is in the larger class.
     areas_ : ndarray of shape (n_objects,)
         The area of each object seen at `fit`, image by image.
+    finder_ : ObjectSegmenter or None
+        A copy of `finder`.
+    standard_ : ndarray or None
+        As in :class:`ObjectSegmenter`, unless there is a `finder`.
     channel_weights_ : ndarray of shape (n_channels,)
         The mix of channels that objects are sought in: the one with the strongest edges.
     n_dims_in_ : int
@@ -173,11 +185,11 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
 
     def __sklearn_clone__(self) -> Self:
         twin = super().__sklearn_clone__()
-        twin.finder = self.finder
+        twin.finder = deepcopy(self.finder)
         return twin
 
     def _layout(self, fitted: bool = False) -> Layout:
-        finder = unwrapped(self.finder)
+        finder: Any = self.finder_ if fitted else unwrapped(self.finder)
         is_given = self.channel_axis is not None or self.image_shape is not None
         if is_given or not hasattr(finder, "standard_"):
             return super()._layout(fitted)
@@ -185,32 +197,38 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
 
     def _fit(self, X: Any, y: Any) -> tuple[ImageBatch, list[Labels]]:
         n_sizes = check_count(self.n_sizes, "n_sizes")
-        finder = self._check_finder()
+        self.finder_ = self._copy_finder()
         batch = self._read_images(X, y, reset=True)
-        if finder is self:
-            objects = [found.labels for found in self._fit_find(batch)]
+        if self.finder_ is None:
+            found = self._learn_standard(batch, 3)
         else:
-            self.polarity_, self.channel_weights_ = finder.polarity_, finder.channel_weights_
-            objects = self._label(batch)
+            self.polarity_, self.channel_weights_, found = (
+                self.finder_.polarity_,
+                self.finder_.channel_weights_,
+                None,
+            )
+        objects = [each.labels for each in found] if found else self._label(batch)
         self.areas_ = np.concatenate([self._areas(labels) for labels in objects])
         cut = np.concatenate(list(map(is_cut, objects, (image.valid for image in batch.images))))
         self.edges_, are_distinct = find_size_classes(reliable_areas(self.areas_, cut), n_sizes)
         self._warn_of_classes(are_distinct)
         return batch, objects
 
-    def _check_finder(self) -> BatchFinder:
+    def _copy_finder(self) -> BatchFinder | None:
         if self.finder is None:
-            return self
+            return None
         finder = unwrapped(self.finder)
         if not isinstance(finder, BatchFinder) or isinstance(finder, SizeSegmenter):
             raise TypeError(f"finder must be a fitted ObjectSegmenter, not {self.finder!r}.")
         check_is_fitted(finder, msg="finder is used as it is, so fit that %(name)s first.")
-        if given := [name for name, default in _FINDERS_OWN.items() if getattr(self, name) != default]:
+        if given := [
+            name for name, default in _FINDERS_OWN.items() if np.any(getattr(self, name) != default)
+        ]:
             raise ValueError(f"finder decides which objects there are, so set {' and '.join(given)} on it.")
-        return finder
+        return deepcopy(finder)
 
     def _label(self, batch: ImageBatch) -> list[Labels]:
-        finder = self._check_finder()
+        finder = self.finder_ or self
         finder._check_kind(batch.ndim, batch.n_channels)
         return [found.labels for found in finder._find(batch, self.n_jobs, self.verbose)]
 
@@ -229,7 +247,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
             warnings.warn(" ".join(doubts), ConvergenceWarning, stacklevel=4)
 
     def _areas(self, labels: Labels) -> NDArray[np.float64]:
-        spacing = self._check_finder().spacing if self.spacing is None else self.spacing
+        spacing = (self.finder_ or self).spacing
         return np.bincount(labels.ravel())[1:] * check_spacing(spacing, labels.ndim).prod()
 
     def _class_maps(self, batch: ImageBatch, objects: list[Labels]) -> Any:

@@ -77,7 +77,7 @@ def _update_0_2(name: str, state: dict[str, Any]) -> None:
         state |= {each: getattr(first, each, None) for each in ("n_dims_in_", "n_channels_in_")}
     elif name == "SizeSegmenter" and "edges_" in state:
         # It kept no standard, so each image is judged by its own.
-        state["standard_"] = None
+        state |= {"standard_": None, "finder_": None}
     elif name == "TextureClassifier" and state["random_state"] is None:
         state["random_state"] = 0
     elif name == "GranulometrySampler" and "scales_" in state:

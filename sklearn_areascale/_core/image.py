@@ -159,7 +159,7 @@ def check_image(image: Any) -> Image:
     if isinstance(image, PIL.Image.Image) and array.ndim > 2:
         raise ValueError(
             f"This Pillow image has colour channels (mode {image.mode}). Pass one channel or "
-            "image.convert('L'); estimators also take channel_axis=-1."
+            "image.convert('L'); label_objects and the estimators also take channel_axis=-1."
         )
     check_size(array.shape)
     valid = np.ascontiguousarray(~np.ma.getmaskarray(array)) if np.ma.isMaskedArray(array) else None

@@ -31,13 +31,16 @@ class BatchFinder(ImageEstimator):
     _grey_levels = "any"
     _needs_finite = True
 
-    def _learn_standard(self, batch: ImageBatch) -> Objects | None:
-        """Judge each image alone, and keep what they share. A lone image's objects are returned."""
+    def _learn_standard(self, batch: ImageBatch, stacklevel: int) -> list[Objects] | None:
+        """Judge each image alone, and keep what they share. Return the objects if `_find` would give them.
+
+        `stacklevel` is the caller's, for the warning.
+        """
         self.channel_weights_ = contrast_weights([image.channels for image in batch.images])
-        is_lone = len(batch.images) == 1
-        find = self._finder(batch, self.n_jobs, None, 0)
+        is_final = len(batch.images) == 1 and self.min_area is None and self.max_area is None
+        find = self._finder(batch, self.n_jobs, self.polarity)
         found = map_images(
-            find if is_lone else partial(_summary, find), batch.images, self.n_jobs, self.verbose
+            find if is_final else partial(_summary, find), batch.images, self.n_jobs, self.verbose
         )
         self.polarity_ = _commonest_polarity(found) if self.polarity == "auto" else self.polarity
         sign = SIGN_OF_POLARITY[self.polarity_]
@@ -47,27 +50,23 @@ class BatchFinder(ImageEstimator):
                 f"The objects of most images are {'bright' if sign > 0 else 'dark'}, so only such objects "
                 f"are found, but those of image {others[0]} seem not to be ({len(others)} of {len(found)} "
                 "images). Invert those images, or fit on them apart; if they are blank, set polarity.",
-                stacklevel=4,
+                stacklevel=stacklevel + 1,
             )
         alike = [each for at, each in enumerate(found) if len(each.scores) and at not in others]
         standards = [each.standard for each in alike if each.standard is not None]
         self.standard_ = np.mean(standards, axis=0) if standards else None
-        return found[0] if is_lone else None
-
-    def _fit_find(self, batch: ImageBatch) -> list[Objects]:
-        lone = self._learn_standard(batch)
-        return self._find(batch, self.n_jobs, self.verbose) if lone is None else [lone]
+        return found if is_final else None
 
     def _find(self, batch: ImageBatch, n_jobs: int | None, verbose: bool) -> list[Objects]:
-        find = self._finder(batch, n_jobs, self.standard_, SIGN_OF_POLARITY[self.polarity_])
+        # A polarity that was learnt leaves the other's candidates in the context, as they were at `fit`.
+        find = self._finder(batch, n_jobs, "auto" if self.polarity == "auto" else self.polarity_)
+        find = partial(find, standard=self.standard_, sign=SIGN_OF_POLARITY[self.polarity_])
         return map_images(find, batch.images, n_jobs, verbose)
 
-    def _finder(
-        self, batch: ImageBatch, n_jobs: int | None, standard: Doubles | None, sign: int
-    ) -> partial[Objects]:
+    def _finder(self, batch: ImageBatch, n_jobs: int | None, polarity: str) -> partial[Objects]:
         steering = check_steering(
             batch.ndim,
-            self.polarity,
+            polarity,
             self.connectivity,
             self.min_area,
             self.max_area,
@@ -75,9 +74,7 @@ class BatchFinder(ImageEstimator):
             self.spacing,
         )
         n_threads = count_threads(n_jobs) if len(batch.images) == 1 else 1
-        return partial(
-            _find, self.channel_weights_, steering, standard=standard, sign=sign, n_threads=n_threads
-        )
+        return partial(_find, self.channel_weights_, steering, n_threads=n_threads)
 
     @staticmethod
     def _as_given(batch: ImageBatch, maps: list[NDArray[np.int32]]) -> Any:

@@ -46,8 +46,9 @@ def label_objects(
     Parameters
     ----------
     image : array_like
-        Of any dimension and any bool, integer or float dtype. Masked pixels are in no object. A mask or a
-        label image gives its connected components, unsplit: in a bool image, the True ones.
+        Of any dimension and any bool, integer or float dtype. Masked pixels are in no object. A mask, or a
+        label image whose objects lie mostly apart, gives its connected components, unsplit: in a bool image,
+        the True ones.
     polarity : {"auto", "top", "bottom"}, default="auto"
         Whether the objects are bright ("top") or dark ("bottom"), or whichever they seem to be.
     connectivity : int, default=1
@@ -102,9 +103,11 @@ def label_objects(
     grey = _read_grey(image, channel_axis, spacing)
     steering = check_steering(grey.data.ndim, polarity, connectivity, min_area, max_area, threshold, spacing)
     found = find_objects(grey, steering, n_threads=count_threads(n_jobs))
-    extras = [found.polarity if polarity == "auto" else polarity] * return_polarity + [
-        found.scores
-    ] * return_scores
+    extras: list[Any] = []
+    if return_polarity:
+        extras.append(found.polarity if polarity == "auto" else polarity)
+    if return_scores:
+        extras.append(found.scores)
     return (found.labels, *extras) if extras else found.labels
 
 

@@ -144,7 +144,7 @@ class SizeDistributionDisplay:
             The display, drawn.
         """
         segmenter = _fitted_segmenter(estimator)
-        xlabel = _axis_name(segmenter.n_dims_in_, segmenter.spacing, unit)
+        xlabel = _axis_name(segmenter.n_dims_in_, _spacing_of(segmenter), unit)
         return cls(segmenter.areas_, edges=segmenter.edges_, xlabel=xlabel).plot(ax, **options)
 
     @classmethod
@@ -363,7 +363,7 @@ class OutlineDisplay:
             )
         channel_axis = (image_layout(estimator) or Layout()).channel_axis
         drawable = read_drawable(image, channel_axis, (2,))
-        spacings = (getattr(step, "spacing", None) for step in inner_leaves(estimator))
+        spacings = map(_spacing_of, inner_leaves(estimator))
         spacing = next((each for each in spacings if each is not None), None)
         area_unit = _area_unit(2, spacing, unit)
         finder, images = last_image_reader(estimator, [image])
@@ -412,6 +412,10 @@ def _read_labels(labels: Any, name: str = "labels") -> NDArray[Any]:
             f"{name} must hold integers, with 0 on the background, but has dtype {numbers.dtype}."
         )
     return numbers
+
+
+def _spacing_of(step: Any) -> Any:
+    return getattr(getattr(step, "finder_", None) or step, "spacing", None)
 
 
 def _area_unit(ndim: int, spacing: Any, unit: str | None) -> str:

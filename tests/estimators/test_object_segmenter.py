@@ -8,6 +8,7 @@ import pytest
 import skops.io
 from numpy.testing import assert_array_equal
 from scipy import ndimage
+from skimage import data
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -15,6 +16,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn_areascale import ObjectSegmenter, SizeSegmenter
 from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.morphology import label_objects
+from sklearn_areascale.plot import SizeDistributionDisplay
 
 pytestmark = pytest.mark.filterwarnings("error")
 SCENES = [make_coins((100, 120), areas=(100, 400), random_state=seed) for seed in range(4)]
@@ -28,6 +30,17 @@ def test_one_image_gets_what_the_function_gives():
     assert_array_equal(finder.fit_predict(IMAGES[0]), labels)
     for got, expected in zip(finder.predict(IMAGES[0], return_scores=True), (labels, scores), strict=True):
         assert_array_equal(got, expected)
+
+
+def test_limits_give_the_same_at_fit_as_after_it():
+    photo, finder = data.coins()[::3, ::3], ObjectSegmenter(max_area=200)
+    assert_array_equal(finder.fit_predict(photo), finder.predict(photo))
+
+
+def test_a_mask_gives_its_true_parts_whatever_was_learnt():
+    finder = ObjectSegmenter().fit(255 - IMAGES[0])
+    assert_array_equal(finder.predict(TRUTHS[0] > 0), TRUTHS[0])
+    assert finder.set_params(polarity="top").score(255 - IMAGES[1], TRUTHS[1]) == 1
 
 
 def test_the_standard_carries_to_other_images_and_units():
@@ -56,9 +69,11 @@ def test_bare_agar_has_no_colonies(real_data):
     assert not ObjectSegmenter(channel_axis=-1).fit(dish).predict(dish[200:270, 160:260]).any()
 
 
-def test_an_image_of_the_other_polarity_is_named():
-    with pytest.warns(UserWarning, match=r"most images are bright.*image 1 .*1 of 3"):
-        ObjectSegmenter().fit([IMAGES[0], 255 - IMAGES[1], IMAGES[2]])
+@pytest.mark.parametrize("finder", [ObjectSegmenter(), SizeSegmenter(1)], ids=type)
+def test_an_image_of_the_other_polarity_is_named(finder):
+    with pytest.warns(UserWarning, match=r"most images are bright.*image 1 .*1 of 3") as caught:
+        finder.fit([IMAGES[0], 255 - IMAGES[1], IMAGES[2]])
+    assert caught[0].filename == __file__
 
 
 def test_a_blank_batch_leaves_each_image_to_itself():
@@ -96,6 +111,16 @@ def test_sizes_are_sorted_over_a_given_finder():
     assert 3 < segmenter.areas_.min() <= segmenter.areas_.max() < 5
     assert_array_equal(segmenter.predict_objects(colour[2]), finder.predict(colour[2]))
     assert_array_equal(segmenter.predict(colour[2]), finder.predict(colour[2]) > 0)
+    assert SizeDistributionDisplay.from_estimator(segmenter, unit="µm").ax_.get_xlabel() == "Area (µm²)"
+
+
+def test_a_given_finder_is_neither_changed_nor_followed():
+    finder = ObjectSegmenter().fit(IMAGES[0])
+    segmenter = SizeSegmenter(finder=finder).fit(IMAGES[0])
+    assert clone(segmenter).set_params(finder__threshold=0.99).finder.threshold != finder.threshold
+    before = segmenter.predict(IMAGES[1])
+    finder.fit(255 - IMAGES[0])
+    assert_array_equal(segmenter.predict(IMAGES[1]), before)
 
 
 @pytest.mark.parametrize(

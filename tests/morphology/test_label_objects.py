@@ -288,6 +288,20 @@ def test_a_label_image_gives_its_objects():
     assert_array_equal(label_objects(1000 * pair), pair)
 
 
+def test_few_photons_are_no_label_image():
+    truth = np.hypot(*np.indices((100, 100)) % 50 - 25) < 15
+    assert object_f1(truth, label_objects(np.random.default_rng(0).poisson(np.where(truth, 0.8, 0.005)))) == 1
+
+
+def test_a_frame_round_a_clean_drawing_is_no_object():
+    assert_finds(np.pad(255 - 155 * (TRUTH > 0), 10), np.pad(TRUTH, 10), 0.95)
+    assert_finds(
+        np.pad(1.0 * (TRUTH > 0), ((9, 0), (0, 0)), constant_values=-9999),
+        np.pad(TRUTH, ((9, 0), (0, 0))),
+        0.95,
+    )
+
+
 def noises(shape):
     rng = np.random.default_rng(0)
     white, ramp = rng.normal(size=shape), np.broadcast_to(np.linspace(0, 1, shape[-1]), shape)

@@ -7,36 +7,47 @@ from numpy.typing import NDArray
 
 from ..._core.border import border_pixels
 from ..._core.image import Image
+from .._hills import Indices, label_zones
+from .steering import Steering
 
 # In a drawing, at least this share of the steps between neighbours lead to or from the background.
 ON_BACKGROUND = 2 / 3
 # Noise has about as many of those steps as its pixels would have if shuffled, and a drawing under this share.
 OF_SHUFFLED = 0.75
+# At least this share of a drawing's objects lies in zones that are no specks, unlike counts of a few photons.
+IN_ZONES = 0.9
 
 
-def read_drawing(image: Image, sign: int, speck: int) -> tuple[NDArray[np.bool_], int] | None:
-    """The pixels of the objects and their sign, if they are flat zones on one level. Otherwise None.
+def read_drawing(image: Image, steering: Steering, sign: int) -> tuple[Indices, int] | None:
+    """The numbered objects and their sign, if they are flat zones on a background. Otherwise None.
 
-    That level is the least or the greatest, as the sign says. With 0, it is False in a bool image, and in
-    others the one with more steps, or else more of the border.
+    The background is False in a bool image, and 0 in a label image. Of two levels, it is the one that a
+    batch's `sign` says, or else the one that has more of the border. A sign that users ask for comes first.
     """
     data, valid = image.data, np.ones(image.data.shape, bool) if image.valid is None else image.valid
     if data.dtype == bool:
-        return valid & (data if sign >= 0 else ~data), sign or 1
+        inside = valid & (data if steering.sign >= 0 else ~data)
+        return label_zones(data, inside, steering.connectivity), steering.sign or 1
     values = data if image.valid is None else data[valid]
     if not values.size:
         return None
-    (n_steps, n_pairs), border = _count_steps(data, valid), border_pixels(data.shape, image.valid)
-    readings = []
-    for each, level in ((1, values.min()), (-1, values.max())):
-        inside = valid & (data != level)
-        readings.append((_count_steps(inside, valid)[0], np.count_nonzero(border & ~inside), each, inside))
-    n_outlines, _, found, inside = max(
-        (each for each in readings if each[2] != -sign), key=lambda each: each[:3]
-    )
+    low, high = values.min(), values.max()
+    if ((values == low) | (values == high)).all():
+        border = data[border_pixels(data.shape, image.valid)]
+        sign = steering.sign or sign or (1 if 2 * np.count_nonzero(border == low) >= border.size else -1)
+    elif low == 0 and steering.sign >= 0:
+        sign = 1
+    else:
+        return None
+    inside, speck = valid & (data != (low if sign > 0 else high)), steering.speck(data.ndim)
+    (n_steps, n_pairs), (n_outlines, _) = _count_steps(data, valid), _count_steps(inside, valid)
     share = np.count_nonzero(inside) / values.size
     is_noise = speck > 1 and n_outlines > OF_SHUFFLED * 2 * share * (1 - share) * n_pairs
-    return None if is_noise or n_outlines < ON_BACKGROUND * n_steps else (inside, found)
+    if is_noise or n_outlines < ON_BACKGROUND * n_steps:
+        return None
+    zones = label_zones(data, inside, steering.connectivity)
+    areas = np.bincount(zones.ravel())[1:]
+    return (zones, sign) if areas[areas >= speck].sum() >= IN_ZONES * areas.sum() else None
 
 
 def _count_steps(values: NDArray[Any], valid: NDArray[np.bool_]) -> tuple[int, int]:

@@ -50,9 +50,8 @@ def find_objects(
         connectivity=min(steering.connectivity, len(axes)), sides=np.minimum(sides, MOST_ASPECT * sides.min())
     )
     found = Objects(np.zeros(lengths, np.int32), np.empty(0, np.float32), "auto", None)
-    if drawing := read_drawing(image, sign or steering.sign, speck):
-        zones = label_zones(image.data, drawing[0], steering.connectivity)
-        found = Objects(zones, np.ones(zones.max(), np.float32), _POLARITIES[drawing[1]], None)
+    if drawing := read_drawing(image, steering, sign):
+        found = Objects(drawing[0], np.ones(drawing[0].max(), np.float32), _POLARITIES[drawing[1]], None)
     elif image.n_pixels > 1 and (levels := read_levels(image, speck)) is not None:
         octaves = list(iter_octaves(levels, image.valid, steering.sides))
         found = _search(octaves, steering, standard, sign, n_threads)
