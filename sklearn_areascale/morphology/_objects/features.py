@@ -27,6 +27,7 @@ from .sums import (
 # thickness, contrast over the noise, level, elongation, fit to an ellipse, and unevenness inside.
 N_TRAITS = 7
 SIZE, CONTRAST = 0, 2
+N_FEATURES = 105
 
 
 class Described(NamedTuple):
@@ -42,11 +43,18 @@ def describe(octave: Octave, regions: Regions, first: Octave) -> Described:
     """`first` is the octave of the image's own resolution."""
     sums = sum_regions(octave, regions)
     drop = sums.outline[DROPS][MEDIUM]
-    sign = (
-        np.full(len(drop), regions.sign, np.int8)
-        if regions.sign
-        else np.where(drop < 0, -1, 1).astype(np.int8)
-    )
+    sign = np.where(drop < 0, -1, 1) if regions.sign == 0 else np.full(len(drop), regions.sign)
+    described = Described(np.empty((N_FEATURES, len(sign)), np.float32), sign.astype(np.int8), sums.n_pixels)
+    for row, values in zip(
+        described.features, _rows(octave, regions, first, sums, described.sign), strict=True
+    ):
+        row[:] = values
+    return described
+
+
+def _rows(
+    octave: Octave, regions: Regions, first: Octave, sums: Sums, sign: NDArray[np.int8]
+) -> Iterator[Any]:
     size, thickness, elongation, fit, convexity, *form = _shape(octave, sums)
     edge = np.float32(sums.outline[SLOPE]).clip(0) + np.float32(LEAST_SLOPE)
     level, rim = sums.inside[FINE], sums.outline[FINE]
@@ -55,45 +63,31 @@ def describe(octave: Octave, regions: Regions, first: Octave) -> Described:
     zoom = octave.number * np.log(2)
     alignment = sign * sums.outline[ALIGNMENTS]
     inner_slope = np.log(sums.inside[SLOPE].clip(0) + LEAST_SLOPE)
-    rows = [
-        size + zoom,
-        thickness + zoom,
-        contrast - np.log(first.slopes[0]),
-        np.arcsinh(sign * (level - first.quartiles[1]) / first.slopes[3]),
-        elongation,
-        fit,
-        np.log(spread + edge / 8) - contrast,
-        size,
-        thickness,
-        convexity,
-        *form,
-        *alignment,
-        *(np.arcsinh(4 * each.astype(np.float32) / edge) for each in _in_grey_levels(sums, sign, spread)),
-        np.square(sums.outline[SLOPE_ROOT]) / edge,
-        *(np.log(edge) - np.log(octave.slopes)[:, None]),
-        *(inner_slope - np.log(octave.slopes[:2, None])),
-        np.log(sums.inside[ROUGHNESS] + LEAST_SLOPE) - np.log(octave.slopes[-1]),
-        *np.arcsinh(sign * (np.array([level, rim]) - octave.quartiles[1]) / (2 * edge)),
-        np.arcsinh(sign * (level - octave.quartiles[1]) / (np.ptp(octave.quartiles) + octave.slopes[0])),
-        *_family(
-            regions,
-            sums.n_pixels,
-            np.array(
-                [np.log(sums.n_pixels), np.log(edge), inner_slope, alignment[1], fit, convexity], np.float32
-            ),
-            rim.astype(np.float32),
-            sign / edge,
-        ),
-        *(regions.kind == kind for kind in range(PIECES + 1)),
-        *(octave.number > number for number in range(3)),
-        len(octave.shape) < 2,
-        len(octave.shape) > 2,
-        np.log(octave.sides.max()),
-    ]
-    features = np.empty((len(rows), len(sign)), np.float32)
-    for row, values in zip(features, rows, strict=True):
-        row[:] = values
-    return Described(features, sign, sums.n_pixels)
+    # The traits.
+    yield from (size + zoom, thickness + zoom, contrast - np.log(first.slopes[0]))
+    yield np.arcsinh(sign * (level - first.quartiles[1]) / first.slopes[3])
+    yield from (elongation, fit, np.log(spread + edge / 8) - contrast)
+    # Its shape in this octave, and its levels against its own edge.
+    yield from (size, thickness, convexity, *form, *alignment)
+    yield from (
+        np.arcsinh(4 * each.astype(np.float32) / edge) for each in _in_grey_levels(sums, sign, spread)
+    )
+    yield np.square(sums.outline[SLOPE_ROOT]) / edge
+    # Against the whole image.
+    yield from np.log(edge) - np.log(octave.slopes)[:, None]
+    yield from inner_slope - np.log(octave.slopes[:2, None])
+    yield np.log(sums.inside[ROUGHNESS] + LEAST_SLOPE) - np.log(octave.slopes[-1])
+    yield from np.arcsinh(sign * (np.array([level, rim]) - octave.quartiles[1]) / (2 * edge))
+    yield np.arcsinh(sign * (level - octave.quartiles[1]) / (np.ptp(octave.quartiles) + octave.slopes[0]))
+    # Along its branch.
+    looks = np.array(
+        [np.log(sums.n_pixels), np.log(edge), inner_slope, alignment[1], fit, convexity], np.float32
+    )
+    yield from _family(regions, sums.n_pixels, looks, rim.astype(np.float32), sign / edge)
+    # Where it comes from.
+    yield from (regions.kind == kind for kind in range(PIECES + 1))
+    yield from (octave.number > number for number in range(3))
+    yield from (len(octave.shape) < 2, len(octave.shape) > 2, np.log(octave.sides.max()))
 
 
 def _shape(octave: Octave, sums: Sums) -> list[Doubles]:

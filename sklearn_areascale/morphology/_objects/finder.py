@@ -49,22 +49,24 @@ def find_objects(
     steering = steering._replace(
         connectivity=min(steering.connectivity, len(axes)), sides=np.minimum(sides, MOST_ASPECT * sides.min())
     )
-    found = Objects(np.zeros(lengths, np.int32), np.empty(0, np.float32), "auto", None)
     if drawing := read_drawing(image, steering, sign):
         found = Objects(drawing[0], np.ones(drawing[0].max(), np.float32), _POLARITIES[drawing[1]], None)
-    elif image.n_pixels > 1 and (levels := read_levels(image, speck)) is not None:
-        octaves = list(iter_octaves(levels, image.valid, steering.sides))
-        found = _search(octaves, steering, standard, sign, n_threads)
+    else:
+        found = _search(image, steering, standard, sign, n_threads)
     areas = count_pixels(found.labels)
     labels, scores = keep_objects(found.labels, found.scores, steering.allows(areas) & (areas >= speck))
     return Objects(labels.reshape(shape), scores, found.polarity if len(scores) else "auto", found.standard)
 
 
-def _search(
-    octaves: Sequence[Octave], steering: Steering, standard: Doubles | None, sign: int, n_threads: int
-) -> Objects:
+def _search(image: Image, steering: Steering, standard: Doubles | None, sign: int, n_threads: int) -> Objects:
+    levels = read_levels(image, steering.speck(image.data.ndim)) if image.n_pixels > 1 else None
+    if levels is None:
+        return Objects(np.zeros(image.data.shape, np.int32), np.empty(0, np.float32), "auto", None)
+    octaves = list(iter_octaves(levels, image.valid, steering.sides))
+    del levels
     with thread_map(n_threads) as mapper:
         candidates, scores = shortlist(octaves, shipped_networks()[0], steering, mapper)
+    octaves = [octave.for_drawing() for octave in octaves]
     found = _judge(octaves, candidates, scores, steering, standard, sign)
     is_allowed = steering.allows(count_pixels(found.labels))
     if is_allowed.all() and (is_allowed.any() or steering.allows(candidates.area).all()):

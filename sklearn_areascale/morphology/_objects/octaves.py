@@ -46,11 +46,15 @@ class Octave(NamedTuple):
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.curvature.shape
+        return self.maps.shape[:-1]
 
     @property
     def n_pixels(self) -> int:
-        return self.curvature.size if self.valid is None else int(np.count_nonzero(self.valid))
+        return math.prod(self.shape) if self.valid is None else int(np.count_nonzero(self.valid))
+
+    def for_drawing(self) -> "Octave":
+        """The same with only the fine map, which is all that outlines need."""
+        return self._replace(maps=self.maps[..., : FINE + 1].copy(), curvature=np.empty(0, np.float32))
 
 
 def plan_blocks(shape: tuple[int, ...], sides: Doubles) -> list[tuple[int, ...]]:
