@@ -47,9 +47,9 @@ def _octaves(scene: Scene) -> list[Octave]:
 
 
 def _targets(candidates: Candidates, scene: Scene) -> Array:
-    """The IoU with the best object, and with all the objects that lie mostly within."""
+    """The IoU with the best object, that with all those that lie mostly within, and the share in any."""
     _, iou, shares = candidates.overlaps(candidates.canvas.extend(scene.labels))
-    return np.column_stack([iou, np.maximum(shares[:, 2], iou)])
+    return np.column_stack([iou, np.maximum(shares[:, 2], iou), shares[:, 1]])
 
 
 def _sampled(seed: int, rows: Rows) -> Rows:
@@ -77,7 +77,7 @@ def first_rows(seed: int) -> list[Rows]:
                 targets[:, 1] > 0.3, 1, np.minimum(MISSES * np.sqrt(described.n_pixels / 50), 1)
             )
             kept = rng.random(len(chance)) < chance
-            parts.append((candidates.features[kept], targets[kept], 1 / chance[kept]))
+            parts.append((candidates.features[kept], targets[kept, :2], 1 / chance[kept]))
     return [_sampled(seed, Rows(*map(np.concatenate, zip(*parts, strict=True))))]
 
 
@@ -102,7 +102,7 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
     # Each scene is judged by the first of its batch. Some are also among unlike ones, as in a mixed folder.
     firsts = np.repeat(np.cumsum([0, *map(len, batches)])[:-1], list(map(len, batches)))
     company = [dice.rng.permutation(firsts)[: dice.choice({0: 17, 1: 1, 3: 2})] for _ in scenes]
-    signs = [likelier_sign(scene.candidates, worth(*scene.targets.T)) for scene in scenes]
+    signs = [likelier_sign(scene.candidates, worth(*scene.targets.T[:2])) for scene in scenes]
 
     def standards(contexts: Sequence[Context]) -> list[Array]:
         return [
@@ -115,7 +115,7 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
     contexts = [Context(scene.candidates, scene.scores, scene.n_pixels) for scene in scenes]
     targets = [scene.targets for scene in scenes]
     for at, standard in enumerate(standards(contexts) if second else ()):
-        candidates, scores = scenes[at].candidates, worth(*rescore(contexts[at], second, standard))
+        candidates, scores = scenes[at].candidates, worth(*rescore(contexts[at], second, standard)[:2])
         # The sign is mostly the true one, but the finder's own choice may be wrong, and so may a user's.
         is_true = scenes[firsts[at]].targets.max(initial=0) > 0.5 and dice.chance(0.85)
         sign = signs[firsts[at]] if is_true else likelier_sign(candidates, scores)

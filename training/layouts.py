@@ -241,7 +241,8 @@ def cells(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
         # Only a colony of cells.
         is_in = dice.field(shape, min(shape) / 6)[marks > 0] > style.between(-0.7, 0.5)
         labels *= np.isin(labels, marks[marks > 0][is_in])
-    labels = host[labels]
+    # Where some cells are missing, the rest are precipitates in a matrix.
+    labels = (host * (dice.rng.random(len(host)) > style.maybe(0.25, 0.1, 0.5))[host])[labels]
     for width in (2 * radius, radius / 2):
         labels = _warped(dice, labels, width, style.maybe(0.55, 0.08, 0.4))
     wall = style.maybe(0.8, 0.5, max(radius / 4, 1.2))

@@ -29,6 +29,21 @@ def paint_phase(style: Dice, dice: Dice, layout: Layout) -> Array:
     return 1.3 * (body - style.between(0.55, 1) * (share * near + (1 - share) * far))
 
 
+def paint_etched(style: Dice, dice: Dice, layout: Layout) -> Array:
+    """An etched section: sunken objects of one level, in a matrix that lights up along its edges."""
+    labels, depth, _, radius = layout
+    inside, width = labels > 0, style.scale(1.2, 7)
+    # Small pits are as dark as large ones, but their edges light up less.
+    bulk = ndimage.gaussian_filter(np.float32(inside), width)
+    halo = np.exp(-ndimage.distance_transform_edt(~inside) / width) * ~inside * (2.5 * bulk).clip(0, 1)
+    halo *= np.exp(style.between(0, 0.4) * dice.field(labels.shape, 2 * radius))
+    body = style.between(0.25, 1) + style.maybe(0.6, 0.15, 0.7) * np.exp(
+        -depth / (width * style.scale(0.5, 3))
+    )
+    rough = style.scale(0.02, 0.15) * dice.field(labels.shape, style.scale(0.7, 6), 3)
+    return body * inside - style.scale(0.4, 2) * halo + rough
+
+
 def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
     """Flat or domed bodies with rims, texture, inclusions, shading and halos. Solid ones are plainer."""
     labels, depth, layers, radius = layout

@@ -13,15 +13,16 @@ from .dice import Array, Dice
 N_LOOKS = 2
 KINDS = {
     layouts.particles: 53,
-    layouts.cells: 15,
+    layouts.cells: 17,
     layouts.rods: 9,
     layouts.rafts: 5,
     layouts.phases: 11,
-    layouts.writing: 6,
+    layouts.writing: 10,
     layouts.worms: 5,
 }
 # These are too thin for any inner detail.
 THIN = (layouts.writing, layouts.worms)
+SECTIONS = (layouts.cells, layouts.phases)
 
 
 class Scene(NamedTuple):
@@ -46,8 +47,10 @@ def make_scene(seed: int, take: int = 0, share: float = 1) -> Scene:
     else:
         if kind == "plain":
             image = looks.paint_flat(Dice(seed, 3), dice, layout)
-        elif kind == "busy" and style.chance(0.1 + 0.2 * is_rod):
+        elif kind == "busy" and style.chance(0.07 + 0.23 * is_rod):
             image = looks.paint_phase(Dice(seed, 3), dice, layout)
+        elif kind == "busy" and not is_solid and style.chance(0.07 + 0.13 * (arrangement in SECTIONS)):
+            image = looks.paint_etched(Dice(seed, 3), dice, layout)
         elif kind == "busy":
             image = looks.paint(Dice(seed, 3), dice, layout, is_solid)
         if kind != "plain":
@@ -77,6 +80,6 @@ def _lay_out(seed: int) -> tuple[layouts.Layout, int, Any]:
     if ndim == 1 or (min(shape) < 80 and (ndim == 2 or kind in (*THIN, layouts.rafts))):
         kind = layouts.particles
     layout = kind(Dice(seed, 22), dice, shape)
-    if style.chance(0.35) and kind in (layouts.particles, layouts.phases) and layout.radius > 5:
+    if style.chance(0.4) and kind in (layouts.particles, *SECTIONS) and layout.radius > 5:
         layout = layouts.with_smaller_ones(Dice(seed, 23), dice, layout)
     return layout, thickness, kind

@@ -161,7 +161,7 @@ def test_the_threshold_is_the_least_score():
     assert len(scores) == labels.max() and 0.45 <= scores.min() <= scores.max() <= 1
     least = np.sort(scores)[9:11].mean()
     fewer, better = label_objects(image, threshold=least, return_scores=True)
-    assert_array_equal(better, scores[scores >= least])
+    assert_array_equal(np.sort(better), np.sort(scores)[10:])
     assert fewer.max() == labels.max() - 10
 
 

@@ -13,7 +13,7 @@ from ..._kernels.objects.regions import group_pixels
 from ..._kernels.tree.passes import preorder
 from .._hills import Indices
 from .._tree.passes import propagate
-from .features import Described
+from .features import N_FEATURES, Described
 from .regions import Regions
 
 # A candidate is left out if better ones hold more than this share of it.
@@ -94,6 +94,11 @@ class Candidates(NamedTuple):
             self.corners, self.canvas.offsets, self.spans[order], scores[order], n_rivals, painted
         )
         return found
+
+
+def no_candidates(canvas: Canvas) -> Candidates:
+    small, features = np.empty(0, np.int8), np.empty((0, N_FEATURES), np.float32)
+    return Candidates(canvas, np.empty(0, np.int32), np.empty((0, 4), np.int64), small, small, features)
 
 
 def keep_regions(

@@ -59,13 +59,18 @@ def find_objects(
 
 
 def _search(image: Image, steering: Steering, standard: Doubles | None, sign: int, n_threads: int) -> Objects:
-    levels = read_levels(image, steering.speck(image.data.ndim)) if image.n_pixels > 1 else None
+    speck = steering.speck(image.data.ndim)
+    # There must be room for an object and for its background.
+    levels = read_levels(image, speck) if image.n_pixels >= 2 * max(speck, 1) else None
+    nothing = Objects(np.broadcast_to(np.int32(0), image.data.shape), np.empty(0, np.float32), "auto", None)
     if levels is None:
-        return Objects(np.zeros(image.data.shape, np.int32), np.empty(0, np.float32), "auto", None)
+        return nothing
     octaves = list(iter_octaves(levels, image.valid, steering.sides))
     del levels
     with thread_map(n_threads) as mapper:
         candidates, scores = shortlist(octaves, shipped_networks()[0], steering, mapper)
+    if not len(scores):
+        return nothing
     octaves = [octave.for_drawing() for octave in octaves]
     found = _judge(octaves, candidates, scores, steering, standard, sign)
     is_allowed = steering.allows(count_pixels(found.labels))
@@ -100,12 +105,12 @@ def _judge(
     _, second, third = shipped_networks()
     context = Context(candidates, scores, octaves[0].n_pixels)
     own = [context.standard]
-    scores = worth(*rescore(context, second, own[0] if standard is None else standard[0]))
+    scores = worth(*rescore(context, second, own[0] if standard is None else standard[0])[:2])
     # The last pass is told the sign, so that it need not hedge between objects and their gaps.
     sign = sign or steering.sign or likelier_sign(candidates, scores)
     is_left = candidates.sign != -sign
     context = Context(candidates.take(is_left), scores[is_left], octaves[0].n_pixels)
     own.append(context.standard)
-    single, clump = rescore(context, third, own[1] if standard is None else standard[1])
-    labels, scores = select(octaves, context.candidates, single, clump, steering)
+    estimates = rescore(context, third, own[1] if standard is None else standard[1])
+    labels, scores = select(octaves, context.candidates, estimates, steering)
     return Objects(labels, scores, _POLARITIES[sign], np.array(own))

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..._core.arrays import Floats
+from ..._core.arrays import Doubles, Floats
 from ..._core.border import border_pixels
 from ..._core.grid import padded_grid
 from ..._kernels.objects.outlines import find_moves
@@ -21,8 +21,8 @@ N_MOVES, REACH = 4, 2
 SHARE = 0.45
 # The weight of a smooth outline against the levels.
 STIFFNESS = 3.0
-# A hole of under this share of the object around it is a shadow in its relief.
-PINHOLE = 0.1
+# A hole that is under this share as thick as the object around it is a shadow in its relief.
+PINHOLE = 0.4
 # Pixels in one call of the kernel, so that Ctrl-C is heard.
 _BLOCK = 2**20
 
@@ -91,8 +91,18 @@ def fill_pinholes(labels: Indices, valid: NDArray[np.bool_] | None) -> Indices:
             touch = (here > 0) & (there > 0)
             np.minimum.at(lowest, here[touch], there[touch])
             np.maximum.at(highest, here[touch], there[touch])
-    is_filled = (lowest == highest) & (
-        np.bincount(holes.ravel()) < PINHOLE * np.bincount(labels.ravel())[highest]
-    )
+    is_filled = (lowest == highest) & (_thickness(holes) < PINHOLE * _thickness(labels)[highest])
     is_filled[holes[border_pixels(labels.shape, valid)]] = False
     return labels + (highest * is_filled)[holes]
+
+
+def _thickness(labels: Indices) -> Doubles:
+    """Each label's area over its perimeter."""
+    areas = np.bincount(labels.ravel())
+    faces = np.zeros(len(areas))
+    for axis in range(labels.ndim):
+        lines = np.moveaxis(labels, axis, 0)
+        # Each run of pixels along the axis has two ends.
+        starts = np.append(lines[0], lines[1:][lines[1:] != lines[:-1]])
+        faces += 2 * np.bincount(starts, minlength=len(areas))
+    return areas / faces.clip(1)

@@ -8,7 +8,7 @@ import numpy as np
 from ..._core.arrays import Doubles, Floats
 from ..._core.threads import Mapper
 from .._hills import Indices
-from .candidates import Candidates, Canvas, join, keep_regions
+from .candidates import Candidates, Canvas, join, keep_regions, no_candidates
 from .context import Context
 from .features import describe
 from .necks import split_at_necks, touches_higher
@@ -38,6 +38,8 @@ def shortlist(
     speck = steering.speck(len(canvas.shape))
 
     def score(octave: Octave, regions: Regions) -> tuple[Candidates, Floats]:
+        if len(regions.parent) == 1:
+            return no_candidates(canvas), np.empty((0, 2), np.float32)
         described = describe(octave, regions, octaves[0])
         scores = predict(network, described.features.T)
         is_kept = (worth(*scores.T) > SHORTLIST) & (described.sign != -steering.sign)
@@ -68,7 +70,7 @@ def worth(single: Floats, clump: Floats) -> Floats:
 
 
 def rescore(context: Context, network: Network, standard: Doubles) -> Floats:
-    """The candidates' scores in their context: one row as single objects, and one as clumps."""
+    """Rows of estimates in context: the IoU with one object, that with a clump, and the share in objects."""
     blocks = (slice(start, start + BLOCK) for start in range(0, len(context.scores) + 1, BLOCK))
     return np.concatenate([predict(network, context.features(standard, rows)) for rows in blocks]).T
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
-from skimage.segmentation import watershed
 
 from ..._core.arrays import Floats
 from .._hills import Indices, label_zones
@@ -16,32 +14,27 @@ from .steering import Steering
 
 # An object that lies this far within a larger one is part of it.
 WITHIN = 0.6
-# What the objects leave of a clump has this share of the clump's score.
-LEFTOVER = 0.6
-# A leftover under this share of the largest object beside it goes to its neighbours.
-FRINGE = 0.5
+# A candidate that is no whole object, but surely lies in objects, scores this share of that certainty.
+PARTIAL = 0.55
 # What has come loose from an object is dropped, if it has under this share of the object's pixels.
 CRUMB = 0.1
 
 
 def select(
-    octaves: Sequence[Octave], candidates: Candidates, single: Floats, clump: Floats, steering: Steering
+    octaves: Sequence[Octave], candidates: Candidates, estimates: Floats, steering: Steering
 ) -> tuple[Indices, Floats]:
-    """A label image in the order of first pixels, and its objects' scores."""
-    is_chosen = np.zeros(len(single), bool)
-    is_chosen[candidates.choose(single, single >= steering.threshold)[0]] = True
-    is_chosen[
-        np.setdiff1d(np.flatnonzero(is_chosen), candidates.choose(candidates.area, is_chosen, WITHIN)[0])
-    ] = False
-    rows, painted = candidates.choose(single, is_chosen, 1)
-    labels, scores = draw(octaves, candidates.take(rows), painted), single[rows]
-
-    rows, painted = candidates.choose(clump - single / 2, LEFTOVER * clump >= steering.threshold)
-    clumps = draw(octaves, candidates.take(rows), painted)
-    labels, sources = _add_leftovers(labels, len(scores), clumps)
-    scores = np.append(scores, np.float32(LEFTOVER) * clump[rows][sources - 1])
-
-    labels = fill_pinholes(labels, octaves[0].valid)
+    """Labels in the order of first pixels, and the objects' scores. `rescore` gives the estimates."""
+    single, clump, purity = estimates
+    scores = np.maximum(single, np.float32(PARTIAL) * purity)
+    # Whole objects go first. Clumps and fragments take what they leave, so that no plain foreground is lost.
+    rank = np.where(single >= steering.threshold, single, clump - 1)
+    rows = candidates.choose(rank, scores >= steering.threshold)[0]
+    chosen, rank, scores = candidates.take(rows), rank[rows], scores[rows]
+    is_outermost = np.isin(
+        np.arange(len(rows)), chosen.choose(chosen.area, np.ones(len(rows), bool), WITHIN)[0]
+    )
+    rows, painted = chosen.choose(rank, is_outermost, 1)
+    labels, scores = fill_pinholes(draw(octaves, chosen.take(rows), painted), octaves[0].valid), scores[rows]
     parts = label_zones(labels, labels > 0, steering.connectivity)
     wholes = values_of(parts, labels)
     is_kept = count_pixels(parts) >= CRUMB * np.bincount(labels.ravel())[wholes]
@@ -63,18 +56,3 @@ def values_of(parts: Indices, values: Indices) -> Indices:
     own = np.zeros(parts.max() + 1, np.int32)
     own[parts] = values
     return own[1:]
-
-
-def _add_leftovers(labels: Indices, n_objects: int, clumps: Indices) -> tuple[Indices, Indices]:
-    """Give fringes to the nearest object, and make new ones of the rest. Return those ones' clumps too."""
-    parts = label_zones(clumps, (clumps > 0) & (labels == 0), labels.ndim)
-    areas = np.append(0, count_pixels(labels)).astype(np.int32)
-    beside = np.zeros(parts.max() + 1)
-    np.maximum.at(beside, parts[parts > 0], ndimage.maximum_filter(areas[labels], 3)[parts > 0])
-    is_new = np.append(False, count_pixels(parts) >= FRINGE * beside[1:])
-    fringe = (parts > 0) & ~is_new[parts]
-    if fringe.any():
-        near = fringe | (ndimage.maximum_filter(fringe, 3) & (labels > 0))
-        labels = np.where(fringe, watershed(fringe, labels * near, mask=near), labels)
-    numbers = (np.cumsum(is_new) + n_objects) * is_new
-    return labels + numbers.astype(np.int32)[parts], values_of(parts, clumps)[is_new[1:]]
