@@ -68,7 +68,7 @@ def save(networks: Sequence[Network], path: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--scenes", type=int, nargs=2, default=(2400, 9000), help="for the first network, and the others"
+        "--scenes", type=int, nargs=2, default=(2200, 8200), help="for the first network, and the others"
     )
     parser.add_argument(
         "--output", type=Path, default=files("sklearn_areascale.morphology._objects") / "networks.npz"

@@ -38,16 +38,21 @@ def enclose(style: Dice, dice: Dice, image: Array, layout: Layout) -> tuple[Arra
     return image * (1 - outside) + surround * outside, beyond < 0
 
 
-def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: int) -> Array:
-    """Blur, slices of that thickness, noise of several kinds, a tone curve, saturation and compression."""
+def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: int, is_drawn: bool) -> Array:
+    """Blur, slices of that thickness, noise of several kinds, a tone curve, saturation and compression.
+
+    A drawn scene has no noise, and perhaps no blur.
+    """
     blur = style.scale(0.5, 1.3) if style.chance(0.6) else style.scale(0.5, max(radius / 3.5, 0.7))
-    sigmas = np.full(image.ndim, blur * style.chance(0.97))
+    sigmas = np.full(image.ndim, blur * style.chance(0.4 if is_drawn else 0.96))
     sigmas[0] = np.hypot(sigmas[0], min(thickness - 1, radius) * style.between(0.2, 0.6))
     sharp, image = image, ndimage.gaussian_filter(image, sigmas)
     if style.chance(0.12):
         focus = (0.5 + dice.field(image.shape, max(image.shape) / 6)).clip(0, 1)
         image = focus * image + (1 - focus) * ndimage.gaussian_filter(sharp, max(radius / 4, 1.2))
     image = image[thickness // 2 :: thickness]
+    if is_drawn:
+        return np.rint(style.sign() * style.scale(30, 1000) * image)
     # Larger objects can be seen through more noise.
     strongest = min(0.07 * radius ** (image.ndim / 3 + 0.2), 0.7)
     strength = np.sqrt(style.scale(0.004, strongest) * style.scale(0.01, strongest)) * style.chance(0.97)
@@ -63,7 +68,9 @@ def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: 
         strength *= 0.6
     if style.chance(0.3):
         photons = 1 / (strength + 0.003) ** 2
-        image = dice.rng.poisson(photons * (image.clip(0) + style.scale(0.01, 0.3))) / photons
+        if radius > 6 and style.chance(0.15):
+            photons = style.scale(5 / radius, 5)
+        image = dice.rng.poisson(photons * (image.clip(0) + style.scale(0.003, 0.3))) / photons
         image = ndimage.gaussian_filter(image, style.maybe(0.4, 0.5, 1.5))
     else:
         image = image + strength * noise

@@ -24,6 +24,8 @@ from .scenes import Scene, make_scene
 N_ROWS = 500
 # The share that is sampled of the candidates that are far from any object.
 MISSES = 0.2
+# An object found where there are none is worse than one more among many.
+BLANK_WEIGHT = 3
 
 
 class Rows(NamedTuple):
@@ -127,5 +129,6 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
         chosen = dice.rng.permutation(len(target))[:N_ROWS]
         # The few rows of a sparse scene weigh more.
         weights = np.full(len(chosen), np.sqrt(N_ROWS / (len(chosen) + 30)), np.float32)
+        weights *= 1 if target.any() else BLANK_WEIGHT
         rows.append(Rows(context.features(standard, chosen).astype(np.float16), target[chosen], weights))
     return rows

@@ -145,6 +145,19 @@ def particles(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     return _packed(style, layout) if is_packed else layout
 
 
+def one(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
+    """A single object in full view, which may nearly fill the scene, or be a ring."""
+    radius = min(shape) * style.between(0.05, 0.47)
+    mask = largest_part(blobs(style)(dice, radius, dice.direction(len(shape))))[tuple(map(slice, shape))]
+    if style.chance(0.15) and len(shape) == 2:
+        mask = mask & (
+            ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1] < radius * style.between(0.2, 0.7)
+        )
+    room = np.subtract(shape, mask.shape)
+    before = dice.rng.integers(room + 1)
+    return _parts(np.pad(mask, np.column_stack([before, room - before])), radius)
+
+
 def rods(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     draw, is_packed = tubes(style.scale(3, 16), style.maybe(0.5, 0.01, 0.06), 0), style.chance(0.55)
     layout = scatter(

@@ -12,7 +12,14 @@ def paint_flat(style: Dice, dice: Dice, layout: Layout) -> Array:
     """Objects of one level each, as in a textbook, perhaps on a rough ground."""
     gains = np.exp(style.maybe(0.35, 0.05, 0.5) * dice.rng.normal(size=layout.labels.max() + 1).clip(-2, 2))
     ground = style.maybe(0.3, 0.03, 0.3) * dice.field(layout.labels.shape, style.scale(0.7, 4))
-    return gains[layout.labels] * (layout.labels > 0) + ground
+    return _with_flares(style, dice, gains)[layout.labels] * (layout.labels > 0) + ground
+
+
+def _with_flares(style: Dice, dice: Dice, gains: Array) -> Array:
+    """Now and then, a few of many objects are far brighter than the rest."""
+    if style.chance(0.1) and len(gains) > 8:
+        gains[dice.rng.integers(1, len(gains), 1 + len(gains) // 40)] *= style.scale(3, 40)
+    return gains
 
 
 def paint_phase(style: Dice, dice: Dice, layout: Layout) -> Array:
@@ -65,6 +72,7 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
         profile = style.between(0.1, 1) * profile + style.sign(0.6) * style.scale(0.3, 1.2) * rim
     gains = np.exp(style.scale(0.03, 0.55) * dice.rng.normal(size=n).clip(-2.2, 2.2))
     gains *= np.where(dice.rng.random(n) < style.maybe(0.1, 0.1, 0.6), style.between(0.2, 0.5) / gains, 1)
+    gains = _with_flares(style, dice, gains)
     # Small objects may be fainter, as thin particles are.
     gains *= np.minimum(deepest / radius, 1.5) ** style.maybe(0.25, 0.1, 0.4)
     if look == "tones":

@@ -19,6 +19,7 @@ KINDS = {
     layouts.phases: 11,
     layouts.writing: 10,
     layouts.worms: 5,
+    layouts.one: 6,
 }
 # These are too thin for any inner detail.
 THIN = (layouts.writing, layouts.worms)
@@ -36,7 +37,7 @@ def make_scene(seed: int, take: int = 0, share: float = 1) -> Scene:
     style, dice = Dice(seed), Dice(seed, take, 1)
     whole, thickness, arrangement = _lay_out(seed // N_LOOKS)
     is_solid, is_rod = arrangement in THIN, arrangement in (layouts.rods, layouts.rafts)
-    ndim, kind = whole.labels.ndim, style.choice({"busy": 71, "plain": 17, "empty": 4, "noise": 8})
+    ndim, kind = whole.labels.ndim, style.choice({"busy": 68, "plain": 20, "empty": 4, "noise": 8})
     is_shown = (dice.rng.random(whole.labels.max() + 1) < share * (kind in ("busy", "plain")))[whole.labels]
     layout = layouts.Layout(
         whole.labels * is_shown, whole.depth * is_shown, whole.layers * is_shown, whole.radius
@@ -61,7 +62,8 @@ def make_scene(seed: int, take: int = 0, share: float = 1) -> Scene:
         if ndim == 2 and kind != "empty" and Dice(seed, 6).chance(0.14):
             image, within = camera.enclose(Dice(seed, 7), dice, image, whole)
             labels = labels * within
-        image = camera.photograph(Dice(seed, 8), dice, image, layout.radius, thickness)
+        is_drawn = kind == "plain" and Dice(seed, 13).chance(0.25)
+        image = camera.photograph(Dice(seed, 8), dice, image, layout.radius, thickness, is_drawn)
     image, labels = camera.mount(Dice(seed, 9), dice, image, labels[thickness // 2 :: thickness])
     return Scene(image, label(labels).astype(np.int32), np.array([thickness, *[1] * (ndim - 1)], float))
 
@@ -77,7 +79,8 @@ def _lay_out(seed: int) -> tuple[layouts.Layout, int, Any]:
     shape = tuple(int(side * style.between(0.85, 1.15)) for _ in range(ndim))
     thickness = style.choice({1: 3, 2: 2, 3: 1, 5: 1}) if ndim == 3 else 1
     kind = style.choice(KINDS)
-    if ndim == 1 or (min(shape) < 80 and (ndim == 2 or kind in (*THIN, layouts.rafts))):
+    is_cramped = ndim == 1 or (min(shape) < 80 and (ndim == 2 or kind in (*THIN, layouts.rafts)))
+    if is_cramped and kind is not layouts.one:
         kind = layouts.particles
     layout = kind(Dice(seed, 22), dice, shape)
     if style.chance(0.4) and kind in (layouts.particles, *SECTIONS) and layout.radius > 5:

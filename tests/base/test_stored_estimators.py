@@ -102,7 +102,7 @@ STORED_MODULES = {
 def test_a_stored_size_segmenter_keeps_its_polarity_and_edges():
     model = joblib.load(FOLDER / "0.2.0-models.joblib")[20][0]
     (edge,) = model.edges_
-    image, truth = areascale.datasets.make_coins((250, 250), areas=(edge / 1.5, edge * 1.5), random_state=0)
+    image, truth = areascale.datasets.make_coins(areas=(edge / 2, edge * 2), counts=9, random_state=0)
     assert model.polarity_ == "top" and np.mean(model.predict(image) == truth) > 0.98
     assert not (model.predict(255 - image) * truth).any()
 

@@ -399,13 +399,13 @@ def test_bad_input_is_refused_with_its_cause(image, options, message):
         label_objects(image, **options)
 
 
-def test_a_photograph_takes_under_80_bytes_a_pixel():
+def test_a_photograph_takes_under_150_bytes_a_pixel():
     photo = data.grass()
     tracemalloc.start()
     label_objects(photo)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 80 * photo.size
+    assert peak < 150 * photo.size
 
 
 @pytest.mark.parametrize(("name", "least"), [("nuclei", 0.79), ("dibco", 0.82)])

@@ -18,9 +18,9 @@ IMAGE = data.coins()[20:120, :130]
 AREA_FILTERS = [m.area_opening, m.area_closing, m.area_open_close, m.area_close_open]
 FUNCTIONS = [name for name in m.__all__ if name.islower()]
 WITHOUT = {
-    "connectivity": set(),
+    "connectivity": {"split_objects"},
     "spacing": {"granulometry", "connected_top_hat", "connected_bottom_hat", "iter_hats"},
-    "n_jobs": {"granulometry"},
+    "n_jobs": {"granulometry", "split_objects"},
 }
 
 
