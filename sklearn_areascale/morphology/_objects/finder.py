@@ -105,12 +105,16 @@ def _judge(
     _, second, third = shipped_networks()
     context = Context(candidates, scores, octaves[0].n_pixels)
     own = [context.standard]
-    scores = worth(*rescore(context, second, own[0] if standard is None else standard[0])[:2])
+    earlier = rescore(context, second, own[0] if standard is None else standard[0])
+    scores = worth(*earlier[:2])
     # The last pass is told the sign, so that it need not hedge between objects and their gaps.
     sign = sign or steering.sign or likelier_sign(candidates, scores)
     is_left = candidates.sign != -sign
     context = Context(candidates.take(is_left), scores[is_left], octaves[0].n_pixels)
     own.append(context.standard)
-    estimates = rescore(context, third, own[1] if standard is None else standard[1])
+    # The mean of two networks varies less from one training to the next.
+    estimates = (
+        earlier[:, is_left] + rescore(context, third, own[1] if standard is None else standard[1])
+    ) / 2
     labels, scores = select(octaves, context.candidates, estimates, steering)
     return Objects(labels, scores, _POLARITIES[sign], np.array(own))

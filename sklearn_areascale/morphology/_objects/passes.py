@@ -22,7 +22,7 @@ from .steering import Steering
 SHORTLIST = 0.2
 # A candidate is split if it has this score as a clump: a union of objects.
 CLUMP = 0.45
-# Objects that cannot be parted are better found as one than not at all, so a clump is worth this much.
+# In the shortlist and in the context, a clump of objects is worth this much of a single one.
 UNPARTED = 0.55
 # Pieces are only candidates, so even slight necks are tried.
 NARROWING = 0.97

@@ -14,8 +14,9 @@ from .steering import Steering
 
 # An object that lies this far within a larger one is part of it.
 WITHIN = 0.6
-# A candidate that is no whole object, but surely lies in objects, scores this share of that certainty.
-PARTIAL = 0.55
+# Objects that cannot be parted are better found as one than not at all. Such a clump scores this share of its
+# IoU with them, or of its own share in them if that is less.
+AS_ONE = 0.7
 # What has come loose from an object is dropped, if it has under this share of the object's pixels.
 CRUMB = 0.1
 
@@ -25,8 +26,8 @@ def select(
 ) -> tuple[Indices, Floats]:
     """Labels in the order of first pixels, and the objects' scores. `rescore` gives the estimates."""
     single, clump, purity = estimates
-    scores = np.maximum(single, np.float32(PARTIAL) * purity)
-    # Whole objects go first. Clumps and fragments take what they leave, so that no plain foreground is lost.
+    scores = np.maximum(single, np.float32(AS_ONE) * np.minimum(clump, purity))
+    # Single objects go first, and clumps take what they leave.
     rank = np.where(single >= steering.threshold, single, clump - 1)
     rows = candidates.choose(rank, scores >= steering.threshold)[0]
     chosen, rank, scores = candidates.take(rows), rank[rows], scores[rows]
