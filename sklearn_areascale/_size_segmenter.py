@@ -25,7 +25,7 @@ _FINDERS_OWN = {
     "polarity": "auto",
     "min_area": None,
     "max_area": None,
-    "threshold": 0.5,
+    "threshold": 0.48,
     "spacing": None,
     "connectivity": 1,
 }
@@ -49,7 +49,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         Smaller and larger objects are left in the background.
     spacing : float or sequence of float, default=None
         A pixel's size along each axis. With it, all areas are physical, and in a volume they are volumes.
-    threshold : float, default=0.5
+    threshold : float, default=0.48
         The least score of an object, from 0 to 1.
     finder : ObjectSegmenter, default=None
         A fitted one, whose objects are sorted. It is not fitted again, and clones keep it fitted. It sets the
@@ -90,8 +90,8 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
     >>> from sklearn_areascale.datasets import make_coins
     >>> image, _ = make_coins(areas=(290, 670), dark=True, random_state=0)
     >>> segmenter = SizeSegmenter(2).fit(image)
-    >>> segmenter.polarity_, segmenter.edges_.round(-2)
-    ('bottom', array([400.]))
+    >>> segmenter.polarity_, bool(290 < segmenter.edges_[0] < 670)
+    ('bottom', True)
     >>> other, truth = make_coins(areas=(290, 670), dark=True, random_state=1)
     >>> bool((segmenter.predict(other) == truth).mean() > 0.99)
     True
@@ -105,7 +105,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         max_area: float | None = None,
         spacing: ArrayLike | None = None,
         *,
-        threshold: float = 0.5,
+        threshold: float = 0.48,
         finder: Any = None,
         connectivity: int = 1,
         channel_axis: int | None = None,

@@ -109,8 +109,8 @@ def _shape(octave: Octave, sums: Sums) -> list[Doubles]:
         np.log(perimeter) - (ndim - 2) * size - radius,
         np.log(area / box) / ndim,
         np.sqrt(sums.border / perimeter),
-        extent.max(axis=0),
-        extent.min(axis=0),
+        extent.max(axis=0).clip(0, octave.most_extent),
+        extent.min(axis=0).clip(0, octave.most_extent),
     ]
 
 

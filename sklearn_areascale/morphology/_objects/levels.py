@@ -51,6 +51,9 @@ def read_levels(image: Image, speck: int) -> Levels | None:
         shares /= 1 + below + above
     else:
         shares = _shares(both.clip(low, high))
+        if between.any() and not 0.01 < shares[0][between][0] < 0.99:
+            # Of three levels, likewise.
+            shares = ((both > low) * 1.0 + (both >= high)) / 2
     steps = np.rint(shares * N_STEPS, out=shares).astype(np.float32)
     return Levels(*(steps - np.float32(N_STEPS / 2)) / np.float32(N_STEPS))
 

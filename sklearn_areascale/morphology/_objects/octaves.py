@@ -43,6 +43,8 @@ class Octave(NamedTuple):
     # The `QUANTILES` of the slope, then the median of the roughness; and the quartiles of the fine map.
     slopes: Floats
     quartiles: Floats
+    # A region is taken to reach across at most this share of the image.
+    most_extent: float = math.inf
 
     @property
     def shape(self) -> tuple[int, ...]:
