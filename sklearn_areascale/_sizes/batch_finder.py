@@ -52,7 +52,8 @@ class BatchFinder(ImageEstimator):
                 "images). Invert those images, or fit on them apart; if they are blank, set polarity.",
                 stacklevel=stacklevel + 1,
             )
-        alike = [each for at, each in enumerate(found) if len(each.scores) and at not in others]
+        # The last network has only seen standards of the sign that it is told.
+        alike = [each for each in found if len(each.scores) and each.polarity == self.polarity_]
         standards = [each.standard for each in alike if each.standard is not None]
         self.standard_ = np.mean(standards, axis=0) if standards else None
         return found if is_final else None

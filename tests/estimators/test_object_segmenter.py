@@ -76,6 +76,13 @@ def test_an_image_of_the_other_polarity_is_named(finder):
     assert caught[0].filename == __file__
 
 
+def test_an_image_in_doubt_does_not_spoil_the_standard(real_data):
+    folder = real_data("objects") / "ecoli"
+    images = [np.asarray(PIL.Image.open(folder / "images" / f"{k}.png")) for k in (0, 1)]
+    truth = np.asarray(PIL.Image.open(folder / "labels" / "1.png"))
+    assert ObjectSegmenter(n_jobs=2).fit(images).score(images[1], truth) > 0.7
+
+
 def test_a_blank_batch_leaves_each_image_to_itself():
     finder = ObjectSegmenter().fit([np.zeros((20, 20)), np.ones((20, 20))])
     assert finder.polarity_ == "auto" and finder.standard_ is None
