@@ -23,7 +23,7 @@ class ObjectSegmenter(BatchFinder):
         Whether the objects are bright ("top") or dark ("bottom").
     min_area, max_area : float, default=None
         The sizes that are sought. Other objects are left out whole.
-    threshold : float, default=0.48
+    threshold : float, default=0.5
         The least score of an object, from 0 to 1.
     spacing : float or sequence of float, default=None
         A pixel's size along each axis. With it, areas are physical, and in a volume they are volumes.
@@ -74,7 +74,7 @@ class ObjectSegmenter(BatchFinder):
         *,
         min_area: float | None = None,
         max_area: float | None = None,
-        threshold: float = 0.48,
+        threshold: float = 0.5,
         spacing: ArrayLike | None = None,
         connectivity: int = 1,
         channel_axis: int | None = None,

@@ -25,7 +25,7 @@ _FINDERS_OWN = {
     "polarity": "auto",
     "min_area": None,
     "max_area": None,
-    "threshold": 0.48,
+    "threshold": 0.5,
     "spacing": None,
     "connectivity": 1,
 }
@@ -49,7 +49,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         Smaller and larger objects are left in the background.
     spacing : float or sequence of float, default=None
         A pixel's size along each axis. With it, all areas are physical, and in a volume they are volumes.
-    threshold : float, default=0.48
+    threshold : float, default=0.5
         The least score of an object, from 0 to 1.
     finder : ObjectSegmenter, default=None
         A fitted one, whose objects are sorted. It is not fitted again, and clones keep it fitted. It sets the
@@ -105,7 +105,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         max_area: float | None = None,
         spacing: ArrayLike | None = None,
         *,
-        threshold: float = 0.48,
+        threshold: float = 0.5,
         finder: Any = None,
         connectivity: int = 1,
         channel_axis: int | None = None,

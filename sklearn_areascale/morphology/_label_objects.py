@@ -30,7 +30,7 @@ def label_objects(
     *,
     min_area: float | None = None,
     max_area: float | None = None,
-    threshold: float = 0.48,
+    threshold: float = 0.5,
     spacing: ArrayLike | None = None,
     channel_axis: int | None = None,
     return_polarity: bool = False,
@@ -56,7 +56,7 @@ def label_objects(
     min_area, max_area : float, optional
         The sizes that are sought. Other objects are left out whole, and those within or around them may be
         found instead. By default, specks of under 6 pixels are noise (3 in a signal, and 12 in a volume).
-    threshold : float, default=0.48
+    threshold : float, default=0.5
         The least score of an object, from 0 to 1. A lower one finds more objects, and more that are none.
     spacing : float or sequence of float, optional
         A pixel's size along each axis. With it, `min_area` and `max_area` are physical, and shapes are judged

@@ -10,6 +10,7 @@ from scipy import ndimage
 from skimage import data
 from skimage.color import rgb2gray
 from skimage.measure import regionprops_table
+from skimage.transform import rescale
 
 from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.metrics import object_f1
@@ -57,6 +58,7 @@ def test_labels_number_separate_objects_in_order():
         PHOTO * (1 - 0.6 * RAMP),
         PHOTO[::2, ::2],
         ndimage.zoom(PHOTO, 3),
+        rescale(PHOTO, 3),
         np.pad(PHOTO, 10),
         np.pad(PHOTO, 10, constant_values=255),
         np.vstack([PHOTO / 255, np.full((12, PHOTO.shape[1]), -9999)]),
@@ -165,7 +167,7 @@ def test_dim_nuclei_are_found_and_nucleoli_are_no_holes():
 def test_the_threshold_is_the_least_score():
     image = PHOTO + np.random.default_rng(0).normal(0, 40, PHOTO.shape)
     labels, scores = label_objects(image, return_scores=True)
-    assert len(scores) == labels.max() and 0.48 <= scores.min() <= scores.max() <= 1
+    assert len(scores) == labels.max() and 0.5 <= scores.min() <= scores.max() <= 1
     least = np.sort(scores)[9:11].mean()
     fewer, better = label_objects(image, threshold=least, return_scores=True)
     assert_array_equal(np.sort(better), np.sort(scores)[10:])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from ..._core.arrays import Floats
 from .._hills import Indices, label_zones
@@ -19,6 +20,8 @@ WITHIN = 0.6
 AS_ONE = 0.7
 # What has come loose from an object is dropped, if it has under this share of the object's pixels.
 CRUMB = 0.1
+# An object of under this share of one that it all but touches is relief on that one's rim.
+RELIEF = 0.005
 
 
 def select(
@@ -39,6 +42,10 @@ def select(
     parts = label_zones(labels, labels > 0, steering.connectivity)
     wholes = values_of(parts, labels)
     is_kept = count_pixels(parts) >= CRUMB * np.bincount(labels.ravel())[wholes]
+    areas, beside = np.bincount(parts.ravel()).astype(np.int32), np.zeros(len(wholes) + 1, np.int32)
+    areas[0] = 0
+    np.maximum.at(beside, parts.ravel(), ndimage.maximum_filter(areas[parts], 5).ravel())
+    is_kept &= areas[1:] >= RELIEF * beside[1:]
     return keep_objects(parts, scores[wholes - 1], is_kept)
 
 
