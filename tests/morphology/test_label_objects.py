@@ -335,18 +335,12 @@ def noises(shape):
         yield np.rint(128 + spread * (smooth - smooth.mean()) / smooth.std()).astype(np.uint8)
 
 
-@pytest.mark.parametrize(
-    "shape",
-    [
-        (150, 150),
-        (30, 40),
-        pytest.param((3000,), marks=known("one smooth noise has an object")),
-        (24, 24, 24),
-    ],
-    ids=str,
-)
-def test_blanks_and_noise_have_no_objects(shape):
-    assert [index for index, image in enumerate(noises(shape)) if label_objects(image).any()] == []
+@pytest.mark.parametrize("is_smooth", [False, pytest.param(True, marks=known("a blob may pass"))])
+@pytest.mark.parametrize("shape", [(150, 150), (30, 40), (3000,), (24, 24, 24)], ids=str)
+def test_blanks_and_noise_have_no_objects(shape, is_smooth):
+    # The last four are blurred by 3 pixels or more.
+    images = list(noises(shape))[slice(-4, None) if is_smooth else slice(-4)]
+    assert [index for index, image in enumerate(images) if label_objects(image).any()] == []
     assert label_objects(np.zeros(shape), return_polarity=True)[1] == "auto"
 
 
