@@ -338,8 +338,8 @@ def noises(shape):
 @pytest.mark.parametrize("is_smooth", [False, pytest.param(True, marks=known("a blob may pass"))])
 @pytest.mark.parametrize("shape", [(150, 150), (30, 40), (3000,), (24, 24, 24)], ids=str)
 def test_blanks_and_noise_have_no_objects(shape, is_smooth):
-    # The last four are blurred by 3 pixels or more.
-    images = list(noises(shape))[slice(-4, None) if is_smooth else slice(-4)]
+    # These are Gaussian noise under a blur of 2 pixels or more.
+    images = [image for at, image in enumerate(noises(shape)) if (at == 13 or at >= 18) == is_smooth]
     assert [index for index, image in enumerate(images) if label_objects(image).any()] == []
     assert label_objects(np.zeros(shape), return_polarity=True)[1] == "auto"
 
