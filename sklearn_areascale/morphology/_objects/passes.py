@@ -57,8 +57,6 @@ def shortlist(
     pieces = _split_clumps(octaves, candidates, *scores.T)
     if pieces.any():
         candidates, scores = _joined([(candidates, scores), *mapper(partial(from_pieces, pieces), octaves)])
-    is_kept = worth(*scores.T) > SHORTLIST
-    candidates, scores = candidates.take(is_kept), scores[is_kept]
     _, iou, shares = candidates.overlaps(canvas.extend(pieces))
     features = np.column_stack([candidates.features, iou, shares, scores])
     return candidates._replace(features=features), worth(*scores.T)

@@ -41,9 +41,8 @@ def select(
     labels, scores = fill_pinholes(draw(octaves, chosen.take(rows), painted), octaves[0].valid), scores[rows]
     parts = label_zones(labels, labels > 0, steering.connectivity)
     wholes = values_of(parts, labels)
-    is_kept = count_pixels(parts) >= CRUMB * np.bincount(labels.ravel())[wholes]
-    areas, beside = np.bincount(parts.ravel()).astype(np.int32), np.zeros(len(wholes) + 1, np.int32)
-    areas[0] = 0
+    areas, beside = np.append(0, count_pixels(parts)).astype(np.int32), np.zeros(len(wholes) + 1, np.int32)
+    is_kept = areas[1:] >= CRUMB * np.bincount(labels.ravel())[wholes]
     np.maximum.at(beside, parts.ravel(), ndimage.maximum_filter(areas[parts], 5).ravel())
     is_kept &= areas[1:] >= RELIEF * beside[1:]
     return keep_objects(parts, scores[wholes - 1], is_kept)
