@@ -34,7 +34,7 @@ def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
         del groups
         return fit_network(X, y, weights, hidden, n_epochs)
 
-    first = fit(_first_rows, range(0, n_first, GROUP), (96, 48), 10)
+    first = fit(_first_rows, range(0, n_first, GROUP), (96, 48), 12)
     seeds = range(n_first, n_first + n_later, GROUP)
     with tempfile.TemporaryDirectory() as folder:
         second = fit(partial(_second_rows, Path(folder), first), seeds, (160, 64), 4)
@@ -68,7 +68,7 @@ def save(networks: Sequence[Network], path: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--scenes", type=int, nargs=2, default=(2200, 8200), help="for the first network, and the others"
+        "--scenes", type=int, nargs=2, default=(2600, 10000), help="for the first network, and the others"
     )
     parser.add_argument(
         "--output", type=Path, default=files("sklearn_areascale.morphology._objects") / "networks.npz"

@@ -16,18 +16,20 @@ def light(style: Dice, dice: Dice, image: Array) -> Array:
     """Uneven light, both multiplied and added."""
     shape, side = image.shape, max(image.shape)
     image = image * np.exp(style.maybe(0.4, 0.05, 0.4) * dice.field(shape, side / style.scale(2, 6)))
+    ramp = np.tensordot(dice.direction(len(shape)), np.indices(shape, np.float32), 1) / side
+    image = image + style.maybe(0.15, 0.5, 6) * ramp
     return image + style.maybe(0.55, 0.04, 0.9) * dice.field(shape, side / style.scale(1.5, 8))
 
 
 def enclose(style: Dice, dice: Dice, image: Array, layout: Layout) -> tuple[Array, Array]:
     """Show the scene in a dish, a well or a round field of view of any tone. Return it, and what lies within.
 
-    A dish that held fewer than two of the layout's objects would be an object itself.
+    A dish that held fewer than three of the layout's objects would be an object itself.
     """
     power, reach = style.choice({2: 3, 5: 1}), style.between(0.6, 1.15)
     frame = np.ix_(*(np.linspace(-1, 1, side) + dice.between(-0.1, 0.1) for side in image.shape))
     beyond = (sum(np.abs(line) ** power for line in frame) ** (1 / power) - reach) * min(image.shape) / 2
-    if layout.radius > 0.2 * reach * min(image.shape) / 2 or len(np.unique(layout.labels[beyond < -2])) < 3:
+    if layout.radius > 0.2 * reach * min(image.shape) / 2 or len(np.unique(layout.labels[beyond < -2])) < 4:
         return image, np.ones(image.shape, bool)
     step = style.sign() * style.scale(0.3, 5)
     surround = np.median(image) + step
@@ -68,7 +70,7 @@ def photograph(style: Dice, dice: Dice, image: Array, radius: float, thickness: 
         strength *= 0.6
     if style.chance(0.3):
         photons = 1 / (strength + 0.003) ** 2
-        if radius > 6 and style.chance(0.15):
+        if radius > 6 and style.chance(0.22):
             photons = style.scale(5 / radius, 5)
         image = dice.rng.poisson(photons * (image.clip(0) + style.scale(0.003, 0.3))) / photons
         image = ndimage.gaussian_filter(image, style.maybe(0.4, 0.5, 1.5))
@@ -94,9 +96,9 @@ def noise(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Array:
     """An image of nothing: noise of many laws and widths, perhaps on a ramp or in few levels."""
     white = dice.rng.standard_normal(shape)
     laws = [white, white, np.exp(white), dice.rng.standard_cauchy(shape), dice.rng.random(shape)]
-    laws += [dice.rng.poisson(style.scale(0.05, 3), shape) for _ in range(3)]
+    laws += [dice.rng.poisson(style.scale(0.15, 3), shape) for _ in range(3)]
     laws.append(white > style.between(0, 2))
-    width = np.full(len(shape), style.maybe(0.65, 0.5, 8))
+    width = np.full(len(shape), style.maybe(0.72, 0.6, 9))
     width[:-1] *= style.chance(0.85)
     law = laws[style.rng.integers(len(laws))]
     image = ndimage.gaussian_filter(np.float32(law.clip(-8, 8) if width.any() else law), width)

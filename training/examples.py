@@ -8,14 +8,18 @@ import numpy as np
 from sklearn_areascale._core.image import Image
 from sklearn_areascale.morphology._objects.candidates import Candidates, Canvas, keep_regions
 from sklearn_areascale.morphology._objects.context import Context
-from sklearn_areascale.morphology._objects.features import describe
-from sklearn_areascale.morphology._objects.levels import read_levels
 from sklearn_areascale.morphology._objects.necks import split_at_necks
 from sklearn_areascale.morphology._objects.networks import Network
-from sklearn_areascale.morphology._objects.octaves import Octave, iter_octaves
+from sklearn_areascale.morphology._objects.nodes.features import describe
+from sklearn_areascale.morphology._objects.nodes.levels import read_levels, speck_area
+from sklearn_areascale.morphology._objects.nodes.octaves import Octave, iter_octaves
+from sklearn_areascale.morphology._objects.nodes.regions import (
+    component_regions,
+    labelled_regions,
+    sources_of,
+)
 from sklearn_areascale.morphology._objects.passes import NARROWING, likelier_sign, rescore, shortlist, worth
-from sklearn_areascale.morphology._objects.regions import SOURCES, component_regions, labelled_regions
-from sklearn_areascale.morphology._objects.steering import Steering, speck_area
+from sklearn_areascale.morphology._objects.steering import Steering
 
 from .dice import Array, Dice
 from .scenes import Scene, make_scene
@@ -69,7 +73,7 @@ def first_rows(seed: int) -> list[Rows]:
     # The clumps that the finder splits come from this very network, so the true ones stand in for them.
     pieces = split_at_necks(scene.labels > 0, scene.spacing, NARROWING)
     for octave in octaves:
-        trees = [component_regions(octave, source, 1, speck) for source in SOURCES]
+        trees = [component_regions(octave, source, 1, speck) for source in sources_of(octave)]
         for regions in [*trees, labelled_regions(octave, pieces, speck)]:
             described = describe(octave, regions, octaves[0])
             candidates = keep_regions(canvas, octave.number, regions, described.n_pixels > 0, described)

@@ -147,11 +147,11 @@ def particles(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
 
 def one(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     """A single object in full view, which may nearly fill the scene, or be a ring."""
-    radius = min(shape) * style.between(0.05, 0.47)
+    radius = min(shape) * style.between(style.choice({0.05: 1, 0.3: 1}), 0.47)
     mask = largest_part(blobs(style)(dice, radius, dice.direction(len(shape))))[tuple(map(slice, shape))]
-    if style.chance(0.15) and len(shape) == 2:
+    if style.chance(0.22) and len(shape) == 2:
         mask = mask & (
-            ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1] < radius * style.between(0.2, 0.7)
+            ndimage.distance_transform_edt(np.pad(mask, 1))[1:-1, 1:-1] < radius * style.between(0.2, 0.8)
         )
     room = np.subtract(shape, mask.shape)
     before = dice.rng.integers(room + 1)
@@ -201,13 +201,17 @@ def writing(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
 def phases(style: Dice, dice: Dice, shape: tuple[int, ...]) -> Layout:
     """The parts of a level set of noise: islands, and lamellae that bend and fork."""
     width, stretch = style.scale(1.8, min(shape) / 16), 1 + style.maybe(0.6, 0.5, 6)
-    bands, level = style.chance(0.6), style.between(0.05, 1.0) + 0.7 * (len(shape) > 2)
+    bands, level = style.chance(0.6), style.scale(0.05, 1.1) + 0.1 + 0.7 * (len(shape) > 2)
     noise = dice.field(shape, width, 1, stretch)
     if style.chance(0.6):
         noise = np.where(dice.field(shape, min(shape) / 6) > 0, noise, dice.field(shape, width, 1, stretch))
     noise = ndimage.gaussian_filter(_warped(dice, noise, min(shape) / 8, style.between(0, 0.3)), 1)
     if bands:
         noise = noise - ndimage.gaussian_filter(noise, width)
+    if style.chance(0.4):
+        # Here and there, the lamellae run together into broad masses.
+        masses = dice.field(shape, min(width * style.scale(2, 5), min(shape) / 6)) - style.between(0.7, 1.5)
+        noise = noise + 4 * noise.std() * masses.clip(0)
     return _parts(noise > level * noise.std(), 1.2 * width)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from .dice import Array, Dice
-from .layouts import Layout, blank, scatter
+from .layouts import Layout, blank, depth_of, scatter
 from .shapes import blobs, tubes
 
 
@@ -12,11 +12,17 @@ def paint_flat(style: Dice, dice: Dice, layout: Layout) -> Array:
     """Objects of one level each, as in a textbook, perhaps on a rough ground."""
     gains = np.exp(style.maybe(0.35, 0.05, 0.5) * dice.rng.normal(size=layout.labels.max() + 1).clip(-2, 2))
     ground = style.maybe(0.3, 0.03, 0.3) * dice.field(layout.labels.shape, style.scale(0.7, 4))
-    return _with_flares(style, dice, gains)[layout.labels] * (layout.labels > 0) + ground
+    inside = layout.labels > 0
+    if style.chance(0.25) and layout.radius > 8:
+        pinholes = dice.field(inside.shape, layout.radius * style.scale(0.04, 0.15)) > style.between(2, 3)
+        inside &= ~pinholes | (layout.depth < layout.radius / 4)
+    return _with_outliers(style, dice, gains)[layout.labels] * inside + ground
 
 
-def _with_flares(style: Dice, dice: Dice, gains: Array) -> Array:
-    """Now and then, a few of many objects are far brighter than the rest."""
+def _with_outliers(style: Dice, dice: Dice, gains: Array) -> Array:
+    """Now and then, some objects are much dimmer than the rest, or a few of many are far brighter."""
+    is_dim = dice.rng.random(len(gains)) < style.maybe(0.2, 0.08, 0.5)
+    gains[is_dim] = style.between(0.15, 0.5) * dice.rng.uniform(0.8, 1.25, is_dim.sum())
     if style.chance(0.1) and len(gains) > 8:
         gains[dice.rng.integers(1, len(gains), 1 + len(gains) // 40)] *= style.scale(3, 40)
     return gains
@@ -62,7 +68,7 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
     look = (
         "plain"
         if is_solid
-        else style.choice({"plain": 8, "rimmed": 3, "lit": 2.4, "tones": 1.2, "rough": 0.8})
+        else style.choice({"plain": 8, "rimmed": 3, "lit": 2.4, "tones": 1.2, "rough": 1.1})
     )
 
     profile = dome ** style.maybe(0.5, 0.15, 1.8)
@@ -71,8 +77,7 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
     if look == "rimmed":
         profile = style.between(0.1, 1) * profile + style.sign(0.6) * style.scale(0.3, 1.2) * rim
     gains = np.exp(style.scale(0.03, 0.55) * dice.rng.normal(size=n).clip(-2.2, 2.2))
-    gains *= np.where(dice.rng.random(n) < style.maybe(0.1, 0.1, 0.6), style.between(0.2, 0.5) / gains, 1)
-    gains = _with_flares(style, dice, gains)
+    gains = _with_outliers(style, dice, gains)
     # Small objects may be fainter, as thin particles are.
     gains *= np.minimum(deepest / radius, 1.5) ** style.maybe(0.25, 0.1, 0.4)
     if look == "tones":
@@ -81,7 +86,7 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
         profile = profile * gains[labels] - style.maybe(0.7, 0.3, 1.5) * rim
         gains = np.ones(n)
     if look == "rough":
-        profile = style.between(0, 0.5) * profile + style.sign() * style.between(0.2, 0.6) * rim
+        profile = style.between(0, 0.5) * profile + style.sign() * style.maybe(0.7, 0.2, 0.6) * rim
     if style.chance(0.25):
         profile = profile * (1 + style.between(0.3, 1) * (layers - 1).clip(0, 2))
 
@@ -109,11 +114,11 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
         image = image * style.between(0.3, 1) + style.scale(0.15, 0.8) * np.tanh(slope)
         if style.chance(0.4):
             image += style.scale(0.3, 1.5) * np.exp(-(((1 - inward) / style.between(0.1, 0.4)) ** 2)) * inside
-    if style.chance(0.45):
-        # A seam shows where two objects meet.
-        others = ndimage.minimum_filter(np.where(inside, labels, n), 3) != ndimage.maximum_filter(labels, 3)
-        seam = ndimage.gaussian_filter(np.float32(others & inside), max(width / 2, 0.5))
-        image -= style.scale(0.15, 1) * seam / max(seam.max(), 1e-3) * np.abs(image).clip(0.3, 1)
+    if style.chance(0.1) and len(shape) == 2:
+        # A shadow is cast to one side.
+        shift = style.direction(2) * radius * style.scale(0.08, 0.6)
+        shadow = ndimage.gaussian_filter(ndimage.shift(np.float32(inside), shift, order=0), width)
+        image += style.sign(0.35) * style.scale(0.1, 0.5) * shadow * ~inside
     if style.chance(0.3) and inside.any():
         distance, nearest = ndimage.distance_transform_edt(~inside, return_indices=True)
         halo = np.exp(-(distance - 1) / max(radius * style.scale(0.05, 0.6), 0.7)) * ~inside
@@ -127,6 +132,18 @@ def paint(style: Dice, dice: Dice, layout: Layout, is_solid: bool) -> Array:
         spread = ndimage.gaussian_filter(image, min(radius * style.scale(0.5, 3), 16), truncate=3)
         image += (style.scale(0.2, 1.2) if style.chance(0.45) else -style.between(0.4, 1.1)) * spread
     return image
+
+
+def with_seams(style: Dice, layout: Layout, image: Array, chance: float) -> Array:
+    """A line may show where two objects meet. It must, if so much of their outlines is shared."""
+    labels, radius = layout.labels, layout.radius
+    others = ndimage.minimum_filter(np.where(labels > 0, labels, labels.max() + 1), 3)
+    meets = (others != ndimage.maximum_filter(labels, 3)) & (labels > 0)
+    is_needed = meets.sum() > style.between(0.35, 0.65) * np.count_nonzero(depth_of(labels) == 0.5)
+    if not (meets.any() and (style.chance(chance) or is_needed)):
+        return image
+    seam = ndimage.gaussian_filter(np.float32(meets), max(radius * style.scale(0.02, 0.17), 0.5))
+    return image - style.scale(0.15 + 0.15 * is_needed, 1) * seam / seam.max() * np.abs(image).clip(0.3, 1)
 
 
 def background(style: Dice, dice: Dice, layout: Layout, has_clutter: bool) -> Array:
@@ -159,16 +176,16 @@ def background(style: Dice, dice: Dice, layout: Layout, has_clutter: bool) -> Ar
         around += 0.05 * dice.field(shape, radius, 3)
         ground += style.scale(0.1, 0.45) * (10 * (around - style.between(0.08, 0.25))).clip(0, 1)
     ground *= 1 - style.choice({0: 1, 0.5: 1, 1: 2}) * (layout.labels > 0)
-    if style.chance(0.45):
+    if style.chance(0.55):
         # Dust is tiny, or else faint.
         size = min(max(radius * style.scale(0.03, 0.25), 0.7), 3)
         specks = dice.field(shape, size) - style.between(1.9, 3.5)
-        strongest = 0.8 if size < 1.3 and radius > 4.5 else 0.25
-        ground += style.sign(0.8) * style.scale(0.06, strongest) * (2.5 * specks).clip(0, 1.3)
+        strongest = np.interp(size, [1, 3], [0.9, 0.3]) if radius > 3.5 * size else 0.25
+        ground += style.sign(0.8) * style.between(0.06, strongest) * (2.5 * specks).clip(0, 1.3)
     if style.chance(0.15):
         # Shapes like the objects' own, far fainter: unstained cells, or writing on the back of the page.
         ghosts = np.roll(np.flip(layout.labels), side // 3, axis=0)
-        ground += (style.scale(0.025, 0.11) * dice.rng.uniform(0.4, 1.2, ghosts.max() + 1))[ghosts] * (
+        ground += (style.scale(0.02, 0.09) * dice.rng.uniform(0.4, 1.2, ghosts.max() + 1))[ghosts] * (
             ghosts > 0
         )
     if style.chance(0.1) and len(shape) == 2:

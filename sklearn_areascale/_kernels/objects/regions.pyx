@@ -17,14 +17,14 @@ from libc.stdint cimport int64_t, uint8_t
 from ..common cimport check_interrupt, index_t
 
 cdef enum:
-    # The maps at each pixel, as in morphology/_objects/octaves.py.
-    FINE, MEDIUM, COARSE, WIDE, FINE_SLOPE, SLOPE, ROUGHNESS, RIDGE, N_MAPS
+    # The maps at each pixel, as in morphology/_objects/nodes/octaves.py.
+    FINE, MEDIUM, COARSE, WIDE, FINE_SLOPE, SLOPE, ROUGHNESS, LIGHTNESS, RIDGE, N_MAPS
 
 cdef enum:
-    # The sums, as in morphology/_objects/sums.py.
-    N_INSIDE = 12
-    N_OUTLINE = 24
-    BORDER = 15
+    # The sums, as in morphology/_objects/nodes/sums.py.
+    N_INSIDE = 14
+    N_OUTLINE = 28
+    BORDER = 17
 
 cdef enum:
     BATCH = 128
@@ -96,13 +96,14 @@ def sum_inside(const index_t[:, ::1] owner, const float[:, :, ::1] maps, const d
                         total[j] += pixel[j]
                     total[N_MAPS] += <double>pixel[FINE] * pixel[FINE]
                     total[N_MAPS + 1] += pixel[SLOPE] * pixel[SLOPE]
-                    total[N_MAPS + 2] += fabsf(pixel[MEDIUM] - pixel[COARSE])
+                    total[N_MAPS + 2] += <double>pixel[LIGHTNESS] * pixel[LIGHTNESS]
+                    total[N_MAPS + 3] += fabsf(pixel[MEDIUM] - pixel[COARSE])
                     level += pixel[FINE]
                     first += pixel[FINE] * x
                     second += pixel[FINE] * x * x
                     high, low = max(high, pixel[FINE]), min(low, pixel[FINE])
                 n, centre[ndim - 1] = <double>(stop - start), (start + stop - 1) / 2.0
-                total[N_MAPS + 3] += n
+                total[N_MAPS + 4] += n
                 for i in range(ndim):
                     moments[region, 0, i] += n * centre[i]
                     for j in range(ndim):
@@ -169,7 +170,7 @@ cdef inline void add_border(double* sums, index_t region, float face) noexcept n
 
 cdef inline void describe(const float* inner, const float* outer, float per_side, float least_slope,
                           float* terms) noexcept nogil:
-    """The terms of one face. The last eight change their sign when it is seen from the other side."""
+    """The terms of one face. Those after the border change their sign when it is seen from the other side."""
     cdef Py_ssize_t j
     cdef float half = 0.5
     cdef float[N_MAPS] mean, drop
@@ -177,14 +178,15 @@ cdef inline void describe(const float* inner, const float* outer, float per_side
         mean[j], drop[j] = half * (inner[j] + outer[j]), per_side * (inner[j] - outer[j])
     for j in range(N_MAPS):
         terms[j] = mean[j]
-    terms[8], terms[9], terms[10] = mean[FINE] * mean[FINE], mean[SLOPE] * mean[SLOPE], sqrtf(mean[SLOPE])
-    terms[11], terms[12] = fabsf(drop[FINE]), fabsf(drop[MEDIUM])
-    terms[13] = fabsf(mean[MEDIUM] - mean[COARSE])
-    terms[14], terms[BORDER] = 1, 0
-    for j in range(6):
-        terms[16 + j] = drop[j]
+    terms[9], terms[10] = mean[FINE] * mean[FINE], mean[SLOPE] * mean[SLOPE]
+    terms[11], terms[12] = mean[LIGHTNESS] * mean[LIGHTNESS], sqrtf(mean[SLOPE])
+    terms[13], terms[14] = fabsf(drop[FINE]), fabsf(drop[MEDIUM])
+    terms[15] = fabsf(mean[MEDIUM] - mean[COARSE])
+    terms[16], terms[BORDER] = 1, 0
+    for j in range(8):
+        terms[18 + j] = drop[j]
     for j in range(2):
-        terms[22 + j] = drop[j] / (max(mean[FINE_SLOPE + j], fabsf(drop[j])) + least_slope)
+        terms[26 + j] = drop[j] / (max(mean[FINE_SLOPE + j], fabsf(drop[j])) + least_slope)
 
 
 cdef inline void add_face(double* inner, double* outer, const float* terms, double face,
@@ -197,7 +199,7 @@ cdef inline void add_face(double* inner, double* outer, const float* terms, doub
         inner[j] += sized[j]
     for j in range(N_OUTLINE):
         outer[j] -= sized[j]
-    for j in range(0 if nested else N_OUTLINE - 8):
+    for j in range(0 if nested else BORDER):
         outer[j] += 2 * sized[j]
 
 

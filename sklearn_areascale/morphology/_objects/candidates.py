@@ -13,8 +13,8 @@ from ..._kernels.objects.regions import group_pixels
 from ..._kernels.tree.passes import preorder
 from .._hills import Indices
 from .._tree.passes import propagate
-from .features import N_FEATURES, Described
-from .regions import Regions
+from .nodes.features import N_FEATURES, Described
+from .nodes.regions import Regions
 
 # A candidate is left out if better ones hold more than this share of it.
 MOST_OVERLAP = 0.25

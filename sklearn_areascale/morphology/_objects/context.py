@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..._core.arrays import Doubles, Floats
 from .candidates import Candidates
-from .features import CONTRAST, N_TRAITS, SIZE
+from .nodes.features import CONTRAST, N_TRAITS, SIZE
 
 SIGNS = (1, -1)
 # Candidates of a lower score have no say in the context.

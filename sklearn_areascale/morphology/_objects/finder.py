@@ -12,9 +12,9 @@ from .._hills import Indices, label_zones
 from .candidates import Candidates
 from .context import Context
 from .drawings import read_drawing
-from .levels import read_levels
 from .networks import shipped_networks
-from .octaves import Octave, iter_octaves
+from .nodes.levels import read_levels
+from .nodes.octaves import Octave, iter_octaves
 from .passes import likelier_sign, rescore, shortlist, worth
 from .selection import count_pixels, keep_objects, select, values_of
 from .steering import SIGN_OF_POLARITY, Steering
@@ -23,8 +23,6 @@ from .steering import SIGN_OF_POLARITY, Steering
 SAME_OBJECT = 0.25
 # Thicker slices than the networks have seen are taken to be this thick.
 MOST_ASPECT = 6
-# The score of a sure object, and the share of the image that no dish is as small as.
-SURE, MOST_EXTENT = 0.8, 0.5
 _POLARITIES = {sign: name for name, sign in SIGN_OF_POLARITY.items()}
 
 
@@ -54,27 +52,20 @@ def find_objects(
     if drawing := read_drawing(image, steering, sign):
         found = Objects(drawing[0], np.ones(drawing[0].max(), np.float32), _POLARITIES[drawing[1]], None)
     else:
-        found = _search(image, steering, standard, sign, n_threads, np.inf)
-        if not (found.scores >= SURE).any():
-            # What fills the image is taken for a dish. With no sure object in it, it may be an object itself.
-            found = _search(image, steering, standard, sign, n_threads, MOST_EXTENT)
+        found = _search(image, steering, standard, sign, n_threads)
     areas = count_pixels(found.labels)
     labels, scores = keep_objects(found.labels, found.scores, steering.allows(areas) & (areas >= speck))
     return Objects(labels.reshape(shape), scores, found.polarity if len(scores) else "auto", found.standard)
 
 
-def _search(
-    image: Image, steering: Steering, standard: Doubles | None, sign: int, n_threads: int, most_extent: float
-) -> Objects:
+def _search(image: Image, steering: Steering, standard: Doubles | None, sign: int, n_threads: int) -> Objects:
     speck = steering.speck(image.data.ndim)
     # There must be room for an object and for its background.
     levels = read_levels(image, speck) if image.n_pixels >= 2 * max(speck, 1) else None
     nothing = Objects(np.broadcast_to(np.int32(0), image.data.shape), np.empty(0, np.float32), "auto", None)
     if levels is None:
         return nothing
-    octaves = [
-        each._replace(most_extent=most_extent) for each in iter_octaves(levels, image.valid, steering.sides)
-    ]
+    octaves = list(iter_octaves(levels, image.valid, steering.sides))
     del levels
     with thread_map(n_threads) as mapper:
         candidates, scores = shortlist(octaves, shipped_networks()[0], steering, mapper)

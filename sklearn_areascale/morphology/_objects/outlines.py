@@ -12,7 +12,7 @@ from ..._core.grid import padded_grid
 from ..._kernels.objects.outlines import find_moves
 from .._hills import Indices
 from .candidates import Candidates
-from .octaves import FINE, Octave
+from .nodes.octaves import FINE, Octave
 
 # The most pixels that an outline moves in each octave, and how far to each side levels are compared.
 N_MOVES, REACH = 4, 2

@@ -10,12 +10,12 @@ from ..._core.threads import Mapper
 from .._hills import Indices
 from .candidates import Candidates, Canvas, join, keep_regions, no_candidates
 from .context import Context
-from .features import describe
 from .necks import split_at_necks, touches_higher
 from .networks import BLOCK, Network, predict
-from .octaves import Octave
+from .nodes.features import describe
+from .nodes.octaves import Octave
+from .nodes.regions import Regions, Source, component_regions, labelled_regions, sources_of
 from .outlines import draw
-from .regions import SOURCES, Regions, Source, component_regions, labelled_regions
 from .steering import Steering
 
 # A candidate under this first score is dropped.
@@ -51,8 +51,7 @@ def shortlist(
     def from_pieces(pieces: Indices, octave: Octave) -> tuple[Candidates, Floats]:
         return score(octave, labelled_regions(octave, pieces, speck))
 
-    sources = [source for source in SOURCES if source.sign * steering.sign >= 0]
-    tasks = [(octave, source) for octave in octaves for source in sources]
+    tasks = [(octave, source) for octave in octaves for source in sources_of(octave, steering.sign)]
     candidates, scores = _joined(list(mapper(from_source, tasks)))
     pieces = _split_clumps(octaves, candidates, *scores.T)
     if pieces.any():
@@ -89,7 +88,7 @@ def _joined(parts: Sequence[tuple[Candidates, Floats]]) -> tuple[Candidates, Flo
 def _split_clumps(
     octaves: Sequence[Octave], candidates: Candidates, single: Floats, clump: Floats
 ) -> Indices:
-    """A label image of the pieces of the best clumps. One that is less like a single object goes first."""
-    rows, painted = candidates.choose(clump - single / 2, clump > CLUMP)
+    """A label image of the pieces of the best clumps. Those that are finer, or less like one object, lead."""
+    rows, painted = candidates.choose(clump - single / 4 - candidates.octave / 20, clump > CLUMP)
     clumps = draw(octaves, candidates.take(rows), painted)
     return split_at_necks((clumps > 0) & ~touches_higher(clumps), octaves[0].sides, NARROWING)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from ..._core.arrays import Floats
 from .._hills import Indices, label_zones
 from .candidates import Candidates
-from .octaves import Octave
+from .nodes.octaves import Octave
 from .outlines import draw, fill_pinholes
 from .steering import Steering
 

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..._core.arrays import Doubles
 from ..._core.checks import check_choice, check_connectivity, check_non_negative, check_spacing
 from ..._core.grid import SIZE_TOLERANCE, threshold_in_pixels
+from .nodes.levels import speck_area
 
 SIGN_OF_POLARITY = {"auto": 0, "top": 1, "bottom": -1}
 
@@ -30,11 +31,6 @@ class Steering(NamedTuple):
 
     def allows(self, areas: NDArray[Any]) -> NDArray[np.bool_]:
         return (areas >= (self.min_area or 0)) & (areas <= self.max_area)
-
-
-def speck_area(ndim: int) -> int:
-    """By default, fewer pixels than this are noise: 3 in a signal, 6 in an image and 12 in a volume."""
-    return 3 * 2 ** max(ndim - 1, 0)
 
 
 def check_steering(

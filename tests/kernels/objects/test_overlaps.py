@@ -7,10 +7,11 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
-from sklearn_areascale.morphology._objects import octaves, outlines, regions
+from sklearn_areascale.morphology._objects import outlines
 from sklearn_areascale.morphology._objects.candidates import MOST_OVERLAP, Canvas, join, keep_regions
-from sklearn_areascale.morphology._objects.features import describe
-from sklearn_areascale.morphology._objects.levels import Levels
+from sklearn_areascale.morphology._objects.nodes import octaves, regions
+from sklearn_areascale.morphology._objects.nodes.features import describe
+from sklearn_areascale.morphology._objects.nodes.levels import Levels
 
 from .test_regions import CASES, masks, random_octave
 

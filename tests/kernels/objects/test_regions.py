@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
 from sklearn_areascale.morphology._hills import label_zones
-from sklearn_areascale.morphology._objects import octaves, regions, sums
-from sklearn_areascale.morphology._objects.features import describe
-from sklearn_areascale.morphology._objects.levels import Levels
+from sklearn_areascale.morphology._objects.nodes import filters, octaves, regions, sums
+from sklearn_areascale.morphology._objects.nodes.features import describe
+from sklearn_areascale.morphology._objects.nodes.levels import Levels
 
 CASES = pytest.mark.parametrize(
     ("shape", "seed"),
@@ -44,7 +44,7 @@ def test_the_blur_is_scipys(shape):
         np.array([1.0, 3.7, 0.6][: len(shape)]),
     )
     assert_allclose(
-        octaves.blur(image, sigmas), ndimage.gaussian_filter(image, sigmas, truncate=3), atol=1e-6
+        filters.blur(image, sigmas), ndimage.gaussian_filter(image, sigmas, truncate=3), atol=1e-6
     )
 
 
@@ -75,7 +75,7 @@ def test_sums_equal_their_definitions(shape, seed):
             places, fine = np.argwhere(mask) * sides, maps[mask][:, octaves.FINE]
             places -= places.mean(axis=0)
             assert got.n_pixels[region] == mask.sum()
-            assert_allclose(got.inside[:8, region], maps[mask].mean(axis=0), atol=1e-6)
+            assert_allclose(got.inside[:9, region], maps[mask].mean(axis=0), atol=1e-6)
             covariance = places.T @ places / len(places) + np.diag(sides**2 / 12)
             assert_allclose(got.covariance[..., region], covariance, atol=1e-6)
             assert_allclose(got.tilt[:, region], fine @ places / len(places), atol=1e-5)
@@ -93,11 +93,11 @@ def test_sums_equal_their_definitions(shape, seed):
                     elif not mask[there]:
                         faces.append(sides.prod() / side)
                         means.append((maps[here] + maps[there]) / 2)
-                        drops.append((maps[here] - maps[there])[:6] / side)
+                        drops.append((maps[here] - maps[there])[:-1] / side)
             assert_allclose([got.border[region], got.length[region]], [border, sum(faces)], atol=1e-3)
             if faces:
-                assert_allclose(got.outline[:8, region], np.average(means, 0, faces), atol=1e-5)
-                assert_allclose(got.outline[16:22, region], np.average(drops, 0, faces), atol=1e-5)
+                assert_allclose(got.outline[:9, region], np.average(means, 0, faces), atol=1e-5)
+                assert_allclose(got.outline[sums.DROPS, region], np.average(drops, 0, faces), atol=1e-5)
     assert n_checked > 5
 
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core.arrays import Doubles, Floats
-from .octaves import FINE, FINE_SLOPE, LEAST_SLOPE, MEDIUM, RIDGE, ROUGHNESS, SLOPE, WIDE, Octave
+from ...._core.arrays import Doubles, Floats
+from .filters import LEAST_SLOPE
+from .octaves import FINE, FINE_SLOPE, LIGHTNESS, MEDIUM, RIDGE, ROUGHNESS, SLOPE, WIDE, Octave
 from .regions import PIECES, Regions
 from .sums import (
     ABSOLUTE_DROPS,
@@ -15,8 +16,8 @@ from .sums import (
     DROPS,
     FINE_SQUARED,
     INNER_BAND,
+    LIGHTNESS_SQUARED,
     OUTER_BAND,
-    SLOPE_DROPS,
     SLOPE_ROOT,
     SLOPE_SQUARED,
     Sums,
@@ -27,7 +28,7 @@ from .sums import (
 # thickness, contrast over the noise, level, elongation, fit to an ellipse, and unevenness inside.
 N_TRAITS = 7
 SIZE, CONTRAST = 0, 2
-N_FEATURES = 105
+N_FEATURES = 114
 
 
 class Described(NamedTuple):
@@ -76,7 +77,8 @@ def _rows(
     # Against the whole image.
     yield from np.log(edge) - np.log(octave.slopes)[:, None]
     yield from inner_slope - np.log(octave.slopes[:2, None])
-    yield np.log(sums.inside[ROUGHNESS] + LEAST_SLOPE) - np.log(octave.slopes[-1])
+    for means in (sums.inside, sums.outline):
+        yield np.log(means[ROUGHNESS].clip(0) + LEAST_SLOPE) - np.log(octave.slopes[-1])
     yield from np.arcsinh(sign * (np.array([level, rim]) - octave.quartiles[1]) / (2 * edge))
     yield np.arcsinh(sign * (level - octave.quartiles[1]) / (np.ptp(octave.quartiles) + octave.slopes[0]))
     # Along its branch.
@@ -109,8 +111,8 @@ def _shape(octave: Octave, sums: Sums) -> list[Doubles]:
         np.log(perimeter) - (ndim - 2) * size - radius,
         np.log(area / box) / ndim,
         np.sqrt(sums.border / perimeter),
-        extent.max(axis=0).clip(0, octave.most_extent),
-        extent.min(axis=0).clip(0, octave.most_extent),
+        extent.max(axis=0),
+        extent.min(axis=0),
     ]
 
 
@@ -129,15 +131,17 @@ def _log_determinant(matrices: Doubles) -> Doubles:
 def _in_grey_levels(sums: Sums, sign: NDArray[np.int8], spread: Doubles) -> Iterator[Doubles]:
     """The features that are then divided by the slope on the region's own outline."""
     inside, outline = sums.inside, sums.outline
-    yield from sign * outline[DROPS]
+    yield from sign * outline[DROPS][[*range(WIDE + 1), LIGHTNESS]]
     yield from outline[ABSOLUTE_DROPS]
-    yield from 4 * outline[SLOPE_DROPS]
+    yield from 4 * outline[DROPS][[FINE_SLOPE, SLOPE, ROUGHNESS]]
     for means, band in ((inside, INNER_BAND), (outline, OUTER_BAND)):
         yield from sign * (means[FINE:WIDE] - means[MEDIUM : WIDE + 1])
         yield from means[[FINE_SLOPE, ROUGHNESS, RIDGE, band]]
         yield _deviation(means[SLOPE_SQUARED], means[SLOPE])
+        yield _deviation(means[LIGHTNESS_SQUARED], means[LIGHTNESS])
     yield from (inside[SLOPE], spread, _deviation(outline[FINE_SQUARED], outline[FINE]))
-    yield sign * (inside[FINE] - outline[FINE])
+    yield from sign * (inside[[FINE, LIGHTNESS]] - outline[[FINE, LIGHTNESS]])
+    yield from sign * np.array([inside[LIGHTNESS], outline[LIGHTNESS]]) / 4
     yield np.where(sign > 0, sums.highest - inside[FINE], inside[FINE] - sums.lowest) / 4
     yield np.where(sign < 0, sums.highest - outline[FINE], outline[FINE] - sums.lowest) / 4
     variance = np.trace(sums.covariance)

@@ -5,19 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.arrays import Doubles, Floats
-from ..._kernels.objects.regions import accumulate, accumulate_maxima, sum_inside, sum_outlines
-from .octaves import LEAST_SLOPE, Octave
+from ...._core.arrays import Doubles, Floats
+from ...._kernels.objects.regions import accumulate, accumulate_maxima, sum_inside, sum_outlines
+from .filters import LEAST_SLOPE
+from .octaves import N_MAPS, Octave
 from .regions import PIECES, Regions
 
-# The first eight means, of either kind, are those of the maps. These follow in both.
-FINE_SQUARED, SLOPE_SQUARED = 8, 9
+# The first means, of either kind, are those of the maps. These follow in both.
+FINE_SQUARED, SLOPE_SQUARED, LIGHTNESS_SQUARED = 9, 10, 11
 # Inside: the band is the absolute difference of the medium and the coarse blur.
-INNER_BAND, COUNT = 10, 11
-# On the outline. A drop is the fall across a face: of the four blurs and of the two slopes. Over the slope,
-# the first two give the cosine between the gradient and the face's normal: the alignment.
-SLOPE_ROOT, ABSOLUTE_DROPS, OUTER_BAND, LENGTH, BORDER = 10, slice(11, 13), 13, 14, 15
-DROPS, SLOPE_DROPS, ALIGNMENTS = slice(16, 20), slice(20, 22), slice(22, 24)
+INNER_BAND, COUNT = 12, 13
+# On the outline. A drop is the fall across a face, of each map but the last. Over the slope, the drops of the
+# first two give the cosine between the gradient and the face's normal: the alignment.
+SLOPE_ROOT, ABSOLUTE_DROPS, OUTER_BAND, LENGTH, BORDER = 12, slice(13, 15), 15, 16, 17
+DROPS, ALIGNMENTS = slice(18, 26), slice(26, 28)
 
 
 class Sums(NamedTuple):
@@ -45,12 +46,12 @@ def sum_regions(octave: Octave, regions: Regions) -> Sums:
     shape, ndim, n = octave.shape, len(octave.shape), len(regions.parent)
     places = np.indices(shape[:-1], float).reshape(ndim - 1, math.prod(shape[:-1])).T.copy()
     inside, moments, maxima = sum_inside(
-        regions.owner.reshape(-1, shape[-1]), octave.maps.reshape(-1, shape[-1], 8), places, n
+        regions.owner.reshape(-1, shape[-1]), octave.maps.reshape(-1, shape[-1], N_MAPS), places, n
     )
-    outline: Doubles = np.zeros((n, 24))
+    outline: Doubles = np.zeros((n, ALIGNMENTS.stop))
     for axis, side in enumerate(octave.sides):
         slabs = (math.prod(shape[:axis]), shape[axis], math.prod(shape[axis + 1 :]))
-        owner, maps = regions.owner.reshape(slabs), octave.maps.reshape(*slabs, 8)
+        owner, maps = regions.owner.reshape(slabs), octave.maps.reshape(*slabs, N_MAPS)
         sum_outlines(
             owner, maps, octave.sides.prod() / side, side, LEAST_SLOPE, regions.kind != PIECES, outline
         )

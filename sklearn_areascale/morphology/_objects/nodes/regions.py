@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core.arrays import Floats
-from ..._core.image import Image
-from ..._kernels.objects.regions import thin_tree
-from .._hills import Indices
-from .._tree.build import build_nodes
-from .._tree.passes import accumulate
-from .octaves import COARSE, FINE, MEDIUM, RIDGE, SLOPE, WIDE, Octave, sample
-from .steering import speck_area
+from ...._core.arrays import Floats
+from ...._core.image import Image
+from ...._kernels.objects.regions import thin_tree
+from ..._hills import Indices
+from ..._tree.build import build_nodes
+from ..._tree.passes import accumulate
+from .filters import sample
+from .levels import speck_area
+from .octaves import COARSE, FINE, LIGHTNESS, RIDGE, ROUGHNESS, SLOPE, Octave
 
 # Along a branch, each region is larger than the last by this factor.
 GROWTH = 1.2
@@ -28,23 +29,35 @@ class Source(NamedTuple):
     sign: int
     kind: int
     values: Callable[[Octave], Floats]
+    # Finer octaves than this one do without it.
+    first_octave: int = 0
 
 
 def _signed_sources(sign: int) -> list[Source]:
     return [
-        Source(sign, 0, lambda octave: sign * octave.maps[..., FINE]),
-        # Without the light. In the first octave, this one alone has the smallest objects.
+        Source(sign, 0, lambda octave: sign * octave.maps[..., FINE], 1),
+        # A band-pass. In the first octave, this one alone has the smallest objects.
         Source(sign, 1, lambda octave: sign * (octave.maps[..., FINE] - octave.maps[..., COARSE])),
-        Source(sign, 2, lambda octave: sign * (octave.maps[..., MEDIUM] - octave.maps[..., WIDE])),
+        Source(sign, 2, lambda octave: sign * octave.maps[..., LIGHTNESS]),
         # The Hessian's greatest eigenvalue, negated: necks and valleys between objects are low in it.
         Source(sign, 3, lambda octave: -sign * octave.curvature - octave.maps[..., RIDGE]),
     ]
 
 
-# The last has the regions that edges enclose, whatever their tone.
-SOURCES = [*_signed_sources(1), *_signed_sources(-1), Source(0, 4, lambda octave: -octave.maps[..., SLOPE])]
+SOURCES = [
+    *_signed_sources(1),
+    *_signed_sources(-1),
+    # Whatever their tone: the regions that edges enclose, and the rough ones.
+    Source(0, 4, lambda octave: -octave.maps[..., SLOPE], 1),
+    Source(0, 5, lambda octave: octave.maps[..., ROUGHNESS], 2),
+]
 # The kind of the regions that come from splitting others.
-PIECES = 5
+PIECES = 6
+
+
+def sources_of(octave: Octave, sign: int = 0) -> list[Source]:
+    """Those that may hold objects of that sign."""
+    return [each for each in SOURCES if each.sign * sign >= 0 and each.first_octave <= octave.number]
 
 
 class Regions(NamedTuple):

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..._core.arrays import Doubles, Floats
-from ..._core.heights import shares_of_range
-from ..._core.image import Image
-from .._filters import area_closing, area_opening
+from ...._core.arrays import Doubles, Floats
+from ...._core.heights import shares_of_range
+from ...._core.image import Image
+from ..._filters import area_closing, area_opening
 
 # Levels are rounded to this many steps, so that every dtype and unit gives the same ones.
 N_STEPS = 2**16 - 1
@@ -21,6 +21,11 @@ class Levels(NamedTuple):
     cleaned: Floats
     # With the specks, clipped to that range. They show how noisy the image is.
     specked: Floats
+
+
+def speck_area(ndim: int) -> int:
+    """By default, fewer pixels than this are noise: 3 in a signal, 6 in an image and 12 in a volume."""
+    return 3 * 2 ** max(ndim - 1, 0)
 
 
 def read_levels(image: Image, speck: int) -> Levels | None:

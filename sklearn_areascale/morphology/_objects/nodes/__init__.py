@@ -1,0 +1,1 @@
+"""The nodes of an image's component trees, and their features."""

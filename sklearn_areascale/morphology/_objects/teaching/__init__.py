@@ -1,0 +1,1 @@
+"""The finder, taught from outlined objects or from dots."""
