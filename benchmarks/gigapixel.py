@@ -9,6 +9,8 @@ import resource
 import signal
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +38,21 @@ def make_chunk(block_id: tuple[int, int]) -> NDArray[np.uint8]:
     return tiled + np.random.default_rng(block_id).integers(0, 8, tiled.shape, dtype=np.uint8)
 
 
-def open_on_disk(client: Client, source: Path, target: Path, kill_after: float | None = None) -> float:
-    """Seconds to filter `source` into `target`."""
+@contextmanager
+def small_cluster() -> Iterator[Client]:
+    with (
+        LocalCluster(
+            n_workers=2, threads_per_worker=1, memory_limit="1.5GiB", host="127.0.0.1", dashboard_address=None
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def store(client: Client, result: da.Array, target: Path, kill_after: float | None = None) -> float:
+    """Seconds to compute `result` into `target`."""
     start = time.perf_counter()
-    job = client.compute(area_opening(da.from_zarr(source), THRESHOLD).to_zarr(target, compute=False))
+    job = client.compute(result.to_zarr(target, compute=False))
     if kill_after is not None:
         victim = next(iter(client.run(os.getpid).values()))
         time.sleep(kill_after)
@@ -74,20 +87,15 @@ def write_seam_sizes() -> None:
 
 def main() -> None:
     write_seam_sizes()
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        LocalCluster(
-            n_workers=2, threads_per_worker=1, memory_limit="1.5GiB", host="127.0.0.1", dashboard_address=None
-        ) as cluster,
-        Client(cluster) as client,
-    ):
+    with tempfile.TemporaryDirectory() as folder, small_cluster() as client:
         source, whole, disturbed = (Path(folder, name) for name in ("source", "whole", "disturbed"))
         chunks = ((CHUNK,) * (SIDE // CHUNK),) * 2
         da.map_blocks(make_chunk, chunks=chunks, meta=np.empty((0, 0), np.uint8)).to_zarr(source)
 
-        seconds = open_on_disk(client, source, whole)
+        opened = area_opening(da.from_zarr(source), THRESHOLD)
+        seconds = store(client, opened, whole)
         peak = max(client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss).values())
-        lossy_seconds = open_on_disk(client, source, disturbed, kill_after=seconds / 2)
+        lossy_seconds = store(client, opened, disturbed, kill_after=seconds / 2)
 
         assert (da.from_zarr(whole) == da.from_zarr(disturbed)).all().compute()
         check_corners(zarr.open_array(source), zarr.open_array(disturbed))

@@ -73,14 +73,19 @@ def score(name: str, spacing: Any = None) -> Array:
     )
 
 
-def main() -> None:
-    figures = {name: score(name) for name in (*SET_ASIDE, *CONSULTED)}
-    rows: list[list[Any]] = [["set", "label_objects", "ObjectSegmenter", "recipe"]]
+def by_group(figures: dict[str, Any]) -> list[list[Any]]:
+    """A row for each set, with the means of those set aside, of those consulted, and of all."""
+    rows: list[list[Any]] = []
     for title, names in (("set aside", SET_ASIDE), ("consulted", CONSULTED)):
         rows += [[name, *figures[name]] for name in names]
         rows.append([f"**mean, {title}**", *np.mean([figures[name] for name in names], axis=0)])
-    rows.append(["**mean of all ten**", *np.mean(list(figures.values()), axis=0)])
-    write_table("object_counts.csv", [*rows, ["ovule_3d", *score("ovule_3d", OVULE_SPACING)]])
+    return [*rows, ["**mean of all ten**", *np.mean(list(figures.values()), axis=0)]]
+
+
+def main() -> None:
+    rows = by_group({name: score(name) for name in (*SET_ASIDE, *CONSULTED)})
+    header = ["set", "label_objects", "ObjectSegmenter", "recipe"]
+    write_table("object_counts.csv", [header, *rows, ["ovule_3d", *score("ovule_3d", OVULE_SPACING)]])
 
 
 if __name__ == "__main__":

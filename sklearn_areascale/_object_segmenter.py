@@ -1,21 +1,29 @@
-"""Numbered objects, judged by one standard for a batch."""
+"""Numbered objects, judged by one standard for a batch or by what labels teach."""
 
 from collections.abc import Sequence
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, is_regressor
+from sklearn.utils.validation import check_is_fitted
 
+from ._core.checks import check_choice
+from ._inputs.images import ImageBatch
+from ._inputs.labels import read_label_maps
+from ._inputs.objects import Labels, areas_of, read_objects
 from ._sizes.batch_finder import BatchFinder
 from .metrics import object_f1_scorer
 
 
 class ObjectSegmenter(BatchFinder):
-    """Find and number the objects of a batch of images, with no labels and no grey level to give.
+    """Find and number the objects of a batch of images: with no labels, or as a few labels teach.
 
     This is :func:`~sklearn_areascale.morphology.label_objects` as an estimator. That function judges each
-    candidate beside the other objects of its image. Here `fit` keeps the polarity, size, shape and contrast
-    of a batch's objects, and `predict` judges every image by those, so that a blank control has none. See
-    :ref:`objects`.
+    candidate beside the other objects of its image. Here `fit(X)` keeps the polarity, size, shape and
+    contrast of a batch's objects, and `predict` judges every image by those, so that a blank control has
+    none; see :ref:`objects`. `fit(X, y)` learns from outlines or dots which objects you mean; see
+    :ref:`teaching`.
 
     Parameters
     ----------
@@ -25,6 +33,11 @@ class ObjectSegmenter(BatchFinder):
         The sizes that are sought. Other objects are left out whole.
     threshold : float, default=0.5
         The least score of an object, from 0 to 1.
+    annotations : {"outlines", "dots"}, default="outlines"
+        Whether y marks all the pixels of each object, or a spot near its middle.
+    regressor : estimator, default=None
+        With y, it learns from a table of candidates what to add to each one's score. The default is a small
+        network.
     spacing : float or sequence of float, default=None
         A pixel's size along each axis. With it, areas are physical, and in a volume they are volumes.
     connectivity : int, default=1
@@ -34,10 +47,10 @@ class ObjectSegmenter(BatchFinder):
     image_shape : tuple of int, default=None
         Read X as a table with one flattened image of this shape in each row.
     n_jobs : int, default=None
-        The number of images worked on at once, or of threads for a single one. The result does not depend
+        The number of threads, which share the images or the tiles of a large one. The result does not depend
         on it.
     verbose : bool, default=False
-        Show a progress bar over the images.
+        Show a progress bar over the images or tiles.
 
     Attributes
     ----------
@@ -46,9 +59,17 @@ class ObjectSegmenter(BatchFinder):
         objects, or if most images have both kinds.
     standard_ : ndarray or None
         Sums of the objects' traits. If `fit` saw none, or only masks, it is None, and each image is
-        judged alone.
+        judged alone. With y, it is None too.
+    lesson_ : dict of arrays, or None
+        What y taught about pixels, and the traits of the labelled images' candidates.
+    regressor_ : estimator, list of ndarray, or None
+        With y: a fitted clone of `regressor`, or the default network's layers.
+    max_width_ : ndarray of shape (n_dims,)
+        The pixels along each axis of the largest object that the tiles of a large image keep whole: twice
+        those of the widest at `fit`, and at least 180 in 2-D. See :ref:`large_objects`.
     channel_weights_ : ndarray of shape (n_channels,)
-        The mix of channels that objects are sought in: the one with the strongest edges.
+        The mix of channels that objects are sought in: the one with the strongest edges, or with y the one
+        that best shows the outlines.
     n_dims_in_ : int
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
@@ -66,6 +87,13 @@ class ObjectSegmenter(BatchFinder):
     >>> finder = ObjectSegmenter().fit(images[:2])
     >>> finder.polarity_, [int(labels.max()) for labels in finder.predict(images)]
     ('bottom', [8, 12, 5, 0])
+
+    One image's labels teach it to count only the small coins.
+
+    >>> image, sizes = make_coins(areas=(100, 400), counts=(9, 6), random_state=0)
+    >>> other = make_coins(areas=(100, 400), counts=(4, 7), random_state=1)[0]
+    >>> int(ObjectSegmenter().fit(image, sizes == 1).predict(other).max())
+    4
     """
 
     def __init__(
@@ -75,6 +103,8 @@ class ObjectSegmenter(BatchFinder):
         min_area: float | None = None,
         max_area: float | None = None,
         threshold: float = 0.5,
+        annotations: str = "outlines",
+        regressor: Any = None,
         spacing: ArrayLike | None = None,
         connectivity: int = 1,
         channel_axis: int | None = None,
@@ -86,6 +116,8 @@ class ObjectSegmenter(BatchFinder):
         self.min_area = min_area
         self.max_area = max_area
         self.threshold = threshold
+        self.annotations = annotations
+        self.regressor = regressor
         self.spacing = spacing
         self.connectivity = connectivity
         self.channel_axis = channel_axis
@@ -100,15 +132,16 @@ class ObjectSegmenter(BatchFinder):
         ----------
         X : images
             One image, a list or a stack.
-        y : ignored
-            Present for searches.
+        y : label images, default=None
+            One for each image: a positive whole number on each object or dot, 0 on the background, and -1 or
+            a mask where nobody looked. Each connected part is an object, so a mask of 0 and 1 will do.
 
         Returns
         -------
         self : ObjectSegmenter
             The fitted estimator.
         """
-        self._learn_standard(self._read_images(X, y, reset=True), 2)
+        self._fit(self._read_images(X, y, reset=True), y)
         return self
 
     def predict(self, X: Any, return_scores: bool = False) -> Any:
@@ -117,7 +150,7 @@ class ObjectSegmenter(BatchFinder):
         Parameters
         ----------
         X : images
-            Of any sizes, brightness and dtype.
+            Of any sizes, brightness and dtype. A Dask array gives lazy results.
         return_scores : bool, default=False
             Whether to return the objects' scores too.
 
@@ -129,19 +162,13 @@ class ObjectSegmenter(BatchFinder):
         scores : ndarray of shape (n,), or a list of them for several images
             Only with `return_scores`. Each estimates an object's intersection over union with a true one.
         """
-        batch = self._read_images(X, reset=False)
-        found = self._find(batch, self.n_jobs, self.verbose)
-        labels, scores = (
-            self._as_given(batch, [each.labels for each in found]),
-            [each.scores for each in found],
-        )
-        return (labels, scores[0] if batch.form == "single" else scores) if return_scores else labels
+        labels, scores = self._predict(X)
+        return (labels, scores) if return_scores else labels
 
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label images that `predict` would."""
         batch = self._read_images(X, y, reset=True)
-        found = self._learn_standard(batch, 2) or self._find(batch, self.n_jobs, self.verbose)
-        return self._as_given(batch, [each.labels for each in found])
+        return self._as_given(batch, self._fit(batch, y) or [labels for labels, _ in self._find(batch)])
 
     def score(self, X: Any, y: Any) -> float:
         """Give the :func:`~sklearn_areascale.metrics.object_f1` of the objects that are found.
@@ -151,14 +178,37 @@ class ObjectSegmenter(BatchFinder):
         X : images
             Of any sizes.
         y : label images
-            One for each image, with 0 on the background. Pixels that are masked or -1 do not count.
+            One for each image, with 0 on the background. Pixels that are masked or -1 do not count. If dots
+            were learnt from, y may hold dots too, and an object matches a dot that it covers. It is read so
+            if most of its marks have under a quarter of the area of the objects at `fit`.
 
         Returns
         -------
         f1 : float
             From 0 to 1, over the objects of all images together.
         """
+        check_is_fitted(self)
+        if self.annotations == "dots" and self.lesson_ is not None:
+            maps = read_label_maps(self._read_images(X, reset=False), y)
+            areas = np.concatenate([areas_of(read_objects(each, "y")[0]) for each in maps])
+            if len(areas) and np.median(areas) < max(self.lesson_["area"] / 4, 2):
+                return object_f1_scorer(self, X, y, iou=0)
         return object_f1_scorer(self, X, y)
+
+    def _fit(self, batch: ImageBatch, y: Any) -> list[Labels] | None:
+        """Return the objects if they came up on the way."""
+        check_choice(self.annotations, "annotations", ("outlines", "dots"))
+        if self.regressor is not None and not (
+            isinstance(self.regressor, BaseEstimator) and is_regressor(self.regressor)
+        ):
+            raise TypeError(f"regressor must be a scikit-learn regressor, not {self.regressor!r}.")
+        if y is None:
+            self.lesson_ = self.regressor_ = None
+            return self._learn_standard(batch, 3)
+        self.lesson_, self.regressor_ = self._learn_lesson(
+            batch, y, self.annotations == "dots", self.regressor
+        )
+        return None
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "standard_")

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from copy import deepcopy
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -61,9 +62,9 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
     image_shape : tuple of int, default=None
         Read X as a table with one flattened image of this shape in each row.
     n_jobs : int, default=None
-        The number of images worked on at once. The result does not depend on it.
+        The number of images, or tiles of a large one, worked on at once. The result does not depend on it.
     verbose : bool, default=False
-        Show a progress bar over the images.
+        Show a progress bar over the images or tiles.
 
     Attributes
     ----------
@@ -79,6 +80,8 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         As in :class:`ObjectSegmenter`, unless there is a `finder`.
     channel_weights_ : ndarray of shape (n_channels,)
         The mix of channels that objects are sought in: the one with the strongest edges.
+    max_width_ : ndarray of shape (n_dims,)
+        As in :class:`ObjectSegmenter`.
     n_dims_in_ : int
         The number of dimensions of the images seen at `fit`, channels aside.
     n_channels_in_ : int
@@ -150,15 +153,15 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         Parameters
         ----------
         X : images
-            Of any sizes, brightness and dtype.
+            Of any sizes, brightness and dtype. A Dask array gives a lazy result.
 
         Returns
         -------
         label_maps : ndarray or list of ndarray
             One for each image, arranged as X is. Masked pixels come back masked, with -1 beneath.
         """
-        batch = self._read_images(X, reset=False)
-        return self._class_maps(batch, self._label(batch))
+        check_is_fitted(self)
+        return self._predict(X, self._classifier())[0]
 
     def predict_objects(self, X: Any) -> Any:
         """Find the objects, and give each its own number instead of its class.
@@ -166,19 +169,22 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         Parameters
         ----------
         X : images
-            Of any sizes, brightness and dtype.
+            Of any sizes, brightness and dtype. A Dask array gives a lazy result.
 
         Returns
         -------
         label_images : ndarray or list of ndarray
             As :meth:`ObjectSegmenter.predict` gives them. They tell apart touching objects of one class.
         """
-        batch = self._read_images(X, reset=False)
-        return self._as_given(batch, self._label(batch))
+        return self._predict(X)[0]
 
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label maps that `predict` would, without finding the objects again."""
-        return self._class_maps(*self._fit(X, y))
+        (batch, objects), classify = self._fit(X, y), self._classifier()
+        classes = (np.append(0, classify(np.bincount(labels.ravel())[1:])) for labels in objects)
+        return self._as_given(
+            batch, [own.astype(np.int32)[labels] for own, labels in zip(classes, objects, strict=True)]
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "edges_")
@@ -202,13 +208,10 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         if self.finder_ is None:
             found = self._learn_standard(batch, 3)
         else:
-            self.polarity_, self.channel_weights_, found = (
-                self.finder_.polarity_,
-                self.finder_.channel_weights_,
-                None,
-            )
-        objects = [each.labels for each in found] if found else self._label(batch)
-        self.areas_ = np.concatenate([self._areas(labels) for labels in objects])
+            self.polarity_, self.channel_weights_ = self.finder_.polarity_, self.finder_.channel_weights_
+            self.max_width_, found = self.finder_.max_width_, None
+        objects = found or [labels for labels, _ in self._find(batch)]
+        self.areas_ = np.concatenate([np.bincount(each.ravel())[1:] for each in objects]) * self._pixel_area()
         cut = np.concatenate(list(map(is_cut, objects, (image.valid for image in batch.images))))
         self.edges_, are_distinct = find_size_classes(reliable_areas(self.areas_, cut), n_sizes)
         self._warn_of_classes(are_distinct)
@@ -227,10 +230,8 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
             raise ValueError(f"finder decides which objects there are, so set {' and '.join(given)} on it.")
         return deepcopy(finder)
 
-    def _label(self, batch: ImageBatch) -> list[Labels]:
-        finder = self.finder_ or self
-        finder._check_kind(batch.ndim, batch.n_channels)
-        return [found.labels for found in finder._find(batch, self.n_jobs, self.verbose)]
+    def _source(self) -> BatchFinder:
+        return self.finder_ or self
 
     def _warn_of_classes(self, are_distinct: bool) -> None:
         n_found, doubts = len(self.edges_) + 1, []
@@ -246,12 +247,12 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         if doubts:
             warnings.warn(" ".join(doubts), ConvergenceWarning, stacklevel=4)
 
-    def _areas(self, labels: Labels) -> NDArray[np.float64]:
-        spacing = (self.finder_ or self).spacing
-        return np.bincount(labels.ravel())[1:] * check_spacing(spacing, labels.ndim).prod()
+    def _pixel_area(self) -> float:
+        return float(check_spacing(self._source().spacing, self.n_dims_in_).prod())
 
-    def _class_maps(self, batch: ImageBatch, objects: list[Labels]) -> Any:
-        classes = (np.append(0, 1 + np.digitize(self._areas(labels), self.edges_)) for labels in objects)
-        return self._as_given(
-            batch, [own.astype(np.int32)[labels] for own, labels in zip(classes, objects, strict=True)]
-        )
+    def _classifier(self) -> partial[NDArray[np.intp]]:
+        return partial(_classify, self.edges_, self._pixel_area())
+
+
+def _classify(edges: NDArray[np.float64], pixel_area: float, n_pixels: NDArray[Any]) -> NDArray[np.intp]:
+    return 1 + np.digitize(n_pixels * pixel_area, edges)

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.testing import assert_array_equal
 
+from sklearn_areascale.morphology._objects.fitting import fit_network
 from sklearn_areascale.morphology._objects.networks import predict, shipped_networks
 from training import __main__ as training
-from training.fitting import fit_network
 from training.scenes import make_scene
 
 
@@ -18,7 +18,9 @@ def test_a_seed_gives_one_scene():
 def test_a_network_learns_a_curved_rule():
     X = np.random.default_rng(0).normal(50, 10, (4096, 2)).astype(np.float32)
     y = np.hypot(*(X - 50).T)[:, None] < 12
-    network = fit_network(X, np.float32(y), np.ones(len(X)), (16, 8), 150)
+    network = fit_network(
+        X, np.float32(y), np.ones(len(X)), training.FIRST._replace(hidden=(16, 8), n_epochs=150)
+    )
     assert np.mean((predict(network, X) > 0.5) == y) > 0.95
 
 

@@ -12,33 +12,33 @@ import joblib
 import numpy as np
 from tqdm import tqdm
 
+from sklearn_areascale.morphology._objects.fitting import Recipe, fit_network
 from sklearn_areascale.morphology._objects.networks import Network
 
 from .examples import Rows, first_rows, later_rows, shortlist_batch
-from .fitting import fit_network
 
 # Scenes are handled in groups of this many seeds.
 GROUP = 10
+FIRST = Recipe((96, 48), n_epochs=12, rate=4e-3, jitter=0.1, batch=1024)
+LATER = FIRST._replace(hidden=(160, 64), n_epochs=4)
 
 
 def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
     """The first network learns from `n_first` seeds, and both others from the next `n_later`."""
 
-    def fit(
-        task: Callable[[int], list[Rows]], seeds: Sequence[int], hidden: tuple[int, ...], n_epochs: int
-    ) -> Network:
+    def fit(task: Callable[[int], list[Rows]], seeds: Sequence[int], recipe: Recipe) -> Network:
         groups = joblib.Parallel(n_jobs)(
             joblib.delayed(task)(seed) for seed in tqdm(seeds, unit_scale=GROUP, unit="scene")
         )
         X, y, weights = map(np.concatenate, zip(*(rows for group in groups for rows in group), strict=True))
         del groups
-        return fit_network(X, y, weights, hidden, n_epochs)
+        return fit_network(X, y, weights, recipe)
 
-    first = fit(_first_rows, range(0, n_first, GROUP), (96, 48), 12)
+    first = fit(_first_rows, range(0, n_first, GROUP), FIRST)
     seeds = range(n_first, n_first + n_later, GROUP)
     with tempfile.TemporaryDirectory() as folder:
-        second = fit(partial(_second_rows, Path(folder), first), seeds, (160, 64), 4)
-        third = fit(partial(_third_rows, Path(folder), second), seeds, (160, 64), 4)
+        second = fit(partial(_second_rows, Path(folder), first), seeds, LATER)
+        third = fit(partial(_third_rows, Path(folder), second), seeds, LATER)
     return [first, second, third]
 
 

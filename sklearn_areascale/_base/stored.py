@@ -78,6 +78,10 @@ def _update_0_2(name: str, state: dict[str, Any]) -> None:
     elif name == "SizeSegmenter" and "edges_" in state:
         # It kept no standard, so each image is judged by its own.
         state |= {"standard_": None, "finder_": None}
+        # Nor did it keep its objects' widths, so the largest area stands in, with room for long shapes.
+        sides = check_spacing(state["spacing"], state["n_dims_in_"])
+        widths = 8 * state["areas_"].max(initial=0) ** (1 / len(sides)) / sides
+        state["max_width_"] = np.maximum(widths, 32).astype(np.int64)
     elif name == "TextureClassifier" and state["random_state"] is None:
         state["random_state"] = 0
     elif name == "GranulometrySampler" and "scales_" in state:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .channels import Box
 from .image import Image
 
 # Pixels are compared at this distance, which spans a blurred edge but hardly any shading.
@@ -22,7 +24,11 @@ def contrast_weights(images: Sequence[Sequence[Image]]) -> NDArray[np.float64]:
     n_channels = len(images[0])
     products = np.zeros((n_channels, n_channels))
     for channels in images if n_channels > 1 else ():
-        steps = np.hstack([_differences(channels, axis) for axis in range(channels[0].data.ndim)])
+        shape, valid = channels[0].data.shape, channels[0].valid
+        boxes = (paired(shape, n_channels, axis) for axis in range(len(shape)))
+        steps = np.hstack(
+            [differences(channels, a, b, ... if valid is None else valid[a] & valid[b]) for a, b in boxes]
+        )
         # Each image is normalised, so that all weigh the same whatever their units.
         if steps.any():
             steps /= np.abs(steps).max()
@@ -43,16 +49,19 @@ def mix_channels(channels: Sequence[Image], weights: NDArray[np.float64]) -> Ima
     return Image(mixed, valid)
 
 
-def _differences(channels: Sequence[Image], axis: int) -> NDArray[np.float64]:
-    """The differences along an axis, with one row for each channel. They are halved to avoid overflow."""
-    shape, valid = channels[0].data.shape, channels[0].valid
-    stride = math.ceil((len(channels) * channels[0].data.size / N_PAIRS) ** (1 / len(shape)))
+def paired(shape: tuple[int, ...], n_channels: int, axis: int) -> tuple[Box, Box]:
+    """Two grids of pixels, a gap apart along an axis."""
+    stride = math.ceil((n_channels * math.prod(shape) / N_PAIRS) ** (1 / len(shape)))
     gap = min(GAP, shape[axis] - 1)
     first, second = (
         tuple(along if each == axis else slice(None, None, stride) for each in range(len(shape)))
         for along in (slice(0, shape[axis] - gap, stride), slice(gap, None, stride))
     )
-    pairs = ... if valid is None else valid[first] & valid[second]
+    return first, second
+
+
+def differences(channels: Sequence[Image], first: Box, second: Box, pairs: Any) -> NDArray[np.float64]:
+    """Those of some `pairs` of two grids, with a row for each channel. They are halved to avoid overflow."""
     before, after = (
         [channel.data[part][pairs].ravel() / np.float64(2) for channel in channels]
         for part in (first, second)

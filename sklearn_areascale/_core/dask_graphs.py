@@ -1,4 +1,4 @@
-"""Reading a Dask array again later, so that its chunks need not be held until then."""
+"""Dask arrays made from plain graphs, which works with and without query planning."""
 
 import uuid
 from typing import Any
@@ -23,12 +23,19 @@ def read_after(image: da.Array, blocker: Any) -> da.Array:
     for key in filter(lambda key: names[key] != key, graph):
         needs = list(get_dependencies(graph, key))
         copy[names[key]] = (_run, literal((key, graph[key], needs)), [names[need] for need in needs] + first)
+    return array_of_tasks(
+        copy, [names[key] for key in flatten(image.__dask_keys__())], image.chunks, image._meta
+    )
+
+
+def array_of_tasks(graph: dict[Any, Any], keys: list[Any], chunks: Any, meta: Any) -> da.Array:
+    """The array whose chunks, in C order, are the results of these tasks."""
     # Only its layout and its unique keys are used.
-    blank = image.map_blocks(_same, token, dtype=image.dtype, meta=image._meta)
-    for old, new in zip(flatten(image.__dask_keys__()), flatten(blank.__dask_keys__()), strict=True):
-        copy[new] = (_same, names[old])
+    grid = da.empty(tuple(map(len, chunks)), chunks=1)
+    blank = grid.map_blocks(_same, uuid.uuid4().hex, chunks=chunks, dtype=meta.dtype, meta=meta)
+    last = {new: (_same, old) for old, new in zip(keys, flatten(blank.__dask_keys__()), strict=True)}
     rebuild, arguments = blank.__dask_postpersist__()
-    return rebuild(copy, *arguments)
+    return rebuild(graph | last, *arguments)
 
 
 def _run(wrapped: literal, values: list[Any]) -> Any:

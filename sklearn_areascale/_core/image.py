@@ -96,9 +96,10 @@ def as_array(image: Any) -> NDArray[Any]:
     """Convert to an array of real numbers, keeping any mask. The values are not looked at."""
     if holds_lazy(image):
         raise TypeError(
-            "A Dask array would have to be loaded whole here. Only the area filters, area_scale_space and "
-            "PixelClassifier, which needs labels to fit on one, are lazy. Pass a crop that fits in memory, "
-            "such as image[:2048, :2048].compute()."
+            "A Dask array would have to be loaded whole here. Only the area filters, area_scale_space, "
+            "PixelClassifier, which needs labels to fit on one, and a fitted ObjectSegmenter or "
+            "SizeSegmenter are lazy. Pass a crop that fits in memory, such as "
+            "image[:2048, :2048].compute()."
         )
     if issparse(image):
         raise TypeError("Sparse input is not supported: convert it with .toarray().")
@@ -132,8 +133,8 @@ def check_size(shape: tuple[int, ...]) -> None:
     if math.prod(shape) > MAX_PIXELS:
         raise ValueError(
             f"An image of shape {shape} has more than {MAX_PIXELS:,} pixels, the limit in memory. The area "
-            "filters, area_scale_space and PixelClassifier take larger ones as a Dask array: "
-            "dask.array.from_array(image)."
+            "filters, area_scale_space, PixelClassifier and the fitted finders of objects take larger ones "
+            "as a Dask array: dask.array.from_array(image)."
         )
 
 

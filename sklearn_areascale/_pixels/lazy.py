@@ -50,15 +50,25 @@ def check_lazy(transformer: Any) -> None:
             )
 
 
-def lazy_input(image: Any, channel_axis: int | None, before: Sequence[Any], step: Any) -> da.Array:
-    """What a step describes, with the channels on the first axis, in one chunk."""
+def channels_first(image: Any, channel_axis: int | None) -> da.Array:
+    """The image with its channels on the first axis, in one chunk."""
     image = image if isinstance(image, da.Array) else da.from_array(image, asarray=False)
     if channel_axis is None:
-        image = image[np.newaxis]
-    else:
-        axes = list(range(image.ndim))
-        image = image.transpose([axes.pop(channel_axis), *axes]).rechunk({0: -1})
-    first = before[0] if before else step
+        return image[np.newaxis]
+    axes = list(range(image.ndim))
+    return image.transpose([axes.pop(channel_axis), *axes]).rechunk({0: -1})
+
+
+def spatial_chunks(image: da.Array, channel_axis: int | None) -> tuple[Any, ...]:
+    """The chunks along each axis but that of the channels."""
+    return tuple(
+        sides for axis, sides in enumerate(image.chunks) if channel_axis not in (axis, axis - image.ndim)
+    )
+
+
+def lazy_input(image: Any, channel_axis: int | None, before: Sequence[Any], step: Any) -> da.Array:
+    """What a step describes, with the channels on the first axis, in one chunk."""
+    image, first = channels_first(image, channel_axis), before[0] if before else step
     first._check_kind(image.ndim - 1, image.shape[0])
     image = _to_grey_scale(image, first)
     for each in before:
@@ -105,7 +115,7 @@ def label_lazily(image: Any, channel_axis: int | None, labeller: Labeller) -> da
         (0,),
         _lazy_objects(tasks, tuple(map(len, cores))),
         pixels,
-        *[part for at, each in enumerate(inputs) for part in (_gather(each, frames), (-1 - at, *pixels))],
+        *[part for at, each in enumerate(inputs) for part in (gather(each, frames), (-1 - at, *pixels))],
         new_axes=classes,
         adjust_chunks=dict(zip(pixels, map(_sides, edges), strict=True)),
         align_arrays=False,
@@ -114,10 +124,7 @@ def label_lazily(image: Any, channel_axis: int | None, labeller: Labeller) -> da
     )
     if not isinstance(image, da.Array):
         return result
-    chunks = [
-        sides for axis, sides in enumerate(image.chunks) if channel_axis not in (axis, axis - image.ndim)
-    ]
-    return result.rechunk((*chunks, *empty.shape[1:]))
+    return result.rechunk((*spatial_chunks(image, channel_axis), *empty.shape[1:]))
 
 
 def _lazy_objects(items: list[Any], shape: tuple[int, ...]) -> da.Array:
@@ -168,7 +175,7 @@ def _sides(edges: list[int]) -> tuple[int, ...]:
     return tuple(np.diff(edges).tolist())
 
 
-def _gather(image: da.Array, frames: list[list[slice]]) -> da.Array:
+def gather(image: da.Array, frames: list[list[slice]]) -> da.Array:
     """An array whose chunks are the frames, which may overlap."""
     for axis, sides in enumerate(frames, start=1):
         parts = [image[(*[slice(None)] * axis, side)] for side in sides]

@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage, sparse
+from scipy import sparse
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from .._core.checks import check_non_negative
 from .._core.image import check_one_frame, colour_axis
 from .._inputs.axes import Layout, listed
 from .._inputs.labels import as_maps
+from .._inputs.objects import read_objects
 
 
 def object_f1(true: Any, found: Any, iou: float = 0.5) -> float:
@@ -102,7 +103,7 @@ def _list_label_images(labels: Any, name: str, other: Any) -> list[NDArray[Any]]
 
 def _count(true: NDArray[Any], found: NDArray[Any], iou: float) -> tuple[int, int, int]:
     """In one image: the matches, the objects on both sides together, and the pixels that are scored."""
-    (true, true_known), (found, found_known) = _read_objects(true, "true"), _read_objects(found, "found")
+    (true, true_known), (found, found_known) = read_objects(true, "true"), read_objects(found, "found")
     known = true_known & found_known
     in_true, in_found = known & (true > 0), known & (found > 0)
     true_names, true_areas = np.unique(true[in_true], return_counts=True)
@@ -121,25 +122,3 @@ def _count(true: NDArray[Any], found: NDArray[Any], iou: float) -> tuple[int, in
     edges = pairs.row[may_match].astype(np.int32), pairs.col[may_match].astype(np.int32)
     partners = maximum_bipartite_matching(sparse.csr_array((pairs.data[may_match], edges), shape))
     return int((partners >= 0).sum()), len(true_names) + int(is_counted.sum()), int(known.sum())
-
-
-def _read_objects(labels: NDArray[Any], name: str) -> tuple[NDArray[Any], NDArray[np.bool_]]:
-    """An image whose positive numbers are its objects, and where it is neither masked nor -1."""
-    if labels.dtype.kind not in "biuf":
-        raise ValueError(f"{name} must hold whole numbers, with 0 on the background, not {labels.dtype}.")
-    numbers = np.ma.filled(labels, 0)
-    if numbers.dtype.kind == "f":
-        strange = numbers[~np.isfinite(numbers) | (numbers != np.floor(numbers))]
-        if len(strange):
-            raise ValueError(
-                f"{name} must hold whole numbers, but has {strange[0]}. Threshold a map of probabilities "
-                "first, and mark unlabelled pixels with -1 or a mask."
-            )
-    if numbers.min() < -1:
-        raise ValueError(
-            f"{name} has the negative number {numbers.min()}. Objects are positive, 0 is the background, and "
-            "-1 marks unlabelled pixels."
-        )
-    known, inside = ~np.ma.getmaskarray(labels) & (numbers >= 0), numbers > 0
-    is_binary = (numbers == numbers.max()).all(where=inside)
-    return ndimage.label(inside)[0] if is_binary else numbers, known

@@ -86,6 +86,13 @@ def test_only_unseeded_parts_are_seeded_and_each_differently():
     assert [each.random_state for each in model.estimator_.estimators_] == [0, 7, 1]
 
 
+class Untaught(ObjectSegmenter):
+    """The checks give a y with one number for each row, which is no label image."""
+
+    def _fit(self, batch, y):
+        return super()._fit(batch, None)
+
+
 def expected_failures(estimator):
     if isinstance(estimator, PixelFeatures):
         names = ["check_transformer_general", "check_transformer_data_not_an_array"]
@@ -102,7 +109,7 @@ def expected_failures(estimator):
     [
         PixelFeatures(np.abs, image_shape=(-1,)),
         SizeSegmenter(image_shape=(-1,)),
-        ObjectSegmenter(image_shape=(-1,)),
+        Untaught(image_shape=(-1,)),
     ],
     expected_failed_checks=expected_failures,
 )

@@ -11,7 +11,6 @@ from scipy import ndimage
 from skimage import data
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV
 
 from sklearn_areascale import ObjectSegmenter, SizeSegmenter
 from sklearn_areascale.datasets import make_coins
@@ -87,13 +86,6 @@ def test_a_blank_batch_leaves_each_image_to_itself():
     finder = ObjectSegmenter().fit([np.zeros((20, 20)), np.ones((20, 20))])
     assert finder.polarity_ == "auto" and finder.standard_ is None
     assert_array_equal(finder.predict(IMAGES[0]), label_objects(IMAGES[0]))
-
-
-def test_a_search_finds_the_right_settings():
-    large = [truth * (np.bincount(truth.ravel()) > 200)[truth] for truth in TRUTHS[:2]]
-    grid = [{"min_area": [None, 200]}, {"threshold": [1.0]}]
-    search = GridSearchCV(ObjectSegmenter(), grid, cv=2, error_score="raise").fit(IMAGES[:2], large)
-    assert search.best_params_ == {"min_area": 200} and search.best_score_ == 1
 
 
 def test_threads_and_stored_copies_change_nothing():

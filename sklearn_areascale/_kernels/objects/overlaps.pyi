@@ -23,3 +23,9 @@ def commonest_label(
     canvas: NDArray[np.int32],
     areas: NDArray[np.float64],
 ) -> tuple[NDArray[np.int32], NDArray[np.float32]]: ...
+def read_means(
+    corners: NDArray[np.int32],
+    offsets: NDArray[np.int32],
+    spans: NDArray[np.int64],
+    canvas: NDArray[np.float32],
+) -> NDArray[np.float32]: ...

@@ -104,6 +104,20 @@ def commonest_label(const index_t[::1] corners, const index_t[::1] offsets, cons
     return labels.base, shares.base
 
 
+def read_means(const index_t[::1] corners, const index_t[::1] offsets, const int64_t[:, ::1] spans,
+               const float[::1] canvas):
+    """For each candidate, the mean of the canvas over its cells."""
+    cdef float[::1] means = np.zeros(spans.shape[0], np.float32)
+    cdef Py_ssize_t row, i, n
+    with nogil:
+        for row in range(spans.shape[0]):
+            n = count_samples(&spans[row, 0])
+            for i in range(n):
+                means[row] += canvas[sample(&corners[0], &offsets[0], &spans[row, 0], i, n)]
+            means[row] /= n
+    return means.base
+
+
 cdef inline int64_t count_cells(const int64_t* span) noexcept nogil:
     return (span[1] - span[0]) * (span[3] - span[2])
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._core.arrays import Floats
-from ..._kernels.objects.overlaps import choose_apart, commonest_label, read_rivals
+from ..._kernels.objects.overlaps import choose_apart, commonest_label, read_means, read_rivals
 from ..._kernels.objects.regions import group_pixels
 from ..._kernels.tree.passes import preorder
 from .._hills import Indices
@@ -37,9 +37,9 @@ class Canvas:
         """The first cell of each pixel of an octave."""
         return self._cells([side.stop for side in self.image], self.blocks[number])
 
-    def extend(self, labels: Indices) -> Indices:
-        """An image of labels on the canvas, flat."""
-        return np.pad(labels, [(0, n) for n in np.subtract(self.shape, labels.shape)], "edge").ravel()
+    def extend(self, values: NDArray[Any]) -> NDArray[Any]:
+        """A map of the image's shape on the canvas, flat."""
+        return np.pad(values, [(0, n) for n in np.subtract(self.shape, values.shape)], "edge").ravel()
 
     def _cells(self, stops: Sequence[int], steps: Sequence[int]) -> Indices:
         along = np.ix_(*(np.arange(0, stop, step) for stop, step in zip(stops, steps, strict=True)))
@@ -84,6 +84,11 @@ class Candidates(NamedTuple):
         label, shares = commonest_label(self.corners, self.canvas.offsets, self.spans, labels, areas)
         common = np.minimum(shares[:, 0] * self.area, areas[label])
         return label, (common / (self.area + areas[label] - common)).astype(np.float32), shares
+
+    def means(self, values: NDArray[Any]) -> Floats:
+        """The mean over each one of a map of the image's shape."""
+        flat = self.canvas.extend(values.astype(np.float32, copy=False))
+        return read_means(self.corners, self.canvas.offsets, self.spans, flat)
 
     def rivals(self, scores: Floats, rank: NDArray[Any], lead: float) -> Floats:
         """The mean and the greatest, over each one, of the best score of those ranked `lead` below it."""

@@ -17,13 +17,12 @@ from .nodes.levels import read_levels
 from .nodes.octaves import Octave, iter_octaves
 from .passes import likelier_sign, rescore, shortlist, worth
 from .selection import count_pixels, keep_objects, select, values_of
-from .steering import SIGN_OF_POLARITY, Steering
+from .steering import POLARITY_OF_SIGN, Steering
 
 # A candidate of this IoU with an object is that object, outlined less well.
 SAME_OBJECT = 0.25
 # Thicker slices than the networks have seen are taken to be this thick.
 MOST_ASPECT = 6
-_POLARITIES = {sign: name for name, sign in SIGN_OF_POLARITY.items()}
 
 
 class Objects(NamedTuple):
@@ -37,42 +36,71 @@ class Objects(NamedTuple):
     standard: Doubles | None
 
 
+class Survey(NamedTuple):
+    """An image's octaves, and its candidates with their first scores."""
+
+    octaves: Sequence[Octave]
+    candidates: Candidates
+    scores: Floats
+
+
 def find_objects(
     image: Image, steering: Steering, standard: Doubles | None = None, sign: int = 0, n_threads: int = 1
 ) -> Objects:
     """Judge by a batch's `standard` and keep the objects of its `sign`, or else by the image's own."""
     shape = image.data.shape
-    axes = [axis for axis, side in enumerate(shape) if side > 1] or [0]
-    lengths, speck = [shape[axis] for axis in axes], steering.speck(len(axes))
+    lengths, own = squeeze(shape, steering)
     image = Image(image.data.reshape(lengths), None if image.valid is None else image.valid.reshape(lengths))
+    # A mask is a drawing whatever the batch was like, but a window of two levels among photographs is none.
+    if (standard is None or image.data.dtype == bool) and (drawing := read_drawing(image, own, sign)):
+        found = Objects(drawing[0], np.ones(drawing[0].max(), np.float32), POLARITY_OF_SIGN[drawing[1]], None)
+    elif surveyed := survey(image, own, n_threads):
+        surveyed = surveyed._replace(octaves=[octave.for_drawing() for octave in surveyed.octaves])
+        found = settle(surveyed, own, standard, sign)
+    else:
+        found = no_objects(lengths)
+    return finish(found, own, shape)
+
+
+def squeeze(shape: tuple[int, ...], steering: Steering) -> tuple[tuple[int, ...], Steering]:
+    """The shape and the steering without the axes of one pixel."""
+    axes = [axis for axis, side in enumerate(shape) if side > 1] or [0]
     sides = steering.sides[axes]
-    steering = steering._replace(
+    return tuple(shape[axis] for axis in axes), steering._replace(
         connectivity=min(steering.connectivity, len(axes)), sides=np.minimum(sides, MOST_ASPECT * sides.min())
     )
-    if drawing := read_drawing(image, steering, sign):
-        found = Objects(drawing[0], np.ones(drawing[0].max(), np.float32), _POLARITIES[drawing[1]], None)
-    else:
-        found = _search(image, steering, standard, sign, n_threads)
+
+
+def no_objects(shape: tuple[int, ...]) -> Objects:
+    return Objects(np.broadcast_to(np.int32(0), shape), np.empty(0, np.float32), "auto", None)
+
+
+def finish(found: Objects, steering: Steering, shape: tuple[int, ...]) -> Objects:
+    """Leave out the specks and the objects of other sizes, and give the labels the image's shape."""
     areas = count_pixels(found.labels)
-    labels, scores = keep_objects(found.labels, found.scores, steering.allows(areas) & (areas >= speck))
+    is_kept = steering.allows(areas) & (areas >= steering.speck(found.labels.ndim))
+    labels, scores = keep_objects(found.labels, found.scores, is_kept)
     return Objects(labels.reshape(shape), scores, found.polarity if len(scores) else "auto", found.standard)
 
 
-def _search(image: Image, steering: Steering, standard: Doubles | None, sign: int, n_threads: int) -> Objects:
+def survey(image: Image, steering: Steering, n_threads: int) -> Survey | None:
+    """None if the image is flat, or has no room for an object and its background."""
     speck = steering.speck(image.data.ndim)
-    # There must be room for an object and for its background.
     levels = read_levels(image, speck) if image.n_pixels >= 2 * max(speck, 1) else None
-    nothing = Objects(np.broadcast_to(np.int32(0), image.data.shape), np.empty(0, np.float32), "auto", None)
     if levels is None:
-        return nothing
+        return None
     octaves = list(iter_octaves(levels, image.valid, steering.sides))
     del levels
     with thread_map(n_threads) as mapper:
-        candidates, scores = shortlist(octaves, shipped_networks()[0], steering, mapper)
+        return Survey(octaves, *shortlist(octaves, shipped_networks()[0], steering, mapper))
+
+
+def settle(surveyed: Survey, steering: Steering, standard: Doubles | None, sign: int) -> Objects:
+    """The objects of the sizes that are sought."""
+    octaves, candidates, scores = surveyed
     if not len(scores):
-        return nothing
-    octaves = [octave.for_drawing() for octave in octaves]
-    found = _judge(octaves, candidates, scores, steering, standard, sign)
+        return no_objects(octaves[0].shape)
+    found = judge(octaves, candidates, scores, steering, standard, sign)[0]
     is_allowed = steering.allows(count_pixels(found.labels))
     if is_allowed.all() and (is_allowed.any() or steering.allows(candidates.area).all()):
         return found
@@ -81,7 +109,7 @@ def _search(image: Image, steering: Steering, standard: Doubles | None, sign: in
     unwanted = keep_objects(found.labels, found.scores, ~is_allowed)[0]
     _, iou, shares = candidates.overlaps(candidates.canvas.extend(unwanted))
     is_open = steering.allows(candidates.area) & (iou < SAME_OBJECT) & (shares[:, 2] < 2 * SAME_OBJECT)
-    again = _judge(octaves, candidates.take(is_open), scores[is_open], steering, standard, sign)
+    again = judge(octaves, candidates.take(is_open), scores[is_open], steering, standard, sign)[0]
     if again.polarity != found.polarity and len(again.scores):
         return again
     # The objects that were of the right size stay as they were.
@@ -94,14 +122,15 @@ def _search(image: Image, steering: Steering, standard: Doubles | None, sign: in
     return Objects(ordered, scores, found.polarity, again.standard)
 
 
-def _judge(
+def judge(
     octaves: Sequence[Octave],
     candidates: Candidates,
     scores: Floats,
     steering: Steering,
     standard: Doubles | None,
     sign: int,
-) -> Objects:
+) -> tuple[Objects, Floats]:
+    """The objects of any size; and each candidate's estimates, as `rescore` gives them."""
     _, second, third = shipped_networks()
     context = Context(candidates, scores, octaves[0].n_pixels)
     own = [context.standard]
@@ -114,6 +143,6 @@ def _judge(
     own.append(context.standard)
     later = rescore(context, third, own[1] if standard is None else standard[1])
     # A mean of two networks varies less from one training to the next.
-    estimates = (earlier[:, is_left] + 3 * later) / np.float32(4)
-    labels, scores = select(octaves, context.candidates, estimates, steering)
-    return Objects(labels, scores, _POLARITIES[sign], np.array(own))
+    earlier[:, is_left] = (earlier[:, is_left] + 3 * later) / np.float32(4)
+    labels, scores = select(octaves, context.candidates, earlier[:, is_left], steering)
+    return Objects(labels, scores, POLARITY_OF_SIGN[sign], np.array(own)), earlier

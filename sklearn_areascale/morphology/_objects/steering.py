@@ -12,6 +12,7 @@ from ..._core.grid import SIZE_TOLERANCE, threshold_in_pixels
 from .nodes.levels import speck_area
 
 SIGN_OF_POLARITY = {"auto": 0, "top": 1, "bottom": -1}
+POLARITY_OF_SIGN = {sign: name for name, sign in SIGN_OF_POLARITY.items()}
 
 
 class Steering(NamedTuple):

@@ -87,6 +87,15 @@ def test_overlaps_with_a_label_image(shape):
         assert_allclose(shares, expected, atol=1e-5)
 
 
+@SHAPES
+def test_means_of_a_map(shape):
+    candidates, cells, _ = small_candidates(shape)
+    values = np.random.default_rng(0).random(shape)
+    assert_allclose(
+        candidates.means(values), cells @ candidates.canvas.extend(values) / cells.sum(axis=1), atol=1e-5
+    )
+
+
 def literal_moves(labels, levels, valid, signs):
     def near(pixel, reach, n_axes):
         steps = (

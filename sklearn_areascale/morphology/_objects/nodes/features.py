@@ -28,6 +28,8 @@ from .sums import (
 # thickness, contrast over the noise, level, elongation, fit to an ellipse, and unevenness inside.
 N_TRAITS = 7
 SIZE, CONTRAST = 0, 2
+# The greatest and the least share of the image's sides that a region spans.
+EXTENTS = slice(13, 15)
 N_FEATURES = 114
 
 

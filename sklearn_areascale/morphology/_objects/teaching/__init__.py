@@ -1,1 +1,1 @@
-"""The finder, taught from outlined objects or from dots."""
+"""Learn from labelled images which objects users mean."""

@@ -2,19 +2,34 @@
 
 import math
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import expit
 
-from .dice import Array
+from ..._core.arrays import Floats
 
-BATCH, RATE, DECAY = 1024, 4e-3, 0.05
-# Inputs get this much noise, in deviations, since no real image is quite like a generated one.
-JITTER = 0.1
+DECAY = 0.05
 
 
-def fit_network(X: Array, y: Array, weights: Array, hidden: tuple[int, ...], n_epochs: int) -> list[Array]:
+class Recipe(NamedTuple):
+    """A network's hidden layers, and how it is trained."""
+
+    hidden: tuple[int, ...]
+    n_epochs: int
+    rate: float
+    # Inputs get this much noise, in deviations, since no new image is quite like those of the training.
+    jitter: float
+    batch: int
+    # Few rows are gone through more often, for at least this many steps.
+    least_steps: int = 1
+
+
+def fit_network(X: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], recipe: Recipe) -> list[Floats]:
     """Layers as `networks.predict` takes them. The first one includes the standardising of X."""
+    hidden, n_epochs, top_rate, jitter, batch, least_steps = recipe
+    n_epochs = max(n_epochs, math.ceil(least_steps * batch / len(X)))
     rng = np.random.default_rng(0)
     some = X[:: 1 + len(X) // 200_000].astype(float)
     mean, scale = np.array([some.mean(axis=0), 1 / (some.std(axis=0) + 0.02)], np.float32)
@@ -23,16 +38,21 @@ def fit_network(X: Array, y: Array, weights: Array, hidden: tuple[int, ...], n_e
         for n_in, n_out in pairwise((X.shape[1], *hidden, y.shape[1]))
     ]
     momenta, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
-    noise = JITTER * rng.standard_normal((64 * BATCH, X.shape[1]), np.float32) - mean * scale
+    noise = jitter * rng.standard_normal((64 * batch, X.shape[1]), np.float32) - mean * scale
     batches = np.concatenate([rng.permutation(len(X)) for _ in range(n_epochs)])
-    batches = batches[: len(batches) // BATCH * BATCH].reshape(-1, BATCH)
-    weights = (weights / weights.mean() / BATCH).astype(np.float32)[:, None]
+    batches = batches[: len(batches) // batch * batch].reshape(-1, batch)
+    weights = (weights / weights.mean() / batch).astype(np.float32)[:, None]
     for step, rows in enumerate(batches, 1):
-        inputs = [X[rows] * scale + noise[rng.integers(len(noise) - BATCH) :][:BATCH]]
+        inputs = [X[rows] * scale + noise[rng.integers(len(noise) - batch) :][:batch]]
         for layer in layers[:-1]:
             inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
         error = (expit(inputs[-1] @ layers[-1][:-1] + layers[-1][-1]) - y[rows]) * weights[rows]
-        rate = RATE * min(step / 200, 1) * (1 + math.cos(math.pi * step / len(batches))) / 2
+        rate = (
+            top_rate
+            * min(step / min(200, len(batches) / 10), 1)
+            * (1 + math.cos(math.pi * step / len(batches)))
+            / 2
+        )
         for layer, values, momentum, square in reversed(
             list(zip(layers, inputs, momenta, squares, strict=True))
         ):
