@@ -15,7 +15,9 @@ from tqdm import tqdm
 from sklearn_areascale.morphology._objects.fitting import Recipe, fit_network
 from sklearn_areascale.morphology._objects.networks import Network
 
+from .drills import make_drill
 from .examples import Rows, first_rows, later_rows, shortlist_batch
+from .scenes import make_scene
 
 # Scenes are handled in groups of this many seeds.
 GROUP = 10
@@ -23,8 +25,8 @@ FIRST = Recipe((96, 48), n_epochs=12, rate=4e-3, jitter=0.1, batch=1024)
 LATER = FIRST._replace(hidden=(160, 64), n_epochs=4)
 
 
-def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
-    """The first network learns from `n_first` seeds, and both others from the next `n_later`."""
+def train(n_first: int, n_later: int, n_drills: int, n_jobs: int) -> list[Network]:
+    """The first network learns from `n_first` seeds, and both others from the next scenes and drills."""
 
     def fit(task: Callable[[int], list[Rows]], seeds: Sequence[int], recipe: Recipe) -> Network:
         groups = joblib.Parallel(n_jobs)(
@@ -35,9 +37,9 @@ def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
         return fit_network(X, y, weights, recipe)
 
     first = fit(_first_rows, range(0, n_first, GROUP), FIRST)
-    seeds = range(n_first, n_first + n_later, GROUP)
+    seeds = range(n_first, n_first + n_later + n_drills, GROUP)
     with tempfile.TemporaryDirectory() as folder:
-        second = fit(partial(_second_rows, Path(folder), first), seeds, LATER)
+        second = fit(partial(_second_rows, Path(folder), first, n_first + n_later), seeds, LATER)
         third = fit(partial(_third_rows, Path(folder), second), seeds, LATER)
     return [first, second, third]
 
@@ -46,8 +48,9 @@ def _first_rows(start: int) -> list[Rows]:
     return [rows for seed in range(start, start + GROUP) for rows in first_rows(seed)]
 
 
-def _second_rows(folder: Path, first: Network, start: int) -> list[Rows]:
-    batches = [shortlist_batch(seed, first) for seed in range(start, start + GROUP)]
+def _second_rows(folder: Path, first: Network, first_drill: int, start: int) -> list[Rows]:
+    make = make_scene if start < first_drill else make_drill
+    batches = [shortlist_batch(make, seed, first) for seed in range(start, start + GROUP)]
     joblib.dump(batches, folder / str(start))
     return later_rows(start, batches)
 
@@ -68,10 +71,14 @@ def save(networks: Sequence[Network], path: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--scenes", type=int, nargs=2, default=(2600, 10000), help="for the first network, and the others"
+        "--scenes",
+        type=int,
+        nargs=3,
+        default=(2600, 10000, 1500),
+        help="for the first network, the others, and drills",
     )
     parser.add_argument(
         "--output", type=Path, default=files("sklearn_areascale.morphology._objects") / "networks.npz"
     )
     options = parser.parse_args()
-    save(train(options.scenes[0], options.scenes[1], -1), options.output)
+    save(train(options.scenes[0], options.scenes[1], options.scenes[2], -1), options.output)

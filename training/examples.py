@@ -1,6 +1,6 @@
 """The candidates of generated scenes, with the scores that they should get."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -87,14 +87,16 @@ def first_rows(seed: int) -> list[Rows]:
     return [_sampled(seed, Rows(*map(np.concatenate, zip(*parts, strict=True))))]
 
 
-def shortlist_batch(seed: int, network: Network) -> list[Shortlisted]:
+def shortlist_batch(
+    make: Callable[[int, int, float], Scene], seed: int, network: Network
+) -> list[Shortlisted]:
     """A scene, and now and then another of its style with fewer objects or none, as a control."""
     dice, batch = Dice(seed, 10), []
     shares = [1, dice.choice({0: 3, 0.1: 1, 0.9: 1})] if dice.chance(0.15) else [1]
     for take, share in enumerate(shares):
-        scene = make_scene(seed, take, share)
+        scene = make(seed, take, share)
         if octaves := _octaves(scene):
-            steering = Steering(0, 1, None, np.inf, 0, scene.spacing)
+            steering = Steering(scene.sign, 1, None, np.inf, 0, scene.spacing)
             candidates, scores = shortlist(octaves, network, steering)
             # They wait on disk for the last network.
             candidates = candidates._replace(features=candidates.features.astype(np.float16))

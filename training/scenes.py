@@ -30,6 +30,8 @@ class Scene(NamedTuple):
     image: Array
     labels: Array
     spacing: Array
+    # The polarity that is asked for, as in `Steering`.
+    sign: int = 0
 
 
 def make_scene(seed: int, take: int = 0, share: float = 1) -> Scene:
