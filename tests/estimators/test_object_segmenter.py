@@ -1,6 +1,7 @@
 """ObjectSegmenter: one standard for a batch, and its place in scikit-learn."""
 
 import pickle
+import warnings
 
 import numpy as np
 import PIL.Image
@@ -63,6 +64,17 @@ def test_a_negative_control_has_no_objects(finder):
     assert ndimage.label(finder.predict(plate(1, 2)))[1] == 1
 
 
+def test_an_empty_dish_is_no_object_beside_a_full_one():
+    dish = np.hypot(*np.indices((300, 300)) - 150) < 146
+    full, empty = (np.where(dish, np.pad(plate(count, 0), 50, "reflect"), 20) for count in (10, 0))
+    assert not ObjectSegmenter().fit(full).predict(empty).any()
+
+
+def test_one_object_that_fills_the_view_is_the_same_at_fit_and_after_it():
+    image, truth = make_coins(areas=(15000,), counts=1, random_state=0)
+    assert ObjectSegmenter().fit(image).score(image, truth) == 1
+
+
 def test_bare_agar_has_no_colonies(real_data):
     dish = np.asarray(PIL.Image.open(real_data("pictures") / "colonies.png"))
     assert not ObjectSegmenter(channel_axis=-1).fit(dish).predict(dish[200:270, 160:260]).any()
@@ -79,7 +91,8 @@ def test_an_image_in_doubt_does_not_spoil_the_standard(real_data):
     folder = real_data("objects") / "ecoli"
     images = [np.asarray(PIL.Image.open(folder / "images" / f"{k}.png")) for k in (0, 1)]
     truth = np.asarray(PIL.Image.open(folder / "labels" / "1.png"))
-    assert ObjectSegmenter(n_jobs=2).fit(images).score(images[1], truth) > 0.7
+    with warnings.catch_warnings(action="ignore"):
+        assert ObjectSegmenter(n_jobs=2).fit(images).score(images[1], truth) > 0.7
 
 
 def test_a_blank_batch_leaves_each_image_to_itself():

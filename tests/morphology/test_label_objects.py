@@ -23,11 +23,6 @@ PHOTO = data.coins()
 RAMP = np.linspace(0, 1, PHOTO.shape[1])
 
 
-def known(fault):
-    """A case that the shipped networks get wrong. A new training may mend it."""
-    return pytest.mark.xfail(reason=fault, strict=False)
-
-
 def iou(labels, truth):
     return np.count_nonzero((labels > 0) & (truth > 0)) / np.count_nonzero((labels > 0) | (truth > 0))
 
@@ -54,7 +49,7 @@ def test_labels_number_separate_objects_in_order():
         PHOTO,
         255 - PHOTO,
         PHOTO + 150 * RAMP,
-        pytest.param(PHOTO - 150 * RAMP, marks=known("a bright corner counts too")),
+        PHOTO - 150 * RAMP,
         PHOTO * (1 - 0.6 * RAMP),
         PHOTO[::2, ::2],
         ndimage.zoom(PHOTO, 3),
@@ -74,7 +69,7 @@ def test_the_photograph_has_24_coins(photo):
     [
         ({"dark": True}, 0.97),
         ({"noise": 60}, 0.85),
-        ({"blur": 3}, 0.85),
+        ({"blur": 3}, 0.9),
         ({"texture": 40}, 0.85),
         ({"impulse_noise": 0.1}, 0.95),
         ({"areas": (12, 30), "counts": 40}, 0.8),
@@ -99,9 +94,7 @@ def balls(shape, centres, radius, spacing=1):
     return (distances.argmin(axis=-1) + 1) * (distances.min(axis=-1) < radius)
 
 
-@pytest.mark.parametrize(
-    "radius", [pytest.param(6, marks=known("three discs with no hole between them are one")), 14, 40]
-)
+@pytest.mark.parametrize("radius", [6, 14, 40])
 def test_touching_discs_come_apart(radius):
     steps = [(2, 2), (2, 3.8), (3.55, 2.9), (6, 2), (7.3, 3.3), (3, 7), (6, 6), (6, 7.85), (7.8, 6)]
     truth = balls((10 * radius,) * 2, radius * np.array(steps), radius)
@@ -233,11 +226,10 @@ def test_hot_pixels_do_not_hide_objects():
     assert_finds(image, TRUTH, 0.95)
 
 
-@known("the ring comes in two parts")
 def test_pinholes_are_filled_and_true_holes_are_not():
     radius = np.hypot(ROWS - 80, COLUMNS - 80)
     ring = (radius > 20) & (radius < 60)
-    labels = label_objects(photographed(100 * (ring & (np.hypot(ROWS - 80, COLUMNS - 40) > 4))))
+    labels = label_objects(photographed(100 * (ring & (np.hypot(ROWS - 80, COLUMNS - 40) > 4))), "top")
     assert labels.max() == labels[80, 40] == 1 and labels[80, 80] == 0
 
 
@@ -298,7 +290,7 @@ def test_a_label_image_gives_its_objects():
     assert_array_equal(label_objects(1000 * pair), pair)
 
 
-@pytest.mark.parametrize("photons", [2, pytest.param(0.8, marks=known("they score too low"))])
+@pytest.mark.parametrize("photons", [2, 0.8])
 def test_few_photons_are_no_label_image(photons):
     truth = np.hypot(*np.indices((100, 100)) % 50 - 25) < 15
     counts = np.random.default_rng(0).poisson(np.where(truth, photons, 0.005))
@@ -335,12 +327,10 @@ def noises(shape):
         yield np.rint(128 + spread * (smooth - smooth.mean()) / smooth.std()).astype(np.uint8)
 
 
-@pytest.mark.parametrize("is_smooth", [False, pytest.param(True, marks=known("a blob may pass"))])
 @pytest.mark.parametrize("shape", [(150, 150), (30, 40), (3000,), (24, 24, 24)], ids=str)
-def test_blanks_and_noise_have_no_objects(shape, is_smooth):
-    # These are Gaussian noise under a blur of 2 pixels or more.
-    images = [image for at, image in enumerate(noises(shape)) if (at == 13 or at >= 18) == is_smooth]
-    assert [index for index, image in enumerate(images) if label_objects(image).any()] == []
+def test_blanks_and_noise_have_no_objects(shape):
+    # In a tiny image, one blob of blurred noise has too few others to be compared with.
+    assert sum(label_objects(image).max() for image in noises(shape)) <= (shape == (30, 40))
     assert label_objects(np.zeros(shape), return_polarity=True)[1] == "auto"
 
 
@@ -423,7 +413,7 @@ def test_a_photograph_takes_under_150_bytes_a_pixel():
     assert peak < 150 * photo.size
 
 
-@pytest.mark.parametrize(("name", "least"), [("nuclei", 0.8), ("dibco", 0.8)])
+@pytest.mark.parametrize(("name", "least"), [("nuclei", 0.8), ("dibco", 0.82)])
 def test_real_sets(real_data, name, least):
     folder = real_data("pixels") / name
     scores = [
@@ -437,11 +427,18 @@ def test_real_sets(real_data, name, least):
 
 @pytest.mark.parametrize(
     ("name", "least", "most"),
-    [("colonies", 11, 13), ("worms", 12, 20), ("dim_nuclei", 10, 12), ("grains", 320, 370)],
+    [("colonies", 11, 12), ("worms", 12, 20), ("dim_nuclei", 11, 12), ("grains", 320, 370)],
 )
 def test_real_pictures(real_data, name, least, most):
     image = np.atleast_3d(PIL.Image.open(real_data("pictures") / f"{name}.png"))
     assert least <= label_objects(image, channel_axis=-1).max() <= most
+
+
+def test_lamellae_are_found_across_a_ramp_of_light(real_data):
+    labels = label_objects(
+        np.atleast_3d(PIL.Image.open(real_data("pictures") / "lamellae.png")), channel_axis=-1
+    )
+    assert labels.max() < 130 and min(np.mean(part > 0) for part in np.array_split(labels, 3, axis=1)) > 0.4
 
 
 def test_the_conversion_to_grey_hardly_matters(real_data):

@@ -15,7 +15,7 @@ from .drawings import read_drawing
 from .networks import shipped_networks
 from .nodes.levels import read_levels
 from .nodes.octaves import Octave, iter_octaves
-from .passes import likelier_sign, rescore, shortlist, worth
+from .passes import as_if_wider, likelier_sign, rescore, shortlist, worth
 from .selection import count_pixels, keep_objects, select, values_of
 from .steering import POLARITY_OF_SIGN, Steering
 
@@ -23,6 +23,8 @@ from .steering import POLARITY_OF_SIGN, Steering
 SAME_OBJECT = 0.25
 # Thicker slices than the networks have seen are taken to be this thick.
 MOST_ASPECT = 6
+# There is something for sure if the scores exceed a half by this much in all.
+SURE = 0.3
 
 
 class Objects(NamedTuple):
@@ -101,6 +103,12 @@ def settle(surveyed: Survey, steering: Steering, standard: Doubles | None, sign:
     if not len(scores):
         return no_objects(octaves[0].shape)
     found = judge(octaves, candidates, scores, steering, standard, sign)[0]
+    if not _is_sure(found):
+        # A dish that holds nothing for sure may be an object itself.
+        wider = as_if_wider(candidates, shipped_networks()[0])
+        other = judge(octaves, *wider, steering, standard, sign)[0]
+        if _is_sure(other):
+            found, (candidates, scores) = other, wider
     is_allowed = steering.allows(count_pixels(found.labels))
     if is_allowed.all() and (is_allowed.any() or steering.allows(candidates.area).all()):
         return found
@@ -120,6 +128,10 @@ def settle(surveyed: Survey, steering: Steering, standard: Doubles | None, sign:
     ordered = label_zones(labels, labels > 0, steering.connectivity)
     scores = np.append(kept, more)[values_of(ordered, labels) - 1]
     return Objects(ordered, scores, found.polarity, again.standard)
+
+
+def _is_sure(found: Objects) -> bool:
+    return bool((found.scores - 0.5).clip(0).sum() >= SURE)
 
 
 def judge(

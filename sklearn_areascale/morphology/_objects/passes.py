@@ -12,7 +12,7 @@ from .candidates import Candidates, Canvas, join, keep_regions, no_candidates
 from .context import Context
 from .necks import split_at_necks, touches_higher
 from .networks import BLOCK, Network, predict
-from .nodes.features import describe
+from .nodes.features import EXTENTS, N_FEATURES, describe
 from .nodes.octaves import Octave
 from .nodes.regions import Regions, Source, component_regions, labelled_regions, sources_of
 from .outlines import draw
@@ -28,6 +28,8 @@ UNPARTED = 0.55
 NARROWING = 0.97
 # An image has objects of one sign, unless those of the other have this share of the evidence.
 MIXED = 0.4
+# What spans more than this share of the image may be a dish.
+DISH = 0.5
 
 
 def shortlist(
@@ -58,6 +60,14 @@ def shortlist(
         candidates, scores = _joined([(candidates, scores), *mapper(partial(from_pieces, pieces), octaves)])
     _, iou, shares = candidates.overlaps(canvas.extend(pieces))
     features = np.column_stack([candidates.features, iou, shares, scores])
+    return candidates._replace(features=features), worth(*scores.T)
+
+
+def as_if_wider(candidates: Candidates, network: Network) -> tuple[Candidates, Floats]:
+    """What `shortlist` gives, as it would in an image of which no candidate spans too much to be an object."""
+    features = candidates.features.copy()
+    features[:, EXTENTS] *= DISH / features[:, EXTENTS].max(axis=1, keepdims=True).clip(DISH)
+    scores = features[:, -2:] = predict(network, features[:, :N_FEATURES])
     return candidates._replace(features=features), worth(*scores.T)
 
 

@@ -129,3 +129,15 @@ def test_zones_are_numbered_in_order(shape, seed):
     parts = sum(ndimage.label(inside & (values == level), structure)[0] * 10_000**level for level in (0, 1))
     order = {part: number for number, part in enumerate(dict.fromkeys([0, *parts.ravel().tolist()]))}
     assert_array_equal(label_zones(values, inside, connectivity), np.vectorize(order.get)(parts))
+
+
+def test_lightness_takes_the_light_off_and_keeps_the_steps():
+    truth, sides = np.hypot(*np.indices((120, 160)) % 40 - 20) < 12, np.ones(2)
+    image = np.float32(truth + np.linspace(0, 4, 160) + np.random.default_rng(0).normal(0, 0.02, truth.shape))
+    slopes = filters.gradient(filters.blur(image, 1.5 * sides), sides)
+    lightness = filters.lightness(filters.blur(image, 0.75 * sides), slopes, None, sides)
+    assert (
+        np.mean((lightness > lightness.mean() + 0.2) == truth)
+        > 0.95
+        > np.mean((image > image.mean()) == truth)
+    )
