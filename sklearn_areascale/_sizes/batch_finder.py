@@ -23,7 +23,7 @@ from .._inputs.labels import read_label_maps
 from .._inputs.objects import Labels, areas_of, read_marks
 from ..morphology._objects.finder import Objects, find_objects
 from ..morphology._objects.steering import SIGN_OF_POLARITY, Steering, check_steering
-from ..morphology._objects.teaching.lesson import Lesson, fit_corrections, teach
+from ..morphology._objects.teaching.lesson import Lesson, teach
 from .tiles import Runs, Tiling, assemble, offer, widest_whole, widths_of
 
 Finder = Callable[..., Objects]
@@ -87,8 +87,8 @@ class BatchFinder(ImageEstimator):
         ]
         mapper = partial(_map_threads, count_threads(self.n_jobs), self.verbose)
         images, marks = map(list, zip(*parts, strict=True))
-        fit = fit_corrections if regressor is None else clone(regressor).fit
-        taught = teach(images, marks, are_dots, self._steering(batch.ndim, self.polarity), fit, mapper)
+        own = None if regressor is None else clone(regressor)
+        taught = teach(images, marks, are_dots, self._steering(batch.ndim, self.polarity), own, mapper)
         self.polarity_ = taught.polarity if self.polarity == "auto" else self.polarity
         self.channel_weights_, self.standard_ = taught.lesson.depths.mixes[0], None
         self.max_width_ = widest_whole(np.max(list(map(widths_of, taught.labels)), axis=0))

@@ -66,7 +66,8 @@ def test_an_unlike_image_gets_what_it_would_without_labels():
 def test_limits_and_the_threshold_still_apply(taught):
     finder = pickle.loads(pickle.dumps(taught))
     assert not finder.set_params(min_area=200).predict(IMAGES[2]).any()
-    assert not finder.set_params(min_area=None, threshold=1.0).predict(IMAGES[2]).any()
+    least = np.median(taught.predict(IMAGES[2], return_scores=True)[1])
+    assert finder.set_params(min_area=None, threshold=least).predict(IMAGES[2]).max() == 5
 
 
 def test_a_corner_is_enough_and_a_mask_marks_it_as_minus_one_does():
@@ -163,8 +164,8 @@ def test_cross_validation_and_searches():
     X, y = [IMAGES[0], IMAGES[1].T], [SMALL[0], SMALL[1].T]
     assert cross_val_score(ObjectSegmenter(), X, y, cv=2).min() > 0.9
     assert object_f1(y, cross_val_predict(ObjectSegmenter(), X, y, cv=2)) > 0.9
-    search = GridSearchCV(ObjectSegmenter(), {"threshold": [1.0, 0.5]}, cv=[([0], [1])], refit=False)
-    assert search.fit(X, y).best_params_ == {"threshold": 0.5}
+    search = GridSearchCV(ObjectSegmenter(), {"min_area": [200, None]}, cv=[([0], [1])], refit=False)
+    assert search.fit(X, y).best_params_ == {"min_area": None}
 
 
 def test_sizes_are_sorted_over_a_taught_finder(taught):

@@ -64,7 +64,7 @@ def shortlist(
 
 
 def as_if_wider(candidates: Candidates, network: Network) -> tuple[Candidates, Floats]:
-    """What `shortlist` gives, as it would in an image of which no candidate spans too much to be an object."""
+    """What `shortlist` would give if the image were so wide that no candidate could be a dish."""
     features = candidates.features.copy()
     features[:, EXTENTS] *= DISH / features[:, EXTENTS].max(axis=1, keepdims=True).clip(DISH)
     scores = features[:, -2:] = predict(network, features[:, :N_FEATURES])

@@ -24,12 +24,10 @@ RECIPE = Recipe((48, 24), n_epochs=12, rate=8e-3, jitter=0.3, batch=512, least_s
 N_PIXELS = 40_000
 # The depth is 1 from this share of the way to an object's innermost pixel.
 CORE = 0.5
-# The networks work in the last octave in which most objects are this many pixels deep.
-LEAST_DEPTH = 6
-DEPTH_QUANTILE = 0.25
+# The networks work in the last octave in which all but this share of the objects are this many pixels deep.
+SHALLOW, LEAST_DEPTH = 0.25, 6
 # An image's edges are taken to be at least this share as clear as the faintest labelled image's.
 FAINTEST = 0.5
-N_STAGES = 2
 # What is costly to make is kept for this many images, and made again if there are more.
 N_CACHED = 4
 
@@ -51,9 +49,7 @@ class DepthModel(NamedTuple):
         view = View.of(image, sides, self.mixes, self.octave)
         levels = view.levels(self.clarity)
         maps = view.apply(self.stages[0], levels).mean(axis=0)
-        for networks in self.stages[1:]:
-            maps = view.apply(networks, view.with_depths(levels, maps)).mean(axis=0)
-        return view.in_full(maps)
+        return view.in_full(view.apply(self.stages[1], view.with_depths(levels, maps)).mean(axis=0))
 
 
 class View(NamedTuple):
@@ -104,7 +100,7 @@ def fit_depths(
 ) -> tuple[DepthModel, list[Floats]]:
     """The model; and these images' maps, each half by the networks that did not learn from it."""
     targets, weights, depths = zip(*mapper(partial(_targets, sides), labels), strict=True)
-    octave = int(max(np.log2(np.quantile(np.concatenate(depths), DEPTH_QUANTILE) / LEAST_DEPTH), 0))
+    octave = int(max(np.log2(np.quantile(np.concatenate(depths), SHALLOW) / LEAST_DEPTH), 0))
     reduced, numbers = partial(reduce, octave=octave, sides=sides), range(len(images))
     views = list(mapper(lambda image: View.of(image, sides, mixes, octave), images))
     clarity = FAINTEST * np.min([view.slopes[:, 1] / view.slopes[:, 0] for view in views], axis=0)
@@ -129,7 +125,7 @@ def fit_depths(
         by_first, by_second = views[at].apply(stages[-1], levels(at))
         return np.where(halves[at][..., None], by_first, by_second)
 
-    for _ in range(N_STAGES):
+    for _ in range(2):
         stages.append(fit_stage())
         maps = list(mapper(held_out, numbers))
     return DepthModel(mixes, octave, clarity, stages), list(map(View.in_full, views, maps))

@@ -7,30 +7,40 @@ from numpy.typing import NDArray
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from ...._core.arrays import Doubles, Floats
+from ...._core.arrays import Doubles
 from ..._hills import Indices
 from ..candidates import Candidates
+from ..finder import Survey, judge
+from ..outlines import draw, fill_pinholes
+from ..steering import Steering
 
 # A candidate's score falls by a factor of e if its dot is this many of its own radii of gyration off centre.
-OFF_CENTRE = 0.8
-LEAST_SCORE = 0.15
+OFF_CENTRE = 2.0
+LEAST_SCORE = 0.1
+# If the dots' best candidates score less than this on average, the trees do not hold these objects.
+LEAST_MEAN = 0.35
 
 
-def outline_dots(dots: Indices, candidates: Candidates, scores: Floats, sides: Doubles) -> Indices:
-    """A label image, from one with a pixel in each object. Round a dot that finds no candidate it is -1."""
-    places, canvas = np.argwhere(dots > 0), candidates.canvas
+def outline_dots(dots: Indices, survey: Survey, steering: Steering) -> Indices:
+    """A label image, from one with a pixel in each object. A dot that finds no candidate gets a ball."""
+    (octaves, candidates, first), places = survey, np.argwhere(dots > 0)
     if not len(places):
         return dots
-    holds, dot, offset = _holdings(candidates, places, sides)
-    scores = scores * np.exp(-np.square(offset / OFF_CENTRE))
-    rows, painted = candidates.choose(scores, (holds == 1) & (scores > LEAST_SCORE), 0.5)
-    # Candidates that share a dot may share little else.
-    is_first = np.isin(np.arange(len(rows)), np.unique(dot[rows], return_index=True)[1])
-    labels = np.append(0, (dot[rows] + 1) * is_first).astype(np.int32)[painted]
-    labels = labels.reshape(canvas.shape)[canvas.image]
-    is_left = ~np.isin(np.arange(len(places)), dot[rows])
+    holds, dot, offset = _holdings(candidates, places, steering.sides)
+    fit, best = np.exp(-np.square(offset / OFF_CENTRE)) * (holds == 1), np.zeros((3, len(places)))
+    # The dots tell the polarity better than the image does. Rows 1 and -1 are those of the two signs.
+    np.maximum.at(best, (candidates.sign, dot), first * fit)
+    sign = 1 if best[1].sum() >= best[-1].sum() else -1
+    later = judge(*survey, steering, None, sign)[1][0] if len(first) else first
+    scores = fit * (first + 2 * later) / 3
+    np.maximum.at(best[0], dot, scores)
+    is_best = (scores == best[0][dot]) & (scores > LEAST_SCORE) & (best[0].mean() > LEAST_MEAN)
+    rows, painted = candidates.choose(scores, is_best, 0.5)
+    labels = fill_pinholes(draw(octaves, candidates.take(rows), painted), octaves[0].valid)
+    labels = np.append(0, dot[rows] + 1).astype(np.int32)[labels]
+    is_left = ~np.isin(np.arange(len(places)) + 1, labels)
     if is_left.any():
-        labels = _add_balls(labels, places, is_left, sides / sides.min())
+        labels = _add_balls(labels, places, is_left, steering.sides / steering.sides.min())
     return np.where((dots < 0) & (labels == 0), -1, labels)
 
 
@@ -49,11 +59,7 @@ def _add_balls(
     numbers[*places.T] = np.arange(1, len(places) + 1)
     distance, nearest = ndimage.distance_transform_edt(numbers == 0, sides, return_indices=True)
     owner = numbers[*nearest]
-    is_free = is_left[owner - 1] & (labels == 0)
-    return np.where(is_free & (distance < 1.5 * radius), np.where(distance < radius, owner, RING), labels)
-
-
-RING = -1
+    return np.where(is_left[owner - 1] & (labels == 0) & (distance < radius), owner, labels)
 
 
 def _holdings(

@@ -38,8 +38,10 @@ class Offers(NamedTuple):
     candidates: Candidates
     # What a regressor sees.
     rows: Floats
-    # The shipped score, which it corrects; and that of the first pass, which knows no context.
+    # The shipped score, which it corrects.
     prior: Floats
+    # The IoU with a shipped object times that one's score; and the first score, which knows no context.
+    as_found: Floats
     first: Floats
 
     @property
@@ -75,15 +77,16 @@ def list_offers(opinion: Opinion, maps: Floats, steering: Steering) -> Offers:
     alone = predict(shipped_networks()[0], both.features)
     estimates = np.pad(opinion.estimates, ((0, 0), (0, len(both.spans) - n_nodes)))
     found, iou, shares = both.overlaps(both.canvas.extend(opinion.objects.labels))
-    prior = iou * np.append(np.float32(0), opinion.objects.scores)[found]
-    columns = [np.arange(len(prior)) >= n_nodes, estimates.T, alone, prior, iou, shares]
+    as_found = iou * np.append(np.float32(0), opinion.objects.scores)[found]
+    columns = [np.arange(len(iou)) >= n_nodes, estimates.T, alone, as_found, iou, shares]
     for labels in floods:
         _, iou, shares = both.overlaps(both.canvas.extend(labels))
         columns += [iou, shares[:, ::2]]
     columns += map(both.means, (inside, depth, inside**2, depth**2, inside * np.square((1 - depth) ** 2)))
     # How much of the image a candidate spans would not carry over to an image of another size.
     columns += [both.sign, np.delete(both.features, EXTENTS, axis=1)]
-    return Offers(both, np.column_stack(columns).astype(np.float32), prior, alone[:, 0])
+    rows = np.column_stack(columns).astype(np.float32)
+    return Offers(both, rows, np.maximum(as_found, estimates[0]), as_found, alone[:, 0])
 
 
 def _flood(is_inside: NDArray[np.bool_], depth: Floats, cut: float, connectivity: int) -> Indices:

@@ -8,13 +8,15 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
 from ...._core.arrays import Floats
-from .offers import USUAL_THRESHOLD, Offers
+from ..._hills import Indices
+from .offers import Offers
 
 # The shipped finder is sure of an object of this score, and any candidate of this first score is remembered.
 SURE, PLAUSIBLE = 0.6, 0.4
 # Traits that are this far from those of all remembered candidates are new.
 NEW = 0.3
 N_NEAREST = 5
+MOST_MISSED = 0.25
 
 
 class Precedents(NamedTuple):
@@ -37,17 +39,17 @@ class Precedents(NamedTuple):
         # One for each cell of a grid is enough, so the model does not grow with the labels.
         return cls(seen[np.unique(np.rint(seen * 2 / NEW), axis=0, return_index=True)[1]], sure, was_right)
 
-    def overrule(self, offers: Offers, scores: Floats) -> bool:
-        """Whether most of the sure objects are missed by the `scores`, and new, and nearest to right ones."""
+    def overrule(self, offers: Offers, labels: Indices) -> bool:
+        """Whether a lesson's objects miss too many sure objects that are new, and nearest to right ones."""
         rows = _sure(offers)
         if not len(rows) or not len(self.sure):
             return False
         sure, traits = offers.candidates.take(rows), offers.traits[rows]
-        is_missed = sure.overlaps(offers.candidates.choose(scores, scores > USUAL_THRESHOLD)[1])[1] <= 0.5
+        is_missed = sure.overlaps(sure.canvas.extend(labels))[1] <= 0.5
         is_new = KDTree(self.seen).query(traits)[0] > NEW
         nearest = KDTree(self.sure).query(traits, 1 + np.arange(min(N_NEAREST, len(self.sure))))[1]
-        return bool(np.mean(is_missed & is_new & (self.was_right[nearest].mean(axis=1) > 0.5)) > 0.5)
+        return bool(np.mean(is_missed & is_new & (self.was_right[nearest].mean(axis=1) > 0.5)) > MOST_MISSED)
 
 
 def _sure(offers: Offers) -> NDArray[np.intp]:
-    return offers.candidates.choose(offers.prior, offers.prior > SURE)[0]
+    return offers.candidates.choose(offers.as_found, offers.as_found > SURE)[0]
