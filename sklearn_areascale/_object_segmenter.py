@@ -178,9 +178,9 @@ class ObjectSegmenter(BatchFinder):
         X : images
             Of any sizes.
         y : label images
-            One for each image, with 0 on the background. Pixels that are masked or -1 do not count. If dots
-            were learnt from, y may hold dots too, and an object matches a dot that it covers. It is read so
-            if most of its marks have under a quarter of the area of the objects at `fit`.
+            One for each image, with 0 on the background. Pixels that are masked or -1 do not count. With
+            ``annotations="dots"``, y may hold dots too, and an object matches a dot that it covers. It is
+            read so if most of its marks are single pixels, or under a quarter of the objects at `fit`.
 
         Returns
         -------
@@ -188,10 +188,10 @@ class ObjectSegmenter(BatchFinder):
             From 0 to 1, over the objects of all images together.
         """
         check_is_fitted(self)
-        if self.annotations == "dots" and self.lesson_ is not None:
+        if self.annotations == "dots":
             maps = read_label_maps(self._read_images(X, reset=False), y)
             areas = np.concatenate([areas_of(read_objects(each, "y")[0]) for each in maps])
-            if len(areas) and np.median(areas) < max(self.lesson_["area"] / 4, 2):
+            if len(areas) and np.median(areas) < max(self.lesson_["area"] / 4 if self.lesson_ else 0, 2):
                 return object_f1_scorer(self, X, y, iou=0)
         return object_f1_scorer(self, X, y)
 

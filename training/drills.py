@@ -46,7 +46,7 @@ def make_drill(seed: int, take: int = 0, share: float = 1) -> Scene:
 
 
 def _clumps(style: Dice, dice: Dice, shape: Array, radius: float) -> list[Ball]:
-    """Balls that lie alone, or press a little on one or two others. In a volume some all but touch."""
+    """Balls that lie alone, or press a little on one or two others, or all but touch."""
     spread, huddle = style.maybe(0.6, 0.03, 0.3), style.choice({0: 1, 0.5: 2, 0.75: 2})
     nearest = style.between(0.78, 0.97) if style.chance(0.8) else style.between(1.1, 1.5)
     balls: list[Ball] = []

@@ -34,7 +34,8 @@ def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[A
         given = items
     else:
         fits = math.prod(found) == math.prod(shapes[0]) and len(found) <= len(shapes[0]) + 1
-        is_one = form == "single" or (len(shapes) == 1 and fits)
+        is_row = form == "table" and found == (1, math.prod(shapes[0]))
+        is_one = form == "single" or (len(shapes) == 1 and fits and not is_row)
         given = [y] if is_one else layers(y)
     if len(given) != len(shapes):
         raise ValueError(

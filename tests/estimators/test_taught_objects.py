@@ -139,6 +139,16 @@ def test_dots_teach_and_score(brush):
     assert finder.score(IMAGES[2], ndimage.grey_dilation(SMALL[2], 7)) == 0
 
 
+def test_dots_score_a_finder_that_had_no_labels():
+    finder = ObjectSegmenter(annotations="dots").fit(IMAGES[0])
+    assert finder.score(IMAGES[0], dots_of(SMALL[0])) == 2 * 10 / (10 + 15)
+
+
+def test_a_table_may_have_one_row():
+    X, y = IMAGES[0].reshape(1, -1), SMALL[0].reshape(1, -1)
+    assert ObjectSegmenter(image_shape=IMAGES[0].shape).fit(X, y).score(X, y) == 1
+
+
 def test_a_given_regressor_is_cloned_and_used():
     regressor = HistGradientBoostingRegressor(max_iter=30)
     finder = ObjectSegmenter(regressor=regressor).fit(IMAGES[:2], SMALL[:2])
