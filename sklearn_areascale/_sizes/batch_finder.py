@@ -123,9 +123,8 @@ class BatchFinder(ImageEstimator):
             for image, tiling in zip(batch.images, tilings, strict=True)
             for tile in tiling.tiles
         ]
-        find = partial(
-            source._fitted_finder(), n_threads=count_threads(self.n_jobs) if len(tasks) == 1 else 1
-        )
+        n_threads = count_threads(self.n_jobs) if len(tasks) == 1 else 1
+        find = partial(source._fitted_finder(), n_threads=n_threads)
         unit = "image" if len(tasks) == len(tilings) else "tile"
         offers, found = iter(map_images(partial(_offer, find), tasks, self.n_jobs, self.verbose, unit)), []
         for tiling in tilings:

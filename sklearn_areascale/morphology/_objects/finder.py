@@ -53,7 +53,7 @@ def find_objects(
     shape = image.data.shape
     lengths, own = squeeze(shape, steering)
     image = Image(image.data.reshape(lengths), None if image.valid is None else image.valid.reshape(lengths))
-    # A mask is a drawing whatever the batch was like, but a window of two levels among photographs is none.
+    # After photographs, two levels are more likely a blank tile beside padding than a drawing.
     if (standard is None or image.data.dtype == bool) and (drawing := read_drawing(image, own, sign)):
         found = Objects(drawing[0], np.ones(drawing[0].max(), np.float32), POLARITY_OF_SIGN[drawing[1]], None)
     elif surveyed := survey(image, own, n_threads):

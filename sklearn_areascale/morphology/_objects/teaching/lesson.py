@@ -99,15 +99,13 @@ def teach(
     has_background = any((each == 0).any() for each in marks)
 
     def complete(at: int) -> Indices:
-        image, own = images[at], marks[at]
-        if (are_dots or not has_background) and (found := opinion(at)):
-            lengths, steered = squeeze(image.shape, steering)
-            own = (
-                outline_dots(own.reshape(lengths), found.survey, steered)
-                if are_dots
-                else own.reshape(lengths)
-            )
-            own = own if has_background else _with_background(own, found.objects.labels)
+        """An image's labels, with outlines and a background, and with -1 where the image is masked."""
+        image, (lengths, steered) = images[at], squeeze(images[at].shape, steering)
+        own = marks[at].reshape(lengths)
+        if are_dots and (found := opinion(at)):
+            own = outline_dots(own, found.survey, steered)
+        if not has_background and (found := opinion(at)):
+            own = _with_background(own, found.objects.labels)
         return np.ma.filled(image.to_map(image.to_rows(own.reshape(image.shape)), -1))
 
     def examples_of(at: int) -> list[Examples]:
