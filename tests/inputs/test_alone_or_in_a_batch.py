@@ -59,7 +59,7 @@ RANGES = [
 def draw(random, dtype, peaks, steps):
     image, labels = make_coins((20, 22), areas=(12, 30), counts=1, random_state=int(random.integers(99)))
     step = random.choice(steps)
-    return (np.floor(image / image.max() * random.choice(peaks) / step) * step).astype(dtype), labels
+    return (np.rint(image / image.max() * random.choice(peaks) / step) * step).astype(dtype), labels
 
 
 def outcome(model, images):
