@@ -5,12 +5,22 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import check_scalar
 
 from ._core.arrays import Floats
+from ._core.channels import ChannelImage
 from ._core.checks import check_sizes
 from ._scribbles.feature_maps import FeatureMap
-from ._scribbles.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
+from ._scribbles.gaussian_maps import (
+    CHANNEL_SIGMA,
+    LOCAL_SIGMA,
+    GaussianScales,
+    channel_maps,
+    gaussian_maps,
+    gaussian_names,
+)
 from ._scribbles.planes import PlaneTransformer, Size, resolve_size
+from ._scribbles.principal_axes import ChannelAxes, learn_axes
 
 
 class GaussianFeatures(PlaneTransformer):
@@ -30,6 +40,9 @@ class GaussianFeatures(PlaneTransformer):
         of at most half its size. By default 3, 6 and 16 pixels; in a volume, 6.
     n_components : int or None, default=8
         How many principal axes of the channels are described, at most. None describes each channel itself.
+    keep_channels : bool, default=False
+        Where principal axes are described, also give each channel's own level and its mean at a sigma of 3
+        pixels. A class that shows in one channel of many is then not lost with the lesser axes.
     spacing : float or sequence of float, optional
         A pixel's size along each axis. Sizes that are given are then physical, and blurs are round in space.
     channel_axis : int, optional
@@ -70,12 +83,16 @@ class GaussianFeatures(PlaneTransformer):
     ['level', 'mean_sigma2', 'detail_sigma2', 'gradient_sigma2']
     """
 
+    # For each channel that is kept, its weight in a plane of its own.
+    _gains = np.empty(0)
+
     def __init__(
         self,
         sigmas: Sequence[float] | None = None,
         *,
         contexts: Sequence[float] | None = None,
         n_components: int | None = 8,
+        keep_channels: bool = False,
         spacing: Any = None,
         channel_axis: int | None = None,
         image_shape: Sequence[int] | None = None,
@@ -85,6 +102,7 @@ class GaussianFeatures(PlaneTransformer):
         self.sigmas = sigmas
         self.contexts = contexts
         self.n_components = n_components
+        self.keep_channels = keep_channels
         self.spacing = spacing
         self.channel_axis = channel_axis
         self.image_shape = image_shape
@@ -112,6 +130,36 @@ class GaussianFeatures(PlaneTransformer):
 
     def _margin(self) -> int:
         return self._scales().margin
+
+    def _learn_planes(self, images: list[ChannelImage], n_components: int | None) -> None:
+        check_scalar(self.keep_channels, "keep_channels", (bool, np.bool_))
+        super()._learn_planes(images, n_components)
+        keeps = self.keep_channels and n_components is not None and self.n_channels_in_ > 1
+        self._gains = learn_axes(images, None).components.diagonal().copy() if keeps else np.empty(0)
+
+    def _planes(self, image: ChannelImage) -> Floats:
+        filled = ChannelImage(image.filled(), None)
+        channels = [
+            ChannelAxes(self._span, self._centre[[at]], np.array([[gain]])).planes(filled.data[[at]])
+            for at, gain in enumerate(self._gains)
+        ]
+        return np.concatenate([super()._planes(filled), *channels])
+
+    def _maps(self, planes: Floats, valid: NDArray[np.bool_] | None, n_threads: int) -> list[FeatureMap]:
+        axes, channels = np.split(planes, [self.n_components_])
+        maps = super()._maps(axes, valid, n_threads)
+        return maps + channel_maps(channels, self._scales().sides) if len(channels) else maps
+
+    def _feature_names(self) -> Sequence[str]:
+        kinds = "level", f"mean_sigma{CHANNEL_SIGMA * self._sides().min():g}"
+        kept = [f"channel{at}_{kind}" for kind in kinds for at in range(len(self._gains))]
+        return [*super()._feature_names(), *kept]
+
+    def _local_columns(self) -> NDArray[np.bool_]:
+        sigmas = self._scales().sigmas
+        fine = sigmas[sigmas <= LOCAL_SIGMA * (1 + 1e-9)] * self._sides().min()
+        is_local = np.isin(self._plane_names(), gaussian_names(fine, np.empty(0), self.n_dims_in_))
+        return np.concatenate([np.tile(is_local, self.n_components_), np.ones(2 * len(self._gains), bool)])
 
     def _plane_maps(self, plane: Floats, valid: NDArray[np.bool_] | None) -> list[FeatureMap]:
         return gaussian_maps(plane, self._scales())

@@ -41,6 +41,7 @@ from ._pixels.crops import Crops
 from ._pixels.driver import Driver, Labeller
 from ._pixels.foreign import adapt_function
 from ._pixels.training import Training
+from ._pixels.warm import FeatureCache
 from ._scribble_network import ScribbleNetwork
 from .metrics import SegmenterMixin
 
@@ -74,6 +75,10 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         How many axes one step between neighbours may move along. By default the transformer's.
     random_state : int, RandomState instance or None, default=0
         Seeds the parts whose own `random_state` is None, so that the same labels give the same map.
+    warm_start : bool, default=False
+        Keep the features that `fit` and `predict` compute, so that corrections are quick. A refit on equal
+        images then keeps the fitted transformer too, unless its parameters have changed. The features take
+        at most scikit-learn's ``working_memory``, and are no part of a stored model. See :doc:`/scribbles`.
     channel_axis : int, default=None
         The axis of each image that holds its channels. By default the transformer's, or else the axis that
         the label maps lack.
@@ -116,6 +121,8 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
     __metadata_request__fit = {"sample_weight": UNUSED}  # noqa: RUF012
     _finds_channels = True
     connectivity = None
+    transformer_: Any
+    _cache: FeatureCache | None = None
 
     def __init__(
         self,
@@ -126,6 +133,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         spacing: Any = None,
         connectivity: int | None = None,
         random_state: Any = 0,
+        warm_start: bool = False,
         channel_axis: int | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -136,6 +144,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         self.spacing = spacing
         self.connectivity = connectivity
         self.random_state = random_state
+        self.warm_start = warm_start
         self.channel_axis = channel_axis
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -218,7 +227,9 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         return router.add(estimator=self._part("estimator"), method_mapping=to_fit)
 
     def _default_parts(self) -> dict[str, Any]:
-        features = FeatureUnion([("hats", HatProfiles()), ("gaussians", GaussianFeatures())])
+        features = FeatureUnion(
+            [("hats", HatProfiles()), ("gaussians", GaussianFeatures(keep_channels=True))]
+        )
         return {"transformer": features, "estimator": ScribbleNetwork(random_state=None)}
 
     @property
@@ -282,12 +293,16 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
             grey_scale, images = learn_grey_scale(batch.images, "dtype")
             batch = replace(batch, images=images)
 
+        cache = self._cache_for(batch)
+        is_warm = cache is not None and cache is self._cache
+        if is_warm:
+            transformer = copy.deepcopy(self.transformer_)
         if training is not None:
             training = training._replace(batch=batch)
-            driver = self._driver(transformer, training.fit_images(transformer, axis))
-            rows = training.fit_rows(driver, estimator)
+            driver = self._driver(transformer, training.sources(transformer, axis, fit=not is_warm), cache)
+            rows = training.fit_rows(driver, estimator, cache)
         else:
-            driver = self._driver(transformer, Opener(fit=True).sources(transformer, batch, axis))
+            driver = self._driver(transformer, Opener(not is_warm).sources(transformer, batch, axis), cache)
             rows = driver.rows([None] * len(batch.images), fit=True)
             params = {
                 key: pixel_rows(batch, metadata_maps(batch, value, key)) for key, value in params.items()
@@ -297,7 +312,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         self._first_row = _safe_indexing(rows, [0])
         self._grey_scale, self._found_axis, self._hands_lists = grey_scale, axis, True
         self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
-        self.transformer_, self.estimator_ = transformer, estimator
+        self.transformer_, self.estimator_, self._cache = transformer, estimator, cache
 
         if not label:
             return None
@@ -308,6 +323,18 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         if training is None:
             return to_maps(batch, self._predict_rows("predict", rows), -1)
         return batch.as_given(self._labeller("predict").label_images(driver, batch.images))
+
+    def _cache_for(self, batch: ImageBatch) -> FeatureCache | None:
+        """With `warm_start`, the last fit's cache if its transformer still stands, or else an empty one."""
+        if not self.warm_start:
+            return None
+        settings = [self.transformer, self.spacing, self.connectivity, self.random_state, self.channel_axis]
+        if self.transformer is not None:
+            settings += self.transformer.get_params().values()
+        if self._cache is None or not self._cache.fits(settings, batch.images):
+            return FeatureCache(settings, batch.images)
+        self._cache.begin_round()
+        return self._cache
 
     def _fit_clusterer(self, clusterer: Any, rows: Any, params: dict[str, Any]) -> NDArray[Any] | None:
         """Return the labels of one that cannot predict."""
@@ -381,12 +408,13 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
 
     def _open(self, batch: ImageBatch) -> Driver:
         sources = Opener(False, self._hands_lists).sources(self.transformer_, batch, self.channel_axis_)
-        return self._driver(self.transformer_, sources)
+        return self._driver(self.transformer_, sources, self._cache)
 
-    def _driver(self, transformer: Any, sources: list[Any]) -> Driver:
+    def _driver(self, transformer: Any, sources: list[Any], cache: FeatureCache | None) -> Driver:
         steps = [step for step in leaves(transformer) if gives(step, "pixel rows")]
         n_jobs = [self.n_jobs] if self.n_jobs is not None or not steps else [step.n_jobs for step in steps]
         verbose = self.verbose or any(step.verbose for step in steps)
+        sources = sources if cache is None else cache.sources(sources)
         return Driver(transformer, sources, max(map(count_threads, n_jobs)), verbose)
 
     def _labeller(self, method: str) -> Labeller:
@@ -405,6 +433,9 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         elif hasattr(first, "columns") and type(rows) is not type(first):
             rows = as_frame(rows, type(first), first.columns)
         return np.asarray(getattr(self.estimator_, method)(rows))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_cache"}
 
     def __sklearn_tags__(self) -> Tags:
         # Never tagged as a classifier: scikit-learn would try to stratify the label maps.

@@ -1,4 +1,4 @@
-"""The classifier of PixelClassifier's defaults: a small network, trained on labels and by distillation."""
+"""The classifier of PixelClassifier's defaults: a small network, blended with boosted trees."""
 
 from typing import Any, Self
 
@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import softmax
 from sklearn.base import ClassifierMixin
-from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.utils import assert_all_finite, check_consistent_length, gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -18,26 +17,30 @@ from ._core.checks import check_count, check_non_negative
 from ._core.threads import count_threads
 from ._inputs.labels import check_weights
 from ._kernels.profiles.squash import squash
+from ._scribbles.blending import tree_share
+from ._scribbles.boosting import Trees, boost
+from ._scribbles.examples import MAX_TREE_ROWS, Examples, soft_labels
+from ._scribbles.guesses import with_guesses
 from ._scribbles.network import Layers, train
 
 # A column is squashed by the softsign d / (s + |d|). Here d is the distance from the column's median, and s
 # is this multiple of the mean of |d|.
 _SQUASH_SCALE = 4
-# A rare class is oversampled to at least this share of 1 / n_classes.
-_MIN_CLASS_SHARE = 0.15
-_N_TREES, _MAX_FOREST_ROWS = 40, 10_000
 # The loss weights of the forest's soft labels on the images and on their augmented copies. Labels weigh 1.
 _DISTILLATION_WEIGHT, _AUGMENTATION_WEIGHT = 0.5, 0.2
 
 
 class ScribbleNetwork(ClassifierMixin, StoredEstimator):
-    """A small neural network for pixels' rows, which learns from strokes and predicts quickly.
+    """A small neural network and a few boosted trees, which learn from strokes and predict quickly.
 
     Strokes show little of an image, and say nothing of how common each class is. So
     :class:`PixelClassifier` also hands this classifier a sample of the training images' pixels. A forest,
     which extrapolates more safely than a network, gives them soft labels. The network learns from those
-    (distillation) and from the strokes, with mixup, label smoothing and dropout. Its class priors are then
-    shifted towards the classes' shares of the sample. Only the network is kept.
+    (distillation) and from the strokes, with mixup, label smoothing and dropout.
+
+    A network leans on a pixel's surroundings even where a threshold would do. So boosted trees learn from the
+    pixel's own looks, and cross-validation decides how much each of the two counts. The class priors are then
+    shifted towards the classes' shares of the sample.
 
     Columns may be in any units. :doc:`/scribbles` has the method.
 
@@ -48,7 +51,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
     n_steps : int, default=800
         The number of training steps, each on 128 rows. The time to fit depends on this, and hardly on the
         number of labels. Dense label maps benefit from more.
-    prevalence : float, default=0.25
+    prevalence : float, default=0.4
         How far the priors move from the classes' shares of the labels (0) to their shares of the images (1).
         Raise it if thin or rare classes come out too thick.
     random_state : int, RandomState instance or None, default=0
@@ -64,6 +67,9 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         The classes, in the order of the columns of `predict_proba`.
     coefs_, intercepts_ : list of ndarray
         The two layers' weights and biases. The first layer's inputs are the columns after a softsign.
+    tree_share_ : float
+        The trees' share of the logits: near 1 if grey levels tell the classes apart, and near 0 if only size
+        or texture does. The last layer has been multiplied by the rest.
     n_features_in_ : int
         The number of columns seen at `fit`.
     feature_names_in_ : ndarray
@@ -73,6 +79,8 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
     ----------
     - G. Hinton, O. Vinyals and J. Dean, "Distilling the knowledge in a neural network", arXiv, 2015.
     - P. Geurts, D. Ernst and L. Wehenkel, "Extremely randomized trees", Machine Learning, 2006.
+    - J. H. Friedman, "Greedy function approximation: a gradient boosting machine", Annals of Statistics,
+      2001.
     - H. Zhang, M. Cisse, Y. N. Dauphin and D. Lopez-Paz, "mixup: beyond empirical risk minimization",
       International Conference on Learning Representations, 2018.
     - I. Loshchilov and F. Hutter, "Decoupled weight decay regularization", International Conference on
@@ -90,7 +98,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         n_hidden: int = 48,
         *,
         n_steps: int = 800,
-        prevalence: float = 0.25,
+        prevalence: float = 0.4,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -103,14 +111,22 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         self.verbose = verbose
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, image_rows: Any = None, altered_rows: Any = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        image_rows: Any = None,
+        altered_rows: Any = None,
+        *,
+        image_indices: Any = None,
+        local_columns: Any = None,
     ) -> Self:
-        """Train the network.
+        """Train the network and the trees.
 
         Parameters
         ----------
         X : array-like of shape (n_rows, n_features)
-            The labelled pixels' rows.
+            The labelled pixels' rows, in the order in which they lie in the images.
         y : array-like of shape (n_rows,)
             Their classes.
         sample_weight : array-like of shape (n_rows,), default=None
@@ -120,6 +136,12 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         altered_rows : array-like of shape (n_sample, n_features), default=None
             The same pixels' rows in augmented copies of the images, which are cut up and partly noisy. They
             get the same soft labels, so that the network ignores noise and the size of an image.
+        image_indices : pair of array-like, default=None
+            Which image each row of X comes from, and each of `image_rows`. With them, the classes that an
+            image's labels leave out are guessed there from the other images.
+        local_columns : array-like of bool of shape (n_features,), default=None
+            The columns that describe a pixel and its nearest neighbours. The trees get these, or all the
+            columns if none is marked.
 
         Returns
         -------
@@ -133,35 +155,46 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         X, y = validate_data(self, X, y, dtype=np.float32, order="C")
         check_classification_targets(y)
         weights = check_weights(sample_weight, len(y))
-        if not weights.all():
-            X, y, weights = X[weights > 0], y[weights > 0], weights[weights > 0]
+        if not (is_kept := weights > 0).all():
+            X, y, weights = X[is_kept], y[is_kept], weights[is_kept]
         self.classes_, labels = np.unique(y, return_inverse=True)
-        totals = np.bincount(labels, weights)
-        shares = np.maximum(totals / totals.sum(), _MIN_CLASS_SHARE / len(totals))
-        shares /= shares.sum()
-        weights = weights * (shares / totals)[labels]
+        columns = self._read_columns(local_columns)
 
-        typical = X[:: len(X) // _MAX_FOREST_ROWS + 1]
-        self._centre = np.median(typical, axis=0)
+        self._centre = np.median(X[:: len(X) // MAX_TREE_ROWS + 1], axis=0)
         reach = _SQUASH_SCALE * np.abs(X - self._centre).mean(axis=0, dtype=np.float64)
         self._reach = np.where(reach > 0, reach, 1).clip(1e-37, 1e37).astype(np.float32)
-        rows, targets = self._squashed(X), np.eye(len(shares), dtype=np.float32)[labels]
-        if image_rows is None:
-            layers = train(rows, targets, weights, n_hidden, n_steps, rng, self.verbose)
-        else:
-            sample = self._read_sample(image_rows)
-            soft_labels = _teacher_probabilities(rows, labels, weights, sample, rng, n_threads)
-            evenly = np.full(len(sample), 1 / len(sample))
-            datasets = [(rows, targets, weights), (sample, soft_labels, _DISTILLATION_WEIGHT * evenly)]
+        examples = Examples(self._squashed(X), labels, weights, len(self.classes_))
+        sample = None if image_rows is None else self._read_sample(image_rows)
+        if sample is not None and image_indices is not None:
+            images, sample_images = map(np.asarray, image_indices)
+            check_consistent_length(images, is_kept)
+            check_consistent_length(sample_images, sample)
+            examples = with_guesses(examples, images[is_kept], sample, sample_images, rng, n_threads)
+        examples = examples.oversampled()
+
+        datasets = [(examples.rows, examples.targets, examples.weights)]
+        if sample is not None:
+            taught, evenly = (
+                soft_labels(examples, sample, rng, n_threads),
+                np.full(len(sample), 1 / len(sample)),
+            )
+            datasets.append((sample, taught, _DISTILLATION_WEIGHT * evenly))
             if altered_rows is not None:
                 check_consistent_length(image_rows, altered_rows)
-                datasets.append((self._read_sample(altered_rows), soft_labels, _AUGMENTATION_WEIGHT * evenly))
-            rows, targets, weights = map(np.concatenate, zip(*datasets, strict=True))
-            layers = train(rows, targets, weights, n_hidden, n_steps, rng, self.verbose)
-            found = np.bincount(layers.scores(sample).argmax(axis=1), minlength=len(shares)) + 1
-            layers.output_bias[:] += prevalence * np.log(found / found.sum() / shares)
-        self.coefs_ = [layers.hidden_weights, layers.output_weights]
-        self.intercepts_ = [layers.hidden_bias, layers.output_bias]
+                datasets.append((self._read_sample(altered_rows), taught, _AUGMENTATION_WEIGHT * evenly))
+        rows, targets, weights = map(np.concatenate, zip(*datasets, strict=True))
+        layers = train(rows, targets, weights, n_hidden, n_steps, rng, self.verbose)
+
+        few = examples.thinned(rng)
+        self.tree_share_ = share = tree_share(few, columns, n_hidden, n_steps, rng)
+        trees = boost(few, columns, rng)
+        # A plain tuple, so that stored models name no other class.
+        self._trees: tuple[Any, ...] = tuple(trees._replace(leaves=share * trees.leaves))
+        self.coefs_ = [layers.hidden_weights, (1 - share) * layers.output_weights]
+        self.intercepts_ = [layers.hidden_bias, (1 - share) * layers.output_bias]
+        if sample is not None:
+            found = np.bincount(self._logits(sample).argmax(axis=1), minlength=examples.n_classes) + 1
+            self.intercepts_[1] += prevalence * np.log(found / found.sum() / examples.totals)
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -191,9 +224,18 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         Returns
         -------
         ndarray of shape (n_rows, n_classes)
-            Because of label smoothing, even a clear case is given about 0.9.
+            They rank rows by confidence, but are not calibrated.
         """
         return softmax(self._scores(X), axis=1)
+
+    def _read_columns(self, local_columns: Any) -> NDArray[np.intp]:
+        is_local = np.zeros(self.n_features_in_, bool) if local_columns is None else np.asarray(local_columns)
+        if is_local.dtype != bool or is_local.shape != (self.n_features_in_,):
+            raise ValueError(
+                f"local_columns must have a bool for each of the {self.n_features_in_} columns, but is "
+                f"{is_local.dtype} of shape {is_local.shape}."
+            )
+        return np.flatnonzero(is_local) if is_local.any() else np.arange(len(is_local))
 
     def _read_sample(self, rows: Any) -> Floats:
         return self._squashed(validate_data(self, rows, reset=False, dtype=np.float32, order="C"))
@@ -203,35 +245,18 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         squash(X, self._centre, self._reach, rows)
         return rows
 
+    def _logits(self, rows: Floats) -> Floats:
+        layers = Layers(self.coefs_[0], self.intercepts_[0], self.coefs_[1], self.intercepts_[1])
+        return Trees(*self._trees).add_scores(rows, layers.scores(rows))
+
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)
         X = validate_data(self, X, reset=False, dtype=np.float32, order="C", ensure_all_finite=False)
-        layers = Layers(self.coefs_[0], self.intercepts_[0], self.coefs_[1], self.intercepts_[1])
         scores = np.empty((len(X), len(self.classes_)), np.float32)
         # Each batch is small enough to stay in the cache.
         for run in gen_batches(len(X), max(2**17 // X.shape[1], 128)):
-            scores[run] = layers.scores(self._squashed(X[run]))
+            scores[run] = self._logits(self._squashed(X[run]))
         # NaN and infinity propagate to the scores, which are much quicker to check than X.
         if not np.isfinite(scores).all():
             assert_all_finite(X, input_name="X")
         return scores
-
-
-def _teacher_probabilities(
-    rows: Floats,
-    labels: NDArray[np.intp],
-    weights: NDArray[np.float64],
-    sample: Floats,
-    rng: np.random.Generator,
-    n_threads: int,
-) -> Floats:
-    """The probabilities that extremely randomised trees give to the sample."""
-    probabilities = np.zeros((len(sample), labels.max() + 1), np.float32)
-    if len(rows) > _MAX_FOREST_ROWS:
-        drawn, counts = np.unique(rng.choice(len(rows), _MAX_FOREST_ROWS, p=weights), return_counts=True)
-        rows, labels, weights = rows[drawn], labels[drawn], counts.astype(np.float64)
-    forest = ExtraTreesClassifier(_N_TREES, random_state=rng.integers(2**31), n_jobs=n_threads)
-    # Threads would add up the trees' probabilities in a varying order, so one thread predicts.
-    forest.fit(rows, labels, weights).set_params(n_jobs=1)
-    probabilities[:, forest.classes_] = forest.predict_proba(sample)
-    return probabilities

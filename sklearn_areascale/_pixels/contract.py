@@ -50,6 +50,10 @@ class PixelTransformer(ImageTransformer):
         """
         return None
 
+    def _local_columns(self) -> NDArray[np.bool_]:
+        """Which columns are known to describe only a pixel and its nearest neighbours."""
+        return np.zeros(len(self._feature_names()), bool)
+
     def _transform_images(self, batch: ImageBatch) -> NDArray[Any]:
         source = OwnRows(self, [Region.whole(image) for image in batch.images])
         return source.table([None] * len(batch.images), count_threads(self.n_jobs), self.verbose)

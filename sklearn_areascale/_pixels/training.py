@@ -1,9 +1,12 @@
 """Fitting a pixel transformer and a classifier to scribbles, reading only the rows that are needed."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter
 
@@ -26,6 +29,7 @@ from .composites import Opener, Source, entries, has_row_steps, is_own
 from .contract import OwnRows, to_mask
 from .crops import Crops, frame_round, labelled_corners
 from .driver import Driver
+from .warm import FeatureCache
 from .windows import Grid, Pixels, Region, relative, whole_box
 
 # A semi-supervised classifier gets this many labelled rows at most, and this many of the images at large.
@@ -67,14 +71,14 @@ class Training(NamedTuple):
         check_learnable(batch, scribbles, unlabeled)
         return cls(batch, scribbles, crops)
 
-    def fit_images(self, transformer: Any, axis: int | None) -> list[Source]:
-        """Fit the steps that are handed images, and return the sources of their rows."""
+    def sources(self, transformer: Any, axis: int | None, fit: bool) -> list[Source]:
+        """The sources of the images' rows. With `fit`, the steps that are handed images are fitted first."""
         if self.crops is not None:
-            sources = Opener(fit=True, places=self.crops.places).sources(transformer, self.batch, axis)
+            sources = Opener(fit, places=self.crops.places).sources(transformer, self.batch, axis)
             return _exact_on_crops(transformer, sources, self.crops)
         margins = _margins(transformer, self.batch.ndim)
-        if None in margins or self.batch.table is not None:
-            return Opener(fit=True).sources(transformer, self.batch, axis)
+        if not fit or None in margins or self.batch.table is not None:
+            return Opener(fit).sources(transformer, self.batch, axis)
         # Steps that work in windows learn from the same pixels as they would if the images were on disk.
         crops = []
         for image, pixels in zip(self.batch.images, self.scribbles.pixels, strict=True):
@@ -84,7 +88,7 @@ class Training(NamedTuple):
         Opener(fit=True).sources(transformer, replace(self.batch, images=crops, form="list"), axis)
         return Opener(fit=False).sources(transformer, self.batch, axis)
 
-    def fit_rows(self, driver: Driver, classifier: Any) -> Any:
+    def fit_rows(self, driver: Driver, classifier: Any, cache: FeatureCache | None) -> Any:
         """Fit the steps on rows and the classifier, and return the labelled rows.
 
         A classifier whose `fit` takes `image_rows` is semi-supervised, also at the end of a Pipeline. It gets
@@ -107,20 +111,30 @@ class Training(NamedTuple):
             return _safe_indexing(table, places[self._order(chosen)])
 
         rows, order = rows_of(scribbles.pixels), self._order(scribbles.pixels)
-        params = {key: value[order] for key, value in scribbles.metadata.items()}
+        params: dict[str, Any] = {key: value[order] for key, value in scribbles.metadata.items()}
         last, X, params = fit_earlier_steps(classifier, rows, scribbles.labels[order], params)
         tables = {"image_rows": rows_of(sample)} if sample else {}
         if sample and has_fit_parameter(last, "altered_rows") and (augmented := _on_augmented_images(driver)):
-            tables["altered_rows"] = _safe_indexing(augmented.rows(sample), self._order(sample))
+            read = partial(augmented.rows, sample)
+            altered = read() if cache is None else cache.get(joblib.hash(sample), read)
+            tables["altered_rows"] = _safe_indexing(altered, self._order(sample))
         for step in chain(classifier)[:-1]:
             tables = {name: step.transform(each) for name, each in tables.items()}
         if weights is not None:
             params["sample_weight"] = weights[order] * params.get("sample_weight", 1)
+        if sample and has_fit_parameter(last, "image_indices"):
+            params["image_indices"] = self._image_indices(scribbles.pixels), self._image_indices(sample)
+        if has_fit_parameter(last, "local_columns"):
+            params["local_columns"] = _local_columns(driver, X.shape[1])
         last.fit(X, scribbles.labels[order], **params, **tables)
         return rows
 
     def _order(self, pixels: list[Pixels]) -> Pixels | slice:
         return slice(None) if self.crops is None else self.crops.order(pixels)
+
+    def _image_indices(self, pixels: list[Pixels]) -> Pixels:
+        images = range(len(pixels)) if self.crops is None else [crop.image for crop in self.crops.crops]
+        return np.repeat(images, list(map(len, pixels)))[self._order(pixels)]
 
     def _regions(self) -> list[Region]:
         if self.crops is None:
@@ -143,6 +157,17 @@ def _on_augmented_images(driver: Driver) -> Driver | None:
     if not all(isinstance(each, OwnRows) and each.step._describe_augmented for each in sources):
         return None
     return driver._replace(sources=[OwnRows(s.step, s.regions, s.step._describe_augmented) for s in sources])
+
+
+def _local_columns(driver: Driver, n_columns: int) -> NDArray[np.bool_] | None:
+    """Those of the transformer's steps, unless later steps have changed the number of columns."""
+    is_local = np.concatenate(
+        [
+            each.step._local_columns() if isinstance(each, OwnRows) else np.zeros(each.rows.shape[1], bool)
+            for each in driver.sources
+        ]
+    )
+    return is_local if len(is_local) == n_columns else None
 
 
 def _margins(transformer: Any, ndim: int) -> list[Any]:

@@ -21,6 +21,8 @@ from .feature_maps import (
 
 # This is added to denominators, in noise units, so that ratios of derivatives are zero in flat regions.
 EPSILON = np.float32(1e-2)
+# In pixels: the one sigma at which kept channels are described, and the largest that counts as local.
+CHANNEL_SIGMA, LOCAL_SIGMA = 3, 6
 
 
 class GaussianScales(NamedTuple):
@@ -87,6 +89,15 @@ def gaussian_maps(plane: Floats, scales: GaussianScales) -> list[FeatureMap]:
             columns = [column for each in means for column in _statistics(each.cells)]
             maps.append(_as_map(columns, means[0].shifts, shape))
     return maps
+
+
+def channel_maps(planes: Floats, sides: Doubles) -> list[FeatureMap]:
+    """The level of every channel, and then the mean of every channel at `CHANNEL_SIGMA`."""
+    shifts = shifts_for(CHANNEL_SIGMA / sides)
+    means = [
+        gaussian_blur(cell_means(plane, shifts), CHANNEL_SIGMA / sides / 2.0**shifts) for plane in planes
+    ]
+    return [PlaneMap(planes.copy()), _as_map(means, shifts, planes.shape[1:])]
 
 
 def _is_pooled(sigma: float, context: float) -> bool:

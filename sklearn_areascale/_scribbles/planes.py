@@ -61,13 +61,16 @@ class PlaneTransformer(PixelTransformer):
         n_components = None if self.n_components is None else check_count(self.n_components, "n_components")
         images = self._read_images(X, y, reset=True).images
         sizes = self._resolve_sizes()
-        self._span, self._centre, components = learn_axes(images, n_components)
-        self._components, self.n_components_ = components, len(components)
+        self._learn_planes(images, n_components)
         for name, (size, _) in sizes.items():
             setattr(self, name, size)
         # These are stored too, since dividing the physical sizes by the spacing could round.
         self._pixel_sizes = tuple(pixels for _, pixels in sizes.values())
         return self
+
+    def _learn_planes(self, images: list[ChannelImage], n_components: int | None) -> None:
+        self._span, self._centre, self._components = learn_axes(images, n_components)
+        self.n_components_ = len(self._components)
 
     @property
     def components_(self) -> Doubles:
@@ -88,9 +91,11 @@ class PlaneTransformer(PixelTransformer):
         return ChannelAxes(self._span, self._centre, self._components).planes(image.filled())
 
     def _describe_planes(self, planes: Floats, valid: NDArray[np.bool_] | None, n_threads: int) -> ReadPixels:
+        return partial(read_rows, self._maps(planes, valid, n_threads))
+
+    def _maps(self, planes: Floats, valid: NDArray[np.bool_] | None, n_threads: int) -> list[FeatureMap]:
         with thread_map(min(n_threads, len(planes))) as mapper:
-            maps = list(mapper(partial(self._plane_maps, valid=valid), planes))
-        return partial(read_rows, [each for own in maps for each in own])
+            return [each for own in mapper(partial(self._plane_maps, valid=valid), planes) for each in own]
 
     def _feature_names(self) -> Sequence[str]:
         names = self._plane_names()

@@ -2,7 +2,8 @@
 
 Each plane is divided by a robust estimate of its noise: the median of the non-zero absolute differences
 between neighbouring pixels. Unlike a range or a standard deviation, that depends neither on hot pixels nor on
-how much of the image is empty. The planes are then in *noise units*.
+how much of the image is empty. The planes are then in *noise units*. Interpolation leaves round-off in empty
+regions, so differences far below the plane's range count as zero.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,6 +20,9 @@ Channels = tuple[NDArray[Any], NDArray[np.bool_] | None]
 # Planes are clipped here, so that their squares fit float32 and their levels int32.
 MAX_MAGNITUDE = 2.0**24
 _N_SAMPLES = 2**16
+# Differences below this share of a plane's range are round-off. The range leaves out this many of the most
+# extreme values, which may be hot pixels or stand for no data.
+_RESOLUTION, _N_EXTREMES = 2.0**-20, 16
 # A channel whose standard deviation is below this share of the largest is probably in another unit. It is
 # scaled up to that share before the PCA.
 _MIN_STD_RATIO = 1 / 30
@@ -62,11 +66,15 @@ def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelA
 
     axes = np.eye(n_channels) if n_components is None else _principal_axes(covariance)[:n_components]
     stds = np.sqrt(np.einsum("ij,jk,ik->i", axes, covariance, axes).clip(0))
-    noise = [
-        np.median(nonzero) if len(nonzero := absolute[absolute > 0]) else std or 1.0
-        for absolute, std in zip(np.abs(axes @ differences), stds, strict=True)
-    ]
+    noise = list(map(_noise, axes @ (ends - centre[:, np.newaxis]), np.abs(axes @ differences), stds))
     return ChannelAxes(float(span), centre, axes / np.array(noise)[:, np.newaxis])
+
+
+def _noise(values: Doubles, differences: Doubles, std: float) -> float:
+    """One plane's noise estimate, from a sample of its centred values and of its absolute differences."""
+    extent = np.unique(np.abs(values))[:-_N_EXTREMES].max(initial=0)
+    real = differences[differences > _RESOLUTION * extent]
+    return float(np.median(real)) if len(real) else std or 1.0
 
 
 def _principal_axes(covariance: Doubles) -> Doubles:

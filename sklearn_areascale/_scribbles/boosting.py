@@ -1,0 +1,80 @@
+"""Gradient boosting of scikit-learn's extremely randomised trees, kept as plain arrays.
+
+One tree serves all the classes in each round, and its leaves take a Newton step on the cross-entropy. Random
+thresholds fall most often into wide gaps, so of the columns that part a few strokes, the clearest are used.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import softmax
+from sklearn.tree import ExtraTreeRegressor
+
+from .._core.arrays import Doubles, Floats
+from .._kernels.profiles.trees import add_scores
+from .examples import Examples
+from .feature_maps import Integers
+
+N_ROUNDS, LEARNING_RATE = 40, 0.3
+# A tree has at least this depth, and two leaves for each class.
+MIN_DEPTH = 4
+# A split is the best of at most this many columns.
+MAX_COLUMNS = 128
+# The ridge penalty on a leaf's scores, where a row weighs 1.
+RIDGE = 1.0
+
+
+class Trees(NamedTuple):
+    """Complete binary trees. The first axis is the tree, and the second its inner node or its leaf."""
+
+    columns: NDArray[np.int32]
+    thresholds: Floats
+    leaves: Floats
+
+    def add_scores(self, rows: Floats, scores: Floats) -> Floats:
+        """Add the rows' logits to `scores`, and return that."""
+        add_scores(rows, *self, scores)
+        return scores
+
+
+def boost(
+    examples: Examples,
+    columns: Integers,
+    rng: np.random.Generator,
+    n_rounds: int = N_ROUNDS,
+    rate: float = LEARNING_RATE,
+) -> Trees:
+    """Grow trees that ask only about some of the columns."""
+    rows, targets, n_classes = examples.rows.take(columns, axis=1), examples.targets, examples.n_classes
+    weights, by_column = examples.weights / examples.weights.mean(), np.asfortranarray(rows)
+    depth = max(MIN_DEPTH, (2 * n_classes - 1).bit_length())
+    learner = ExtraTreeRegressor(max_depth=depth, max_features=min(len(columns), MAX_COLUMNS))
+    learner.set_params(random_state=np.random.RandomState(rng.integers(2**31)))
+    priors = np.log(weights @ targets + RIDGE)
+    scores, grown = np.tile(priors, (len(rows), 1)), []
+    for _ in range(n_rounds):
+        probabilities = softmax(scores, axis=1)
+        tree = learner.fit(by_column, targets - probabilities, weights, check_input=False).tree_
+        leaf = tree.apply(rows)
+        gradient, curvature = (
+            np.column_stack([np.bincount(leaf, weights * each, tree.node_count) for each in terms.T])
+            for terms in (targets - probabilities, probabilities * (1 - probabilities))
+        )
+        steps = rate * (n_classes - 1) / n_classes * gradient / (curvature + RIDGE)
+        scores += steps[leaf]
+        grown.append(_completed(tree, steps, depth))
+    asked, thresholds, leaves = map(np.array, zip(*grown, strict=True))
+    leaves[0] += priors
+    return Trees(columns[asked].astype(np.int32), thresholds.astype(np.float32), leaves.astype(np.float32))
+
+
+def _completed(tree: Any, values: Doubles, depth: int) -> tuple[Integers, Doubles, Doubles]:
+    """A scikit-learn tree as a complete one. A leaf above the last level is both its own children."""
+    is_leaf = tree.children_left < 0
+    children = np.where(is_leaf, np.arange(tree.node_count), [tree.children_left, tree.children_right]).T
+    levels = [np.zeros(1, np.intp)]
+    for _ in range(depth):
+        levels.append(children[levels[-1]].ravel())
+    inner = np.concatenate(levels[:-1])
+    return tree.feature[inner].clip(0), tree.threshold[inner], values[levels[-1]]
