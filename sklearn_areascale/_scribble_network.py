@@ -19,7 +19,7 @@ from ._inputs.labels import check_weights
 from ._kernels.profiles.squash import squash
 from ._scribbles.blending import tree_share
 from ._scribbles.boosting import Trees, boost
-from ._scribbles.examples import MAX_TREE_ROWS, Examples, soft_labels
+from ._scribbles.examples import MAX_TREE_ROWS, Examples, joined, soft_labels
 from ._scribbles.guesses import with_guesses
 from ._scribbles.network import Layers, train
 
@@ -28,6 +28,10 @@ from ._scribbles.network import Layers, train
 _SQUASH_SCALE = 4
 # The loss weights of the forest's soft labels on the images and on their augmented copies. Labels weigh 1.
 _DISTILLATION_WEIGHT, _AUGMENTATION_WEIGHT = 0.5, 0.2
+# That of the augmented copies for the local trees, which get a quarter of their rows.
+_TREES_AUGMENTATION_WEIGHT = 0.1
+# Trees on all the columns sharpen the network. Their logits have this weight where its own have 1.
+_WIDE_TREES_WEIGHT = 0.2
 
 
 class ScribbleNetwork(ClassifierMixin, StoredEstimator):
@@ -172,24 +176,27 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
             examples = with_guesses(examples, images[is_kept], sample, sample_images, rng, n_threads)
         examples = examples.oversampled()
 
+        few = for_trees = examples.thinned(rng)
         datasets = [(examples.rows, examples.targets, examples.weights)]
         if sample is not None:
-            taught, evenly = (
-                soft_labels(examples, sample, rng, n_threads),
-                np.full(len(sample), 1 / len(sample)),
-            )
+            taught, evenly = soft_labels(few, sample, rng, n_threads), np.full(len(sample), 1 / len(sample))
             datasets.append((sample, taught, _DISTILLATION_WEIGHT * evenly))
             if altered_rows is not None:
                 check_consistent_length(image_rows, altered_rows)
-                datasets.append((self._read_sample(altered_rows), taught, _AUGMENTATION_WEIGHT * evenly))
+                altered = self._read_sample(altered_rows)
+                datasets.append((altered, taught, _AUGMENTATION_WEIGHT * evenly))
+                copies = Examples(
+                    altered, taught.argmax(axis=1), _TREES_AUGMENTATION_WEIGHT * evenly, few.n_classes
+                )
+                for_trees = joined([few, copies.thinned(rng, len(sample) // 4 + 1)])
         rows, targets, weights = map(np.concatenate, zip(*datasets, strict=True))
         layers = train(rows, targets, weights, n_hidden, n_steps, rng, self.verbose)
 
-        few = examples.thinned(rng)
         self.tree_share_ = share = tree_share(few, columns, n_hidden, n_steps, rng)
-        trees = boost(few, columns, rng)
+        local = boost(for_trees, columns, rng).times(share)
+        wide = boost(few, np.arange(X.shape[1]), rng, briefly=True).times((1 - share) * _WIDE_TREES_WEIGHT)
         # A plain tuple, so that stored models name no other class.
-        self._trees: tuple[Any, ...] = tuple(trees._replace(leaves=share * trees.leaves))
+        self._trees: tuple[Any, ...] = tuple(map(np.concatenate, zip(local, wide, strict=True)))
         self.coefs_ = [layers.hidden_weights, (1 - share) * layers.output_weights]
         self.intercepts_ = [layers.hidden_bias, (1 - share) * layers.output_bias]
         if sample is not None:

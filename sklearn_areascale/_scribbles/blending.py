@@ -3,14 +3,14 @@
 import numpy as np
 
 from .._core.arrays import Floats
-from .boosting import LEARNING_RATE, N_ROUNDS, boost
+from .boosting import boost
 from .examples import Examples
 from .feature_maps import Integers
 from .network import train
 
 N_FOLDS = 3
 # This is added to both error rates, since a few strokes cannot tell smaller ones apart.
-LEAST_ERROR = 0.01
+LEAST_ERROR = 0.02
 # The trees' weight against the network's when their errors are equal. Their logits are the bolder.
 EVEN_ODDS = 0.5
 
@@ -31,7 +31,7 @@ def tree_share(
 
     def scores(known: Examples, rows: Floats) -> list[Floats]:
         layers = train(known.rows, known.targets, known.weights, n_hidden, n_steps // 4 + 1, rng, False)
-        trees = boost(known, columns, rng, 3 * N_ROUNDS // 8, 2 * LEARNING_RATE)
+        trees = boost(known, columns, rng, briefly=True)
         return [
             layers.scores(rows),
             trees.add_scores(rows, np.zeros((len(rows), known.n_classes), np.float32)),

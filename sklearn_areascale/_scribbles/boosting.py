@@ -16,7 +16,8 @@ from .._kernels.profiles.trees import add_scores
 from .examples import Examples
 from .feature_maps import Integers
 
-N_ROUNDS, LEARNING_RATE = 40, 0.3
+# The number of rounds, and the learning rate.
+SCHEDULE, BRIEF_SCHEDULE = (40, 0.3), (15, 0.6)
 # A tree has at least this depth, and two leaves for each class.
 MIN_DEPTH = 4
 # A split is the best of at most this many columns.
@@ -32,20 +33,19 @@ class Trees(NamedTuple):
     thresholds: Floats
     leaves: Floats
 
+    def times(self, factor: float) -> "Trees":
+        """With their logits multiplied."""
+        return self._replace(leaves=factor * self.leaves)
+
     def add_scores(self, rows: Floats, scores: Floats) -> Floats:
         """Add the rows' logits to `scores`, and return that."""
         add_scores(rows, *self, scores)
         return scores
 
 
-def boost(
-    examples: Examples,
-    columns: Integers,
-    rng: np.random.Generator,
-    n_rounds: int = N_ROUNDS,
-    rate: float = LEARNING_RATE,
-) -> Trees:
+def boost(examples: Examples, columns: Integers, rng: np.random.Generator, briefly: bool = False) -> Trees:
     """Grow trees that ask only about some of the columns."""
+    n_rounds, rate = BRIEF_SCHEDULE if briefly else SCHEDULE
     rows, targets, n_classes = examples.rows.take(columns, axis=1), examples.targets, examples.n_classes
     weights, by_column = examples.weights / examples.weights.mean(), np.asfortranarray(rows)
     depth = max(MIN_DEPTH, (2 * n_classes - 1).bit_length())

@@ -45,13 +45,21 @@ class Examples(NamedTuple):
         weights = self.weights * shares[self.labels] / totals[self.labels]
         return self._replace(weights=weights / weights.sum())
 
-    def thinned(self, rng: np.random.Generator) -> "Examples":
-        """At most `MAX_TREE_ROWS` of the rows, drawn by weight, in their order."""
-        if len(self.rows) <= MAX_TREE_ROWS:
+    def thinned(self, rng: np.random.Generator, size: int = MAX_TREE_ROWS) -> "Examples":
+        """At most `size` of the rows, drawn by weight, in their order and with the same weight in all."""
+        if len(self.rows) <= size:
             return self
-        drawn = rng.choice(len(self.rows), MAX_TREE_ROWS, p=self.weights / self.weights.sum())
-        chosen, counts = np.unique(drawn, return_counts=True)
-        return self.subset(chosen)._replace(weights=counts / MAX_TREE_ROWS)
+        total = self.weights.sum()
+        chosen, counts = np.unique(
+            rng.choice(len(self.rows), size, p=self.weights / total), return_counts=True
+        )
+        return self.subset(chosen)._replace(weights=counts * total / size)
+
+
+def joined(parts: list[Examples]) -> Examples:
+    """The rows of each part in turn."""
+    rows, labels, weights, (n_classes, *_) = zip(*parts, strict=True)
+    return Examples(np.concatenate(rows), np.concatenate(labels), np.concatenate(weights), n_classes)
 
 
 def soft_labels(examples: Examples, rows: Floats, rng: np.random.Generator, n_threads: int) -> Floats:
