@@ -1,10 +1,11 @@
-"""Label maps from a few labelled pixels: `python -m benchmarks.scribbles [pixels] [strokes] [parts] [seams]`.
+"""Label maps from a few labelled pixels: `python -m benchmarks.scribbles [table ...]`.
 
-With no argument, all four tables are made. Times are in `benchmarks.scribbles_speed`.
+The tables are pixels, strokes, foregrounds, classifiers, parts and seams; by default all. Times against
+scikit-image are in `benchmarks.scribbles_speed`.
 """
 
-import re
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -13,9 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import distance_transform_edt
 from skimage.feature import multiscale_basic_features
-from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.pipeline import make_pipeline, make_union
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from sklearn_areascale import GaussianFeatures, HatProfiles, PixelClassifier, PixelFeatures, ScribbleNetwork
 from sklearn_areascale.metrics import mean_iou
@@ -25,7 +28,8 @@ from .tables import write_table
 
 # From a set's first image to an unfitted model.
 Method = Callable[[NDArray[Any]], PixelClassifier]
-HEADER = ("mean IoU, %", *REAL_SETS, "mean", "mosaics")
+HEADER = ("mean IoU, %", *REAL_SETS, "mean", "sandstone", "mosaics")
+FOREGROUNDS = ("ecoli", "emps", "hela_dic", "nuclei_3t3", "gravel", "monuseg", "powder")
 # A class gets this many pixels of strokes in each image that has it.
 STROKE, INK = 60, 120
 
@@ -41,29 +45,28 @@ def defaults(image: NDArray[Any], **params: Any) -> PixelClassifier:
     return PixelClassifier(unlabeled=0).set_params(**params)
 
 
-def with_groups(image: NDArray[Any], groups: str) -> PixelClassifier:
-    """The defaults, with only those hat columns whose names match `groups`."""
-    names = HatProfiles(channel_axis=-1 if image.ndim == 3 else None).fit(image).get_feature_names_out()
-    kept = [column for column, name in enumerate(names) if re.search(groups, name)]
-    hats = make_pipeline(HatProfiles(), make_column_transformer(("passthrough", kept)))
-    return PixelClassifier(make_union(hats, GaussianFeatures()), unlabeled=0)
+def score(method: Method, data: LabelledSet, seconds: NDArray[Any] | None = None) -> float:
+    """Fit on each half of the images and predict the other, then pool the labelled pixels.
 
-
-def score(method: Method, data: LabelledSet) -> float:
-    """Fit on each half of the images and predict the other, then pool the labelled pixels."""
+    The processor's time to fit and to predict is added to `seconds`.
+    """
     middle = len(data.images) // 2
     first, second = slice(middle), slice(middle, None)
     predicted = []
     for train, test in ((second, first), (first, second)):
+        start = time.process_time()
         model = method(data.images[0]).fit(data.images[train], data.training[train])
+        fitted = time.process_time()
         predicted += model.predict(data.images[test])
+        if seconds is not None:
+            seconds += fitted - start, time.process_time() - fitted
     return 100 * mean_iou(data.labels, predicted, unlabeled=0)
 
 
 def row(name: str, method: Method, load: Callable[[str], LabelledSet] = load_set) -> list[Any]:
     print(name, file=sys.stderr)
     real, mosaics = ([score(method, load(each)) for each in sets] for sets in (REAL_SETS, MOSAICS))
-    return [name, *real, float(np.mean(real)), float(np.mean(mosaics))]
+    return [name, *real, float(np.mean(real)), score(method, load("sandstone")), float(np.mean(mosaics))]
 
 
 def walk(inside: NDArray[np.bool_], rng: np.random.Generator) -> Iterator[tuple[int, int]]:
@@ -93,30 +96,57 @@ def load_with_strokes(name: str) -> LabelledSet:
     return data._replace(training=maps)
 
 
+BOTH = {"multiscale_basic_features, 100 trees": filter_bank, "PixelClassifier()": defaults}
+
+
 def compare(table: str, load: Callable[[str], LabelledSet]) -> None:
-    methods = {"multiscale_basic_features, 100 trees": filter_bank, "PixelClassifier()": defaults}
-    write_table(table, [HEADER, *(row(name, method, load) for name, method in methods.items())])
+    write_table(table, [HEADER, *(row(name, method, load) for name, method in BOTH.items())])
+
+
+def load_foreground(name: str) -> LabelledSet:
+    """The first ten images of a set of objects, as background and object, with scattered training pixels."""
+    images, objects = (part[:10] for part in load_objects(name))
+    labels, rng, maps = [1 + (each > 0).astype(np.uint8) for each in objects], np.random.default_rng(0), []
+    for each in labels:
+        maps.append(training := np.zeros_like(each))
+        pixels = {label: np.flatnonzero(each == label) for label in (1, 2)}
+        total = sum(len(own) ** 0.5 for own in pixels.values())
+        for label, own in pixels.items():
+            training.flat[rng.permutation(own)[: int(1000 * len(own) ** 0.5 / total)]] = label
+    return LabelledSet(images, labels, maps)
+
+
+def foregrounds() -> None:
+    sets = list(map(load_foreground, FOREGROUNDS))
+    rows = [[name, *(score(method, data) for data in sets)] for name, method in BOTH.items()]
+    write_table("scribbles_foregrounds.csv", [("mean IoU, %", *FOREGROUNDS), *rows])
+
+
+def classifiers() -> None:
+    """Other classifiers on the default features."""
+    estimators = {
+        "ScribbleNetwork": None,
+        "RandomForestClassifier": RandomForestClassifier(),
+        "HistGradientBoostingClassifier": HistGradientBoostingClassifier(max_iter=60, max_leaf_nodes=12),
+        "MLPClassifier": make_pipeline(StandardScaler(), MLPClassifier(early_stopping=True)),
+    }
+    rows: list[Any] = [(*HEADER[:-1], "fit, s", "predict, s")]
+    for name, estimator in estimators.items():
+        seconds, method = np.zeros(2), partial(defaults, estimator=estimator)
+        with threadpool_limits(1):
+            *real, sandstone = (score(method, load_set(each), seconds) for each in (*REAL_SETS, "sandstone"))
+        rows.append([name, *real, float(np.mean(real)), sandstone, *seconds / (2 * len(real) + 2)])
+    write_table("scribbles_classifiers.csv", rows)
 
 
 def parts() -> None:
-    """What each group of features adds, and whether the defaults would be chosen without the set at hand."""
+    """The default classifier on other features."""
     methods: dict[str, Method] = {
         "multiscale_basic_features": partial(filter_bank, estimator=ScribbleNetwork()),
         "HatProfiles alone": partial(defaults, transformer=HatProfiles()),
-        "GaussianFeatures alone": partial(defaults, transformer=GaussianFeatures()),
-        "... and through": partial(with_groups, groups="_through_"),
-        "... and object": partial(with_groups, groups="_(through|object)_"),
-        "... and around: the defaults": defaults,
-        "the defaults, prevalence=0": partial(defaults, estimator__prevalence=0),
+        "GaussianFeatures alone": partial(defaults, transformer=GaussianFeatures(keep_channels=True)),
     }
-    rows = [row(name, method) for name, method in methods.items()]
-    scores = np.array([each[1:-2] for each in rows])
-    others = scores.sum(axis=1, keepdims=True) - scores
-    left_out = scores[others.argmax(axis=0), np.arange(len(REAL_SETS))]
-    write_table(
-        "scribbles_parts.csv",
-        [HEADER, *rows, ["the best on the other seven", *left_out, left_out.mean(), ""]],
-    )
+    write_table("scribbles_parts.csv", [HEADER, *(row(name, method) for name, method in methods.items())])
 
 
 def seams() -> None:
@@ -141,6 +171,8 @@ def seams() -> None:
 TABLES = {
     "pixels": partial(compare, "scribbles.csv", load_set),
     "strokes": partial(compare, "scribbles_strokes.csv", load_with_strokes),
+    "foregrounds": foregrounds,
+    "classifiers": classifiers,
     "parts": parts,
     "seams": seams,
 }

@@ -7,13 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
-from ._core.arrays import Floats
+from ._core.arrays import Doubles, Floats
 from ._core.channels import ChannelImage
 from ._core.checks import check_sizes
 from ._scribbles.feature_maps import FeatureMap
 from ._scribbles.gaussian_maps import (
     CHANNEL_SIGMA,
-    LOCAL_SIGMA,
     GaussianScales,
     channel_maps,
     gaussian_maps,
@@ -155,11 +154,15 @@ class GaussianFeatures(PlaneTransformer):
         kept = [f"channel{at}_{kind}" for kind in kinds for at in range(len(self._gains))]
         return [*super()._feature_names(), *kept]
 
-    def _local_columns(self) -> NDArray[np.bool_]:
-        sigmas = self._scales().sigmas
-        fine = sigmas[sigmas <= LOCAL_SIGMA * (1 + 1e-9)] * self._sides().min()
-        is_local = np.isin(self._plane_names(), gaussian_names(fine, np.empty(0), self.n_dims_in_))
-        return np.concatenate([np.tile(is_local, self.n_components_), np.ones(2 * len(self._gains), bool)])
+    def _column_scales(self) -> Doubles:
+        sigmas, pixel, names = self._scales().sigmas, self._sides().min(), self._plane_names()
+        scales = np.full(len(names), np.inf)
+        # A column has the scale of the last sigma that it needs. Contexts count as far.
+        for count, sigma in reversed(list(enumerate([0, *sigmas]))):
+            scales[np.isin(names, gaussian_names(sigmas[:count] * pixel, np.empty(0), self.n_dims_in_))] = (
+                sigma
+            )
+        return np.r_[np.tile(scales, self.n_components_), np.repeat([0, CHANNEL_SIGMA], len(self._gains))]
 
     def _plane_maps(self, plane: Floats, valid: NDArray[np.bool_] | None) -> list[FeatureMap]:
         return gaussian_maps(plane, self._scales())

@@ -17,8 +17,8 @@ from ._core.checks import check_count, check_non_negative
 from ._core.threads import count_threads
 from ._inputs.labels import check_weights
 from ._kernels.profiles.squash import squash
-from ._scribbles.blending import tree_share
-from ._scribbles.boosting import Trees, boost
+from ._scribbles.blending import shares
+from ._scribbles.boosting import BRIEF, EXACT, FULL, Trees, boost
 from ._scribbles.examples import MAX_TREE_ROWS, Examples, joined, soft_labels
 from ._scribbles.guesses import with_guesses
 from ._scribbles.network import Layers, train
@@ -29,9 +29,14 @@ _SQUASH_SCALE = 4
 # The loss weights of the forest's soft labels on the images and on their augmented copies. Labels weigh 1.
 _DISTILLATION_WEIGHT, _AUGMENTATION_WEIGHT = 0.5, 0.2
 # That of the augmented copies for the local trees, which get a quarter of their rows.
-_TREES_AUGMENTATION_WEIGHT = 0.1
+_TREES_AUGMENTATION_WEIGHT = 0.2
 # Trees on all the columns sharpen the network. Their logits have this weight where its own have 1.
-_WIDE_TREES_WEIGHT = 0.2
+_WIDE_TREES_WEIGHT = 0.1
+# The weights of the network, the local trees and the thresholds if their errors are equal. Trees give the
+# bolder logits, and so still prevail then.
+_ODDS = (1, 0.33, 0.25)
+# The largest sigma of a local column, in pixels.
+_LOCAL_SCALE = 6.001
 
 
 class ScribbleNetwork(ClassifierMixin, StoredEstimator):
@@ -55,7 +60,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
     n_steps : int, default=800
         The number of training steps, each on 128 rows. The time to fit depends on this, and hardly on the
         number of labels. Dense label maps benefit from more.
-    prevalence : float, default=0.4
+    prevalence : float, default=0.5
         How far the priors move from the classes' shares of the labels (0) to their shares of the images (1).
         Raise it if thin or rare classes come out too thick.
     random_state : int, RandomState instance or None, default=0
@@ -71,9 +76,9 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         The classes, in the order of the columns of `predict_proba`.
     coefs_, intercepts_ : list of ndarray
         The two layers' weights and biases. The first layer's inputs are the columns after a softsign.
-    tree_share_ : float
-        The trees' share of the logits: near 1 if grey levels tell the classes apart, and near 0 if only size
-        or texture does. The last layer has been multiplied by the rest.
+    shares_ : ndarray
+        The shares of the logits that go to the network, to the trees on local columns and, if some columns
+        are the pixel's own values, to thresholds on those. The last layer has been multiplied by the first.
     n_features_in_ : int
         The number of columns seen at `fit`.
     feature_names_in_ : ndarray
@@ -102,7 +107,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         n_hidden: int = 48,
         *,
         n_steps: int = 800,
-        prevalence: float = 0.4,
+        prevalence: float = 0.5,
         random_state: Any = 0,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -123,7 +128,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         altered_rows: Any = None,
         *,
         image_indices: Any = None,
-        local_columns: Any = None,
+        column_scales: Any = None,
     ) -> Self:
         """Train the network and the trees.
 
@@ -143,9 +148,9 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         image_indices : pair of array-like, default=None
             Which image each row of X comes from, and each of `image_rows`. With them, the classes that an
             image's labels leave out are guessed there from the other images.
-        local_columns : array-like of bool of shape (n_features,), default=None
-            The columns that describe a pixel and its nearest neighbours. The trees get these, or all the
-            columns if none is marked.
+        column_scales : array-like of shape (n_features,), default=None
+            How far each column looks, as a sigma in pixels: 0 for a pixel's own value, and infinity if it is
+            not known. Those up to 6 are local. If none is, all count as local.
 
         Returns
         -------
@@ -162,7 +167,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         if not (is_kept := weights > 0).all():
             X, y, weights = X[is_kept], y[is_kept], weights[is_kept]
         self.classes_, labels = np.unique(y, return_inverse=True)
-        columns = self._read_columns(local_columns)
+        own, local = self._read_columns(column_scales)
 
         self._centre = np.median(X[:: len(X) // MAX_TREE_ROWS + 1], axis=0)
         reach = _SQUASH_SCALE * np.abs(X - self._centre).mean(axis=0, dtype=np.float64)
@@ -192,13 +197,25 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         rows, targets, weights = map(np.concatenate, zip(*datasets, strict=True))
         layers = train(rows, targets, weights, n_hidden, n_steps, rng, self.verbose)
 
-        self.tree_share_ = share = tree_share(few, columns, n_hidden, n_steps, rng)
-        local = boost(for_trees, columns, rng).times(share)
-        wide = boost(few, np.arange(X.shape[1]), rng, briefly=True).times((1 - share) * _WIDE_TREES_WEIGHT)
+        def network_scores(known: Examples, rows: Floats) -> Floats:
+            steps = n_steps // 4 + 1
+            return train(known.rows, known.targets, known.weights, n_hidden, steps, rng, False).scores(rows)
+
+        learners = [
+            network_scores,
+            lambda known, rows: boost(known, local, BRIEF, rng).scores(rows),
+            lambda known, rows: boost(known, own, EXACT, rng).scores(rows),
+        ]
+        self.shares_ = shares(few, learners[: 2 + bool(len(own))], _ODDS[: 2 + bool(len(own))])
+        trees = [
+            boost(few, np.arange(X.shape[1]), BRIEF, rng).times(self.shares_[0] * _WIDE_TREES_WEIGHT),
+            boost(for_trees, local, FULL, rng).times(self.shares_[1]),
+            *(boost(few, own, EXACT, rng).times(share) for share in self.shares_[2:]),
+        ]
         # A plain tuple, so that stored models name no other class.
-        self._trees: tuple[Any, ...] = tuple(map(np.concatenate, zip(local, wide, strict=True)))
-        self.coefs_ = [layers.hidden_weights, (1 - share) * layers.output_weights]
-        self.intercepts_ = [layers.hidden_bias, (1 - share) * layers.output_bias]
+        self._trees: tuple[Any, ...] = tuple(map(np.concatenate, zip(*trees, strict=True)))
+        self.coefs_ = [layers.hidden_weights, float(self.shares_[0]) * layers.output_weights]
+        self.intercepts_ = [layers.hidden_bias, float(self.shares_[0]) * layers.output_bias]
         if sample is not None:
             found = np.bincount(self._logits(sample).argmax(axis=1), minlength=examples.n_classes) + 1
             self.intercepts_[1] += prevalence * np.log(found / found.sum() / examples.totals)
@@ -235,14 +252,14 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         """
         return softmax(self._scores(X), axis=1)
 
-    def _read_columns(self, local_columns: Any) -> NDArray[np.intp]:
-        is_local = np.zeros(self.n_features_in_, bool) if local_columns is None else np.asarray(local_columns)
-        if is_local.dtype != bool or is_local.shape != (self.n_features_in_,):
-            raise ValueError(
-                f"local_columns must have a bool for each of the {self.n_features_in_} columns, but is "
-                f"{is_local.dtype} of shape {is_local.shape}."
-            )
-        return np.flatnonzero(is_local) if is_local.any() else np.arange(len(is_local))
+    def _read_columns(self, column_scales: Any) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The columns that are a pixel's own values, and those that are local."""
+        n_columns = self.n_features_in_
+        scales = np.full(n_columns, np.inf) if column_scales is None else np.asarray(column_scales, float)
+        if scales.shape != (n_columns,):
+            raise ValueError(f"column_scales has shape {scales.shape}, but X has {n_columns} columns.")
+        local = np.flatnonzero(scales <= _LOCAL_SCALE)
+        return np.flatnonzero(scales == 0), local if len(local) else np.arange(n_columns)
 
     def _read_sample(self, rows: Any) -> Floats:
         return self._squashed(validate_data(self, rows, reset=False, dtype=np.float32, order="C"))
@@ -254,7 +271,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
 
     def _logits(self, rows: Floats) -> Floats:
         layers = Layers(self.coefs_[0], self.intercepts_[0], self.coefs_[1], self.intercepts_[1])
-        return Trees(*self._trees).add_scores(rows, layers.scores(rows))
+        return layers.scores(rows) + Trees(*self._trees).scores(rows)
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)

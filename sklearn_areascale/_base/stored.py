@@ -84,7 +84,7 @@ def _update_0_2(name: str, state: dict[str, Any]) -> None:
         state["max_width_"] = np.maximum(widths, 32).astype(np.int64)
     elif name == "ScribbleNetwork" and "coefs_" in state:
         columns, scores = np.empty((0, 1), np.int32), np.empty((0, 2, len(state["classes_"])), np.float32)
-        state |= {"tree_share_": 0.0, "_trees": (columns, columns.astype(np.float32), scores)}
+        state |= {"shares_": np.array([1.0, 0.0]), "_trees": (columns, columns.astype(np.float32), scores)}
     elif name == "TextureClassifier" and state["random_state"] is None:
         state["random_state"] = 0
     elif name == "GranulometrySampler" and "scales_" in state:

@@ -50,9 +50,9 @@ class PixelTransformer(ImageTransformer):
         """
         return None
 
-    def _local_columns(self) -> NDArray[np.bool_]:
-        """Which columns are known to describe only a pixel and its nearest neighbours."""
-        return np.zeros(len(self._feature_names()), bool)
+    def _column_scales(self) -> NDArray[np.float64]:
+        """How far each column looks, as a sigma in pixels. Infinity is far, or not known."""
+        return np.full(len(self._feature_names()), np.inf)
 
     def _transform_images(self, batch: ImageBatch) -> NDArray[Any]:
         source = OwnRows(self, [Region.whole(image) for image in batch.images])

@@ -124,8 +124,8 @@ class Training(NamedTuple):
             params["sample_weight"] = weights[order] * params.get("sample_weight", 1)
         if sample and has_fit_parameter(last, "image_indices"):
             params["image_indices"] = self._image_indices(scribbles.pixels), self._image_indices(sample)
-        if has_fit_parameter(last, "local_columns"):
-            params["local_columns"] = _local_columns(driver, X.shape[1])
+        if has_fit_parameter(last, "column_scales"):
+            params["column_scales"] = _column_scales(driver, X.shape[1])
         last.fit(X, scribbles.labels[order], **params, **tables)
         return rows
 
@@ -159,15 +159,15 @@ def _on_augmented_images(driver: Driver) -> Driver | None:
     return driver._replace(sources=[OwnRows(s.step, s.regions, s.step._describe_augmented) for s in sources])
 
 
-def _local_columns(driver: Driver, n_columns: int) -> NDArray[np.bool_] | None:
+def _column_scales(driver: Driver, n_columns: int) -> NDArray[np.float64] | None:
     """Those of the transformer's steps, unless later steps have changed the number of columns."""
-    is_local = np.concatenate(
+    scales = np.concatenate(
         [
-            each.step._local_columns() if isinstance(each, OwnRows) else np.zeros(each.rows.shape[1], bool)
+            each.step._column_scales() if isinstance(each, OwnRows) else np.full(each.rows.shape[1], np.inf)
             for each in driver.sources
         ]
     )
-    return is_local if len(is_local) == n_columns else None
+    return scales if len(scales) == n_columns else None
 
 
 def _margins(transformer: Any, ndim: int) -> list[Any]:

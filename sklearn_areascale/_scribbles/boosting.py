@@ -16,8 +16,9 @@ from .._kernels.profiles.trees import add_scores
 from .examples import Examples
 from .feature_maps import Integers
 
-# The number of rounds, and the learning rate.
-SCHEDULE, BRIEF_SCHEDULE = (40, 0.3), (15, 0.6)
+# The number of rounds, the learning rate, and whether thresholds are drawn at random or are the best.
+Schedule = tuple[int, float, str]
+FULL, BRIEF, EXACT = (40, 0.3, "random"), (15, 0.6, "random"), (8, 1.0, "best")
 # A tree has at least this depth, and two leaves for each class.
 MIN_DEPTH = 4
 # A split is the best of at most this many columns.
@@ -35,21 +36,24 @@ class Trees(NamedTuple):
 
     def times(self, factor: float) -> "Trees":
         """With their logits multiplied."""
-        return self._replace(leaves=factor * self.leaves)
+        return self._replace(leaves=np.float32(factor) * self.leaves)
 
-    def add_scores(self, rows: Floats, scores: Floats) -> Floats:
-        """Add the rows' logits to `scores`, and return that."""
+    def scores(self, rows: Floats) -> Floats:
+        """The rows' logits."""
+        scores = np.zeros((len(rows), self.leaves.shape[-1]), np.float32)
         add_scores(rows, *self, scores)
         return scores
 
 
-def boost(examples: Examples, columns: Integers, rng: np.random.Generator, briefly: bool = False) -> Trees:
+def boost(examples: Examples, columns: Integers, schedule: Schedule, rng: np.random.Generator) -> Trees:
     """Grow trees that ask only about some of the columns."""
-    n_rounds, rate = BRIEF_SCHEDULE if briefly else SCHEDULE
+    n_rounds, rate, splitter = schedule
     rows, targets, n_classes = examples.rows.take(columns, axis=1), examples.targets, examples.n_classes
     weights, by_column = examples.weights / examples.weights.mean(), np.asfortranarray(rows)
     depth = max(MIN_DEPTH, (2 * n_classes - 1).bit_length())
-    learner = ExtraTreeRegressor(max_depth=depth, max_features=min(len(columns), MAX_COLUMNS))
+    learner = ExtraTreeRegressor(
+        splitter=splitter, max_depth=depth, max_features=min(len(columns), MAX_COLUMNS)
+    )
     learner.set_params(random_state=np.random.RandomState(rng.integers(2**31)))
     priors = np.log(weights @ targets + RIDGE)
     scores, grown = np.tile(priors, (len(rows), 1)), []

@@ -21,8 +21,8 @@ from .feature_maps import (
 
 # This is added to denominators, in noise units, so that ratios of derivatives are zero in flat regions.
 EPSILON = np.float32(1e-2)
-# In pixels: the one sigma at which kept channels are described, and the largest that counts as local.
-CHANNEL_SIGMA, LOCAL_SIGMA = 3, 6
+# The one sigma at which kept channels are described, in pixels.
+CHANNEL_SIGMA = 3
 
 
 class GaussianScales(NamedTuple):
