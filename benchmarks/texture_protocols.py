@@ -2,12 +2,13 @@
 
 import io
 from functools import cache
+from itertools import product
 
 import numpy as np
 from PIL import Image
 from scipy import ndimage
 from skimage.exposure import equalize_hist
-from skimage.util import img_as_ubyte
+from skimage.util import img_as_ubyte, view_as_blocks
 from sklearn.model_selection import StratifiedKFold
 
 from sklearn_areascale.datasets import fetch_brodatz, load_image_folder
@@ -130,3 +131,39 @@ def changed_32():
         y += list(np.repeat(numbers, 8))
         splits.append((training, np.arange(start, len(tiles))))
     return tiles, np.array(y), splits
+
+
+# Pairs of colours, as shares of red, green and blue light. Neighbours in the list are much alike.
+DYES = (
+    ((0.8, 0.55, 0.4), (0.5, 0.55, 0.4)),
+    ((0.8, 0.5, 0.45), (0.5, 0.6, 0.35)),
+    ((0.65, 0.55, 0.55), (0.65, 0.55, 0.25)),
+)
+
+
+def dyed_tile(relief, pattern, dyes, rng):
+    """A JPEG of 64 x 64 of a relief that is dyed in a pattern, in a random pose, focus and light."""
+    angle, zoom = rng.uniform(0, 2 * np.pi), 2 ** rng.uniform(-0.3, 0.3)
+    matrix = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) / zoom
+    shade, share = (warp(each / 255, matrix)[32:96, 32:96, None] for each in (relief, pattern))
+    light = 255 * rng.uniform(0.7, 1.2) * rng.normal(1, 0.04, 3)
+    tile = (0.4 + 0.6 * shade) * (share * dyes[0] + (1 - share) * dyes[1]) * light
+    tile = ndimage.gaussian_filter(tile, rng.uniform(0, 0.8), axes=(0, 1))
+    return jpeg(np.rint(rng.normal(tile, 2)).clip(0, 255), 90)
+
+
+@cache
+def colour():
+    """Each class is a relief, a pattern and a pair of dyes, and shares any two of them with other classes."""
+    plates = fetch_brodatz(plates=(4, 9, 29, 57, 84, 92), return_X_y=True)[0]
+    places = view_as_blocks(np.array(plates), (1, 128, 128)).reshape(len(plates), -1, 128, 128)
+    rng, classes = np.random.default_rng(0), list(product(places[:3], places[3:], DYES))
+    tiles = [
+        dyed_tile(relief, pattern, dyes, rng)
+        for reliefs, patterns, dyes in classes
+        for relief, pattern in zip(reliefs, patterns, strict=True)
+    ]
+    y, place = np.divmod(np.arange(len(tiles)), places.shape[1])
+    # All classes train on the same places, so no part of a plate is on both sides of a split.
+    chosen = [np.isin(place, rng.choice(places.shape[1], 10, replace=False)) for _ in range(5)]
+    return tiles, y, [(np.flatnonzero(training), np.flatnonzero(~training)) for training in chosen]

@@ -31,7 +31,9 @@ from ._inputs.images import read_images
 from ._inputs.labels import check_weights
 from ._textures.augmentation import CHANGES, count_copies
 from ._textures.features import check_names
-from ._textures.training import ImageRows, check_classes
+from ._textures.tiles import typical_shape
+from ._textures.training import ImageRows, are_ours, check_classes
+from ._textures.vetting import harmless_changes
 from ._two_expert_classifier import TwoExpertClassifier
 
 
@@ -113,7 +115,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         transformer: Any = None,
         estimator: Any = None,
         *,
-        changes: str | Sequence[str] | None = "all",
+        changes: str | Sequence[str] | None = "auto",
         n_copies: int | None = None,
         connectivity: int | None = None,
         channel_axis: int | None = None,
@@ -157,6 +159,9 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         weights = check_weights(sample_weight, len(images))
         images, y = [image for image, weight in zip(images, weights, strict=True) if weight], y[weights > 0]
 
+        self._seed = int(own_random_state(self.random_state).randint(2**31 - 1))
+        if changes is None:
+            changes = harmless_changes(images, y, self._seed, self.n_jobs)
         self.transformer_ = clone(self._part("transformer"))
         set_channel_axis(self.transformer_, self._layout().channel_axis)
         for step in leaves(self.transformer_):
@@ -164,8 +169,9 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
                 step.oriented = "turn" not in changes
         n_copies = count_copies(len(images)) if self.n_copies is None else int(self.n_copies)
         self.n_copies_ = n_copies = n_copies if changes else 0
-        self._changes = changes
-        self._seed = int(own_random_state(self.random_state).randint(2**31 - 1))
+        self.changes_ = changes
+        is_tiled = all(are_ours(self.transformer_))
+        self.tile_shape_ = typical_shape(images, "turn" in changes) if is_tiled else None
         pass_down(self, self.transformer_, estimator)
         self.transformer_.fit(self._rows().hand_over(images), y)
         describe = partial(self._rows().with_copies, changes=changes, seed=self._seed, count=n_copies)
@@ -236,15 +242,15 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         check_is_fitted(self)
         axis = self._layout().channel_axis
         (checked,) = self._read_images(read_images([image], Layout(axis, settled=True)), reset=False).images
-        copies = self._rows().copies(checked, self._changes, self._seed)
+        copies = self._rows().copies(checked, self.changes_, self._seed)
         return [copy.to_array(axis) for copy in islice(copies, self.n_copies_)]
 
     def _default_parts(self) -> dict[str, Any]:
         features = HatFeatures(oriented=None, sources="all", mix_channels=True)
         return {"transformer": features, "estimator": TwoExpertClassifier()}
 
-    def _check_parameters(self) -> tuple[str, ...]:
-        """Check the parameters, and return the changes."""
+    def _check_parameters(self) -> tuple[str, ...] | None:
+        """Check the parameters, and return the changes, or None if they are to be found."""
         count_threads(self.n_jobs)
         if not hasattr(self._part("transformer"), "transform"):
             raise TypeError(f"transformer must have a transform method, but is {self.transformer!r}.")
@@ -252,6 +258,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
             raise TypeError(f"estimator must be a classifier, but is {self.estimator!r}.")
         if self.n_copies is not None:
             check_scalar(self.n_copies, "n_copies", Integral, min_val=0)
+        if isinstance(self.changes, str) and self.changes == "auto":
+            return None
         return check_names(() if self.changes is None else self.changes, "changes", CHANGES)
 
     @property
@@ -265,7 +273,8 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
 
     def _rows(self) -> ImageRows:
         layout = self._layout()
-        return ImageRows(self.transformer_, layout.channel_axis, layout.image_shape is not None)
+        flattened, may_turn = layout.image_shape is not None, "turn" in self.changes_
+        return ImageRows(self.transformer_, layout.channel_axis, flattened, self.tile_shape_, may_turn)
 
     def _describe(self, X: Any) -> NDArray[Any]:
         images = self._read_images(X, reset=False).images

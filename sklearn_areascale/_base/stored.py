@@ -85,12 +85,19 @@ def _update_0_2(name: str, state: dict[str, Any]) -> None:
     elif name == "ScribbleNetwork" and "coefs_" in state:
         columns, scores = np.empty((0, 1), np.int32), np.empty((0, 2, len(state["classes_"])), np.float32)
         state |= {"shares_": np.array([1.0, 0.0]), "_trees": (columns, columns.astype(np.float32), scores)}
-    elif name == "TextureClassifier" and state["random_state"] is None:
-        state["random_state"] = 0
+    elif name == "TextureClassifier":
+        if state["random_state"] is None:
+            state["random_state"] = 0
+        if "_changes" in state:
+            # It described every image whole.
+            state |= {"changes_": state.pop("_changes"), "tile_shape_": None}
     elif name == "GranulometrySampler" and "scales_" in state:
         state.setdefault("gains_", np.ones(len(state["scales_"]), np.int64))
-    elif name == "HatFeatures" and "areas_" in state:
-        state["bandwidth_"] = state["bandwidth"] or 0.45
+    elif name == "HatFeatures":
+        if isinstance(state.get("sources"), str) and state["sources"] == "all":
+            state["sources"] = ("image", "highpass", "gradient", "fourier")
+        if "areas_" in state:
+            state["bandwidth_"] = state["bandwidth"] or 0.45
     elif name in PLANE_SIZES_OF_0_2 and "_components" in state:
         sides, state["_pixel_sizes"] = check_spacing(state["spacing"], state["n_dims_in_"]), ()
         for key, defaults in PLANE_SIZES_OF_0_2[name].items():

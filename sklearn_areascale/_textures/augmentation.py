@@ -25,6 +25,9 @@ NEAR_COPIES = 8
 MAX_PIXELS = 2**19
 MIN_SIDE_SHARE = 0.35
 MIN_SIDE = 16
+# Shading and noise grow with an image's mean, but only up to this many standard deviations of it. Zero need
+# not be black, as in kelvins, and they would drown a texture that lies far from it.
+MAX_LEVEL = 16
 # Resampling proceeds by slabs of this many pixels, so that Ctrl-C can interrupt it.
 SLAB = 2**18
 
@@ -45,8 +48,7 @@ def altered_copies(
     They depend on the seed and the picture alone, not on what else is in the training set. With `keep_shape`
     the image is mirrored where a copy reaches past its border; otherwise the copy is cropped to the image.
     """
-    levels = grey_levels(Image(data[0], valid)).image.data
-    random = np.random.default_rng([seed, zlib.crc32(levels.data)])
+    random = np.random.default_rng([seed, picture_hash(data, valid)])
     if valid is not None and not keep_shape:
         box = unmasked_box(valid)
         data, valid = _cut(data, box), valid[box]
@@ -56,6 +58,18 @@ def altered_copies(
         chosen = {change for change in changes if random.random() < PROBABILITIES[change]}
         octaves = random.triangular(-1, 0, 1) * (1 if index < NEAR_COPIES else 2)
         yield _alter(*part, chosen, 2**octaves if "zoom" in chosen else 1, random, keep_shape) or part
+
+
+def changed(data: Channels, valid: Mask, change: str, seed: int) -> tuple[Channels, Mask]:
+    """One copy of the image's shape, which undergoes this change and no other."""
+    random = np.random.default_rng([seed, picture_hash(data, valid), CHANGES.index(change)])
+    zoom = 2 ** random.triangular(-1, 0, 1) if change == "zoom" else 1
+    return _alter(data, valid, {change}, zoom, random, keep_shape=True) or (data, valid)
+
+
+def picture_hash(data: Channels, valid: Mask) -> int:
+    """A number that depends on what the first channel shows, but not on its dtype, gain or offset."""
+    return zlib.crc32(grey_levels(Image(data[0], valid)).image.data.data)
 
 
 def _cut(data: Channels, box: tuple[slice, ...]) -> Channels:
@@ -101,15 +115,16 @@ def _alter(
             return None
         values = values[:-1] / np.maximum(values[-1], 0.5) * valid
 
-    exposure = np.ones(())
+    exposure, level = np.ones(()), np.clip(mean, -MAX_LEVEL * std, MAX_LEVEL * std)
     if "light" in changes and data.dtype.kind != "b":
-        values, exposure = _relight(values, random)
+        values, exposure, shading = _relight(values, random)
+        values = (values + level) * shading - level
         if data.dtype.kind != "f":
             # The exposure is limited, so that a bright image does not saturate everywhere.
             highlight = np.max((np.abs(mean) + 2 * std).ravel() * peak.ravel())
             exposure /= max(exposure.mean() * min(highlight / np.iinfo(data.dtype).max, 1), 1)
     if "noise" in changes:
-        values = _add_noise(values, mean, std, random)
+        values = _add_noise(values, level, std, random)
     with np.errstate(over="ignore"):
         return _to_dtype((values + mean) * exposure * peak.reshape(each), data.dtype), valid
 
@@ -175,8 +190,8 @@ def _refocus(values: Channels, random: Generator) -> Channels:
     return gaussian_blur(values, [0, *sigmas])
 
 
-def _relight(values: Channels, random: Generator) -> tuple[Channels, NDArray[Any]]:
-    """The values after a random gamma and contrast, and an exposure factor with shading and a colour cast."""
+def _relight(values: Channels, random: Generator) -> tuple[Channels, NDArray[Any], NDArray[Any]]:
+    """The values after a random gamma and contrast, each channel's exposure, and each pixel's shading."""
     gamma, contrast = _log_uniform(random, 0.65, 1.5), _log_uniform(random, 0.75, 1.33)
     lit = values.copy()
     for channel, result in zip(values, lit, strict=True):
@@ -186,13 +201,13 @@ def _relight(values: Channels, random: Generator) -> tuple[Channels, NDArray[Any
             result[...] = (curved - curved.mean()) * stretch + channel.mean()
     ramps = np.ix_(*(np.linspace(-1, 1, side) * random.uniform(-0.2, 0.2) for side in values.shape[1:]))
     cast = random.normal(0, 0.03, (len(values), *[1] * len(ramps)))
-    return lit, _log_uniform(random, 0.65, 1.4) * np.exp(cast + sum(ramps))
+    return lit, _log_uniform(random, 0.65, 1.4) * np.exp(cast), np.exp(sum(ramps))
 
 
-def _add_noise(values: Channels, mean: NDArray[Any], std: NDArray[Any], random: Generator) -> Channels:
+def _add_noise(values: Channels, level: NDArray[Any], std: NDArray[Any], random: Generator) -> Channels:
     """Add Gaussian noise, and sometimes salt-and-pepper noise."""
     # A sensor's noise follows brightness rather than contrast, but must not drown a faint texture.
-    scale = np.clip(np.hypot(mean, std) / 4, std, 4 * std)
+    scale = np.maximum(np.hypot(level, std) / 4, std)
     noise = random.standard_normal(values.shape, np.float32)
     values = values + noise * (_log_uniform(random, 0.03, 0.3) * scale)
     if random.random() < 0.2:

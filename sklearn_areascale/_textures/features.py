@@ -60,7 +60,7 @@ class TextureRow:
             areas=tuple(
                 area for area in self.pooling.areas if RESIDUAL_AREAS[0] <= area <= RESIDUAL_AREAS[1]
             ),
-            sources=("image",),
+            sources=("image", "mean") if "mean" in self.pooling.sources else ("image",),
         )
 
     def _mix(self, channels: list[Image]) -> list[NDArray[np.float64]]:
@@ -68,7 +68,8 @@ class TextureRow:
         greys = [grey_levels(channel) for channel in channels]
         valid = greys[0].image.valid
         mean = np.asarray(sum(grey.standardised() for grey in greys) / np.float32(len(greys)))
-        exposures = np.array([(grey.brightness, grey.contrast) for grey in greys])
+        pooling = self._residual_pooling()
+        exposures = np.array([pooling.exposure(grey) for grey in greys])
         logs = np.column_stack([exposures[:, 0], np.log(exposures[:, 1] + 1e-3)])
         tints = logs - logs.mean(axis=0)
 
@@ -76,10 +77,10 @@ class TextureRow:
             # Channels that are equal, or cancel, leave only rounding, which must not be taken for texture.
             features = pooling(Image(values if np.abs(values).max() > ROUNDING else 0 * values, valid))
             at = _exposure_column(pooling, mean.ndim)
-            features[at : at + 2] = exposure
+            features[at : at + len(exposure)] = exposure
             return features
 
-        parts, pooling = [describe(self.pooling, mean, exposures.mean(axis=0))], self._residual_pooling()
+        parts = [describe(self.pooling, mean, exposures.mean(axis=0))]
         for grey, exposure, tint in zip(greys, exposures, tints, strict=True):
             residual = grey.standardised() - mean
             size = math.sqrt(np.square(residual).sum(dtype=float) / max(grey.image.n_pixels, 1))

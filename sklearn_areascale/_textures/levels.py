@@ -29,6 +29,8 @@ class GreyLevels(NamedTuple):
     # The logarithms of the image's root mean square and of one level, with white at 1.
     brightness: float
     log_step: float
+    # The inverse hyperbolic sine of the image's mean, with white at 1: a logarithm that keeps the sign.
+    signed_brightness: float
 
     @property
     def contrast(self) -> float:
@@ -65,7 +67,8 @@ def grey_levels(image: Image) -> GreyLevels:
     low, high = (float(searched.min()), float(searched.max())) if given.size else (0, 0)
     if not low < high:
         brightness = math.log(abs(offset + low)) + log_unit if offset + low else BLACK
-        return GreyLevels(Image(np.zeros(data.shape, np.uint8), valid), 0, 0, brightness, brightness)
+        signed = _asinh(offset + low, log_unit)
+        return GreyLevels(Image(np.zeros(data.shape, np.uint8), valid), 0, 0, brightness, brightness, signed)
 
     levels, mean, deviation, bulk = quantise(values, low, high)
     # A few outliers must not squeeze the texture into a few levels.
@@ -81,8 +84,9 @@ def grey_levels(image: Image) -> GreyLevels:
         levels, unmasked = np.zeros(data.shape, np.uint8), levels
         levels[valid] = unmasked
     span = high - low
-    rms = math.hypot(offset + low + mean / 255 * span, deviation / 255 * span) or span
-    logs = math.log(rms) + log_unit, math.log(span) - math.log(255) + log_unit
+    centre = offset + low + mean / 255 * span
+    rms = math.hypot(centre, deviation / 255 * span) or span
+    logs = math.log(rms) + log_unit, math.log(span) - math.log(255) + log_unit, _asinh(centre, log_unit)
     return GreyLevels(Image(levels.reshape(data.shape), valid), mean, deviation, *logs)
 
 
@@ -100,7 +104,21 @@ def smoothed(grey: GreyLevels, sigma: float) -> GreyLevels:
     # Rounding keeps the last digits, which depend on the order of the axes, from becoming texture.
     mean = np.divide(total, weight, out=total, where=weight > 0).round(6)
     blurred = grey_levels(Image(mean, valid))
-    return blurred._replace(brightness=grey.brightness, log_step=grey.log_step + blurred.log_step)
+    return grey._replace(
+        image=blurred.image,
+        mean=blurred.mean,
+        deviation=blurred.deviation,
+        log_step=grey.log_step + blurred.log_step,
+    )
+
+
+def _asinh(value: float, log_unit: float) -> float:
+    """asinh(value * exp(log_unit)), even where that product would overflow."""
+    if not value:
+        return 0.0
+    log = math.log(abs(value)) + log_unit
+    # Beyond this, asinh(x) is log(2 x) to the last digit.
+    return math.copysign(log + math.log(2) if log > 20 else math.asinh(math.exp(log)), value)
 
 
 def _as_floats(data: NDArray[Any]) -> tuple[NDArray[np.float64], float, float]:

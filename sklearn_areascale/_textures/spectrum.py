@@ -24,7 +24,7 @@ WINDOW_OCTAVES = 1.4
 # slices are too few for a stable mean. The gradient is blurred, so its smallest slices are only noise.
 AREA_RANGES = {"image": (0, math.inf), "highpass": (0, 128), "gradient": (4, 128)}
 LARGEST_FOR_TRENDS = 32
-SOURCES = (*AREA_RANGES, "fourier")
+SOURCES = (*AREA_RANGES, "fourier", "mean")
 # The global features that each source adds.
 SUMMARIES = {"highpass": ("fineness",), "gradient": ("steepness", "evenness")}
 # These attributes are left out in 1-D, where every slice has the same shape.
@@ -52,19 +52,28 @@ class HatSpectrum:
         """The names of the features."""
         summaries = [name for source in self.sources for name in SUMMARIES.get(source, ())]
         bands = band_names(ndim) if "fourier" in self.sources else []
-        return [*_columns(self, ndim)[0], "brightness", "contrast", *summaries, *bands]
+        return [*_columns(self, ndim)[0], *self.exposure_names(), *summaries, *bands]
+
+    def exposure_names(self) -> list[str]:
+        """The features that depend on absolute grey levels. They are attributes of `GreyLevels`."""
+        return ["brightness", "contrast", *["signed_brightness"] * ("mean" in self.sources)]
+
+    def exposure(self, grey: GreyLevels) -> list[float]:
+        """The values of `exposure_names`."""
+        return [getattr(grey, name) for name in self.exposure_names()]
 
     def __call__(self, image: Image) -> NDArray[np.float64]:
         """The features of a finite grey image."""
         ndim, grey = image.data.ndim, smoothed(grey_levels(image), self.smoothing)
         names, used = _columns(self, ndim)
+        exposure = self.exposure(grey)
         if not grey.deviation:
             features = np.zeros(len(self.names(ndim)))
-            features[len(names)] = grey.brightness
+            features[len(names) : len(names) + len(exposure)] = exposure
             return features
         pooled, summaries = self._pool(grey)
         bands = fourier_bands(grey) if "fourier" in self.sources else ()
-        return np.concatenate([np.ravel(pooled)[used], [grey.brightness, grey.contrast, *summaries], bands])
+        return np.concatenate([np.ravel(pooled)[used], exposure, summaries, bands])
 
     def _pool(self, grey: GreyLevels) -> tuple[list[NDArray[np.float64]], list[float]]:
         """All the attributes of each source of hats, and the sources' `SUMMARIES`."""
