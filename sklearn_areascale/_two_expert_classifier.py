@@ -22,6 +22,7 @@ from ._base.stored import StoredEstimator
 from ._core.arrays import Doubles
 from ._core.checks import check_count, check_non_negative
 from ._inputs.labels import check_weights
+from ._textures.relevance import relevance
 
 # The features' mean and scales, the principal axes of their within-class covariance, and the fraction by
 # which whitening shortens each axis. It is a plain tuple because fitted models store it.
@@ -49,11 +50,12 @@ BLOCK = 1024
 class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
     """A gated mixture of two classifiers for feature rows of original images and their augmented copies.
 
-    This is the default estimator of :class:`TextureClassifier`. Each expert whitens the features by their
-    shrunk within-class covariance. The *strict* expert learns from the originals, and scores a class by the
-    distance to its principal subspace. The *tolerant* expert learns from all rows, by kernel ridge regression
-    on whitened rows of unit length. The strict expert's weight falls to zero for rows that are much less
-    likely under its covariance than under the tolerant one's. Nothing is random.
+    This is the default estimator of :class:`TextureClassifier`. Features are weighted by the evidence that
+    they tell the classes apart, and each expert whitens them by their shrunk within-class covariance. The
+    *strict* expert learns from the originals, and scores a class by the distance to its principal subspace.
+    The *tolerant* expert learns from all rows, by kernel ridge regression on whitened rows of unit length.
+    The strict expert's weight falls to zero for rows that are much less likely under its covariance than
+    under the tolerant one's. Nothing is random.
 
     Parameters
     ----------
@@ -65,21 +67,25 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
     n_landmarks : int, default=2048
         The most rows on which kernels are centred (a Nystroem approximation). The time to fit grows with its
         square.
+    max_features : int, default=1024
+        The most features that are kept: those of greatest weight. The size of the model grows with it.
 
     Attributes
     ----------
     classes_ : ndarray of shape (n_classes,)
         The classes, in the order of the columns of `predict_proba`.
+    columns_ : ndarray of shape (n_kept,)
+        The indices of the features that are kept.
     strict_, tolerant_ : tuple of ndarray
         Each expert's whitening: the features' means and scales, the principal axes, and the fraction by which
         each axis is shortened.
-    strict_means_, tolerant_means_ : ndarray of shape (n_classes, n_features)
+    strict_means_, tolerant_means_ : ndarray of shape (n_classes, n_kept)
         The class means after each whitening.
-    directions_ : ndarray of shape (n_classes, n_directions, n_features)
+    directions_ : ndarray of shape (n_classes, n_directions, n_kept)
         The weighted axes of each class's subspace, padded with zeros.
     lift_ : float
         The constant that is appended to a whitened row before it is scaled to unit length.
-    landmarks_ : ndarray of shape (n_landmarks, n_features + 1)
+    landmarks_ : ndarray of shape (n_landmarks, n_kept + 1)
         The centres of the kernels.
     gamma_ : float
         `gamma` over the mean squared distance between the training rows.
@@ -109,10 +115,11 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
     ['fine', 'coarse']
     """
 
-    def __init__(self, shrinkage: float = 0.3, gamma: float = 1.0, n_landmarks: int = 2048) -> None:
+    def __init__(self, shrinkage: float = 0.3, gamma: float = 1.0, n_landmarks: int = 2048, max_features: int = 1024) -> None:
         self.shrinkage = shrinkage
         self.gamma = gamma
         self.n_landmarks = n_landmarks
+        self.max_features = max_features
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, is_copy: Any = False) -> Self:
         """Fit both experts.
@@ -137,6 +144,7 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
             raise ValueError(f"shrinkage must be above 0 and at most 1, not {self.shrinkage}.")
         check_non_negative(self.gamma, "gamma")
         check_count(self.n_landmarks, "n_landmarks")
+        check_count(self.max_features, "max_features")
         X, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         weights, is_copy = check_weights(sample_weight, len(X)), np.asarray(is_copy, bool)
@@ -153,9 +161,12 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         _, kept, merged = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         summed = np.bincount(merged.ravel(), weights)
         weights = summed / summed.mean()
-        rows, codes = X[kept], codes[kept]
-        self._fit_strict(rows, codes, np.where(is_copy[kept], COPY_WEIGHT * weights, weights))
-        self._fit_tolerant(rows, codes, weights)
+        rows, codes, is_copy = X[kept], codes[kept], is_copy[kept]
+        emphasis = relevance(rows, codes, weights, is_copy)
+        self.columns_ = np.sort(np.argsort(-emphasis, kind="stable")[: self.max_features])
+        rows, emphasis = rows.take(self.columns_, axis=1), emphasis[self.columns_]
+        self._fit_strict(rows, codes, np.where(is_copy, COPY_WEIGHT * weights, weights), emphasis)
+        self._fit_tolerant(rows, codes, weights, emphasis)
         return self
 
     def predict_proba(self, X: Any) -> Doubles:
@@ -172,7 +183,7 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
             A softmax of the scores at a fixed temperature. It is not calibrated.
         """
         check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
+        X = validate_data(self, X, dtype=np.float64, reset=False).take(self.columns_, axis=1)
         scores = np.concatenate([self._scores(X[block]) for block in gen_batches(len(X), BLOCK)])
         return softmax(INVERSE_TEMPERATURE * scores, axis=1)
 
@@ -192,8 +203,8 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _fit_strict(self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles) -> None:
-        self.strict_, self.strict_means_ = _learn_whitening(rows, codes, weights, self.shrinkage)
+    def _fit_strict(self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles, emphasis: Doubles) -> None:
+        self.strict_, self.strict_means_ = _learn_whitening(rows, codes, weights, emphasis, self.shrinkage)
         offsets = _whiten(rows, self.strict_) - self.strict_means_[codes]
         least = DIRECTION_SHARE * np.average(np.square(offsets).sum(axis=1), weights=weights) + 1e-12
         count = min(MAX_DIRECTIONS, np.bincount(codes).max(), rows.shape[1])
@@ -203,8 +214,8 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
             subspace = (axes * np.sqrt(variances / (variances + least))[:, None])[:count]
             directions[: len(subspace)] = subspace
 
-    def _fit_tolerant(self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles) -> None:
-        self.tolerant_, self.tolerant_means_ = _learn_whitening(rows, codes, weights, self.shrinkage)
+    def _fit_tolerant(self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles, emphasis: Doubles) -> None:
+        self.tolerant_, self.tolerant_means_ = _learn_whitening(rows, codes, weights, emphasis, self.shrinkage)
         white = _whiten(rows, self.tolerant_)
         self.lift_ = LIFT * np.sqrt(np.square(white).sum(axis=1).mean()) or 1.0
         points = _on_sphere(white, self.lift_)
@@ -261,7 +272,7 @@ def _principal_axes(offsets: Doubles, weights: Doubles) -> tuple[Doubles, Double
 
 
 def _learn_whitening(
-    rows: Doubles, codes: NDArray[np.intp], weights: Doubles, shrinkage: float
+    rows: Doubles, codes: NDArray[np.intp], weights: Doubles, emphasis: Doubles, shrinkage: float
 ) -> tuple[Whitening, Doubles]:
     """The map that whitens the shrunk within-class covariance, and the class means after it."""
     means = np.array([np.average(rows[codes == c], 0, weights[codes == c]) for c in range(codes.max() + 1)])
@@ -271,6 +282,8 @@ def _learn_whitening(
     # A feature that happens not to vary within classes must not outweigh all the others.
     typical = max(np.sum(within[varies] / total[varies]) / max(varies.sum(), 1), 1e-6)
     scales = np.divide(1, np.sqrt(within + 0.1 * typical * total), out=np.zeros(len(total)), where=varies)
+    # A feature of little emphasis is left with little variance, so shrinkage keeps it from being whitened.
+    scales *= np.sqrt(emphasis)
     offsets *= scales
     variances, axes = _principal_axes(offsets, weights)
     reductions = 1 - (1 + (1 - shrinkage) / shrinkage * variances) ** -0.5

@@ -91,6 +91,8 @@ def _update_0_2(name: str, state: dict[str, Any]) -> None:
         if "_changes" in state:
             # It described every image whole.
             state |= {"changes_": state.pop("_changes"), "tile_shape_": None}
+    elif name == "TwoExpertClassifier" and "coef_" in state:
+        state["columns_"] = np.arange(state["landmarks_"].shape[1] - 1)
     elif name == "GranulometrySampler" and "scales_" in state:
         state.setdefault("gains_", np.ones(len(state["scales_"]), np.int64))
     elif name == "HatFeatures":

@@ -12,7 +12,7 @@ from sklearn_areascale._two_expert_classifier import TwoExpertClassifier, _learn
 def test_whitening_gives_mahalanobis_distances_under_the_shrunk_covariance(n_features):
     rng = np.random.default_rng(0)
     rows, codes = rng.normal(size=(30, n_features)) @ rng.normal(size=(n_features,) * 2), np.arange(30) % 2
-    whitening, means = _learn_whitening(rows, codes, np.ones(30), 0.3)
+    whitening, means = _learn_whitening(rows, codes, np.ones(30), rng.random(n_features), 0.3)
     offsets = rows - np.array([rows[::2].mean(axis=0), rows[1::2].mean(axis=0)])[codes]
     covariance = 0.7 * offsets.T @ offsets / 30 + np.diag(whitening[1] ** -2.0)
     expected = np.diag(offsets @ np.linalg.solve(covariance, offsets.T))
