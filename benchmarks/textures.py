@@ -1,8 +1,8 @@
 """Texture classification on Brodatz and KTH-TIPS: python -m benchmarks.textures
 
-Every method meets the same splits, and every one that trains on augmented copies gets the same copies. No
-features learn from the images, and an image's copies depend on it alone, so each row is computed once,
-outside the splits. LBP on the copies and the bagged trees take most of the time.
+Every method meets the same splits, and every one that trains on augmented copies gets the same copies. An
+image's copies and rows depend only on it and on a few choices that TextureClassifier makes at `fit`, so
+splits with the same choices share them. LBP on the copies and the bagged trees take most of the time.
 """
 
 import argparse
@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import BaggingClassifier
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -19,18 +20,16 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import has_fit_parameter
 
 from sklearn_areascale import HatFeatures, TextureClassifier
-from sklearn_areascale._textures.augmentation import count_copies
+from sklearn_areascale._textures.augmentation import CHANGES, count_copies
 
 from . import texture_protocols as protocols
 from .tables import write_table
 from .texture_features import co_occurrence, local_binary_patterns
 
 FEATURES = {
-    "HatFeatures": HatFeatures().fit_transform,
     "mean shift": HatFeatures("mean_shift").fit_transform,
     "LBP": local_binary_patterns,
     "co-occurrence": co_occurrence,
-    "default": TextureClassifier()._part("transformer").fit_transform,
 }
 KINDS = ("HatFeatures", "mean shift", "LBP", "co-occurrence")
 LDA = make_pipeline(StandardScaler(), LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.1))
@@ -44,31 +43,59 @@ METHODS = {
     "LBP, copies, LDA": ("LBP", LDA, True),
     "LBP, copies, our classifier": ("LBP", TWO_EXPERTS, True),
 }
+KNOWN_ROWS = {}
+
+
+def channel_axis(load):
+    return -1 if load()[0][0].ndim == 3 else None
 
 
 @cache
 def image_rows(features, load):
+    if features == "HatFeatures":
+        return HatFeatures(channel_axis=channel_axis(load)).fit_transform(load()[0])
     return FEATURES[features](load()[0])
 
 
-@cache
-def copy_rows(load):
-    """For each kind of feature, the rows of the copies of each image that some split trains on."""
-    images, y, splits = load()
-    (n_copies,) = {count_copies(len(training)) for training, _ in splits}
-    model = TextureClassifier(n_copies=n_copies).fit(images[:2], y[:2])
-    rows = {"default": {}, "LBP": {}}
-    for index in np.unique([training for training, _ in splits]):
-        copies = model.altered_copies(images[index])
-        for features, of_image in rows.items():
-            of_image[index] = FEATURES[features](copies)
-    return rows
+class Recipe:
+    """What TextureClassifier settles on one training set. Equal recipes give every image the same rows."""
+
+    def __init__(self, load, training):
+        images, y, _ = load()
+        # Neither the number of copies nor the estimator has a say in it.
+        model = TextureClassifier(estimator=DummyClassifier(), n_copies=0, channel_axis=channel_axis(load))
+        self.model = model.fit([images[index] for index in training], y[list(training)])
+        self.model.n_copies_ = count_copies(len(training))
+        self.images = images
+        self.key = load, model.changes_, model.n_copies_
+        self.own_key = model.tile_shape_, model.transformer_.oriented
+
+    def rows(self, features, index, of_copies=False):
+        """The row of one image, or those of its copies."""
+        key = features, index, of_copies, self.key, self.own_key if features == "default" else None
+        if key not in KNOWN_ROWS:
+            image = self.images[index]
+            if features == "default":
+                describe = self.model._describe
+            elif of_copies:
+                describe = FEATURES[features]
+            else:
+                return image_rows(features, self.key[0])[[index]]
+            KNOWN_ROWS[key] = describe(self.model.altered_copies(image) if of_copies else [image])
+        return KNOWN_ROWS[key]
+
+    def table(self, features, indices):
+        return np.concatenate([self.rows(features, index) for index in indices])
+
+
+recipe = cache(Recipe)
 
 
 def fit(method, load, training):
     features, classifier, with_copies = METHODS[method]
-    copies = [copy_rows(load)[features][index] for index in training] if with_copies else []
-    rows, y = np.concatenate([image_rows(features, load)[training], *copies]), load()[1][training]
+    settled = recipe(load, training)
+    copies = [settled.rows(features, index, of_copies=True) for index in training] if with_copies else []
+    rows, y = np.concatenate([settled.table(features, training), *copies]), load()[1][list(training)]
     y = np.concatenate([y, *map(np.repeat, y, map(len, copies))])
     marks = (
         {"is_copy": np.arange(len(y)) >= len(training)} if has_fit_parameter(classifier, "is_copy") else {}
@@ -78,20 +105,31 @@ def fit(method, load, training):
 
 def accuracies(method, load):
     """The percentage right in each split."""
-    (_, y, splits), rows = load(), image_rows(METHODS[method][0], load)
-    fit_once = cache(lambda training: fit(method, load, np.array(training)))
-    return np.array([100 * fit_once(tuple(training)).score(rows[test], y[test]) for training, test in splits])
+    (_, y, splits), fit_once, scores = load(), cache(fit), []
+    for training, test in splits:
+        rows = recipe(load, tuple(training)).table(METHODS[method][0], test)
+        scores.append(100 * fit_once(method, load, tuple(training)).score(rows, y[test]))
+    return np.array(scores)
 
 
 def check_shortcut(load):
     """Rows that were computed beforehand must give what TextureClassifier itself gives."""
-    images, y, ((training, test), *_) = load()
-    whole = TextureClassifier().fit([images[index] for index in training], y[training])
+    images, y, (*_, (training, test)) = load()
+    whole = TextureClassifier(channel_axis=channel_axis(load))
+    whole.fit([images[index] for index in training], y[training])
+    rows = recipe(load, tuple(training)).table("default", test)
     np.testing.assert_allclose(
-        fit("TextureClassifier", load, training).predict_proba(image_rows("default", load)[test]),
+        fit("TextureClassifier", load, tuple(training)).predict_proba(rows),
         whole.predict_proba([images[index] for index in test]),
         atol=1e-9,
     )
+
+
+def dropped(load):
+    """The changes that TextureClassifier dropped, and in how many of the training sets."""
+    kept = [recipe(load, training).model.changes_ for training in {tuple(each) for each, _ in load()[2]}]
+    counts = {change: sum(change not in each for each in kept) for change in CHANGES}
+    return ", ".join(f"{change} in {n} of {len(kept)}" for change, n in counts.items() if n) or "none"
 
 
 def spread(scores):
@@ -99,22 +137,25 @@ def spread(scores):
 
 
 def classifier_tables():
-    check_shortcut(protocols.changed_32)
     changed = np.transpose([accuracies(method, protocols.changed_32) for method in METHODS])
     rows = [[change, *scores] for change, scores in zip(protocols.CHANGES, changed, strict=True)]
     write_table("textures_changes.csv", [["change", *METHODS], *rows])
 
     seven, harder = np.split(changed, [len(protocols.SEVEN_CHANGES)])
     rows = [["changed-32", *seven.mean(axis=0)], ["changed-32, harder", *harder.mean(axis=0)]]
+    rows = [[*row, dropped(protocols.changed_32)] for row in rows]
     for name, load in [
         ("kth", protocols.kth),
         ("album", protocols.album),
         ("few-shot", protocols.few_shot),
         ("equalised-32", protocols.equalised_32),
+        ("colour", protocols.colour),
     ]:
-        rows.append([name, *(spread(accuracies(method, load)) for method in METHODS)])
+        rows.append([name, *(spread(accuracies(method, load)) for method in METHODS), dropped(load)])
         print(*rows[-1], sep="   ", flush=True)
-    write_table("textures.csv", [["protocol", *METHODS], *rows])
+    for load in (protocols.changed_32, protocols.kth, protocols.colour):
+        check_shortcut(load)
+    write_table("textures.csv", [["protocol", *METHODS, "changes dropped"], *rows])
 
 
 def bagged(n_trees):

@@ -33,7 +33,7 @@ from ._textures.augmentation import CHANGES, count_copies
 from ._textures.features import check_names
 from ._textures.tiles import typical_shape
 from ._textures.training import ImageRows, are_ours, check_classes
-from ._textures.vetting import harmless_changes
+from ._textures.vetting import Trial
 from ._two_expert_classifier import TwoExpertClassifier
 
 
@@ -160,13 +160,15 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         images, y = [image for image, weight in zip(images, weights, strict=True) if weight], y[weights > 0]
 
         self._seed = int(own_random_state(self.random_state).randint(2**31 - 1))
+        needs_direction = False
         if changes is None:
-            changes = harmless_changes(images, y, self._seed, self.n_jobs)
+            trial = Trial(images, y, self._seed, self.n_jobs)
+            changes, needs_direction = trial.harmless_changes(), trial.needs_direction()
         self.transformer_ = clone(self._part("transformer"))
         set_channel_axis(self.transformer_, self._layout().channel_axis)
         for step in leaves(self.transformer_):
             if isinstance(step, HatFeatures) and step.oriented is None:
-                step.oriented = "turn" not in changes
+                step.oriented = needs_direction or "turn" not in changes
         n_copies = count_copies(len(images)) if self.n_copies is None else int(self.n_copies)
         self.n_copies_ = n_copies = n_copies if changes else 0
         self.changes_ = changes

@@ -33,13 +33,20 @@ def relevance(rows: Doubles, codes: NDArray[np.intp], weights: Doubles, is_copy:
     counts, means, variances, wide = map(np.array, zip(*summaries, strict=True))
     # The least variance is above rounding error, and keeps every statistic finite.
     least = 1e-6 * rows.var(axis=0) + 1e-24 * np.square(means).max(axis=0) + np.finfo(float).tiny
-    squares = (counts[:, None] * variances + PRIOR_COUNT / 2 * wide) + least
 
     votes = np.zeros(rows.shape[1])
     for a, b in _rivals((means - means.mean(axis=0)) / np.sqrt(wide.mean(axis=0) + least)):
-        freedom, size = counts[a] + counts[b] - 2 + PRIOR_COUNT, 1 / (1 / counts[a] + 1 / counts[b])
+        if not (wide[a].any() or wide[b].any()):
+            # Classes that do not vary cannot show which gaps are chance.
+            votes += 1 / len(votes)
+            continue
+        own_freedom, size = counts[a] + counts[b] - 2, 1 / (1 / counts[a] + 1 / counts[b])
+        own = (counts[a] * variances[a] + counts[b] * variances[b]) / max(own_freedom, 1) + least
+        # The mean is geometric, since copies may vary a thousand times as much as originals.
+        freedom = own_freedom + PRIOR_COUNT
+        variance = own * (((wide[a] + wide[b]) / 2 + least) / own) ** (PRIOR_COUNT / freedom)
         # This is t^2 over its degrees of freedom. Under the slab, t^2 is `stretch` times as large.
-        statistic = size * np.square(means[a] - means[b]) / (squares[a] + squares[b])
+        statistic = size * np.square(means[a] - means[b]) / (variance * freedom)
         stretch = 1 + size * SLAB**2
         log_ratio = (freedom + 1) * (np.log1p(statistic) - np.log1p(statistic / stretch)) - np.log(stretch)
         posterior = _posterior(log_ratio / 2)

@@ -1,13 +1,14 @@
 """Find the changes that would destroy the classes, by trying each on the classes that are most alike.
 
-A change is dropped if two classes are clearly apart, and overlap after it in every feature that parted them.
-The trial is made on pieces of the images, so that one image shows how its class varies, and with features of
-its own, so that the outcome depends on neither the transformer nor the number of copies.
+A change is dropped if two classes are apart, and after it no feature tells them apart. The trial is made on
+pieces of the images, so that even one image shows how its class varies. It has features of its own, so that
+the outcome depends on neither the transformer nor the number of copies.
 """
 
 import math
 from collections.abc import Sequence
-from functools import cache, partial
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -29,68 +30,91 @@ MIN_PIECES, MAX_PIECES = 8, 12
 MIN_PIXELS, MAX_PIXELS = 2**6, 2**13
 # The most pairs of classes on which the changes are tried.
 N_PAIRS = 3
-# Significance levels: for a feature to part two classes, and for any two classes to be clearly apart.
-PARTS, CLEARLY = 0.05, 0.001
-# Classes overlap if their gap, in standard deviations, is below this, and has shrunk by this factor.
-OVERLAP = 3
+# The significance levels at which a feature parts two classes, and at which it surely does.
+LIKELY, SURE = 0.05, 0.001
+# A change must shrink the gap between two classes by this factor.
+SHRINKAGE = 3
 
-FEATURES = TextureRow(
-    HatSpectrum(POLARITIES, 1, 0, (2, 8, 32, 128), ("image", "highpass", "mean"), oriented=True),
-    with_exposure=True,
-    mixed=True,
-)
+SPECTRUM = HatSpectrum(POLARITIES, 1, 0, (2, 8, 32, 128), ("image", "highpass", "fourier", "mean"), True)
+FEATURES = TextureRow(SPECTRUM, with_exposure=True, mixed=True)
+WITHOUT_DIRECTION = replace(FEATURES, pooling=replace(SPECTRUM, oriented=False))
+
+Pair = tuple[int, int]
 
 
-def harmless_changes(
-    images: Sequence[ChannelImage], y: NDArray[Any], seed: int, n_jobs: int | None
-) -> tuple[str, ...]:
-    """The changes after which the classes can still be told apart."""
-    pieces = _pieces(images, y)
-    if len(pieces) < 2:
-        return CHANGES
+class Trial:
+    """What the training images show about the changes. A *gap* is Cohen's d of a feature for two classes."""
 
-    @cache
-    def rows(code: int, change: str | None = None) -> Doubles:
-        return np.array(map_images(partial(_describe, change, seed), pieces[code], n_jobs, False))
+    def __init__(self, images: Sequence[ChannelImage], y: NDArray[Any], seed: int, n_jobs: int | None) -> None:
+        self._pieces, self._seed, self._n_jobs = _pieces(images, y), seed, n_jobs
+        self._pairs = list(combinations(range(len(self._pieces)), 2))
+        self._known: dict[tuple[int, str | None, int], Doubles] = {}
+        layout = len(images[0].shape), len(images[0].data), True
+        names = FEATURES.names(*layout)
+        # Any two photographs differ in exposure, so that counts as evidence only against "light".
+        self._is_texture = np.array([not name.endswith(EXPOSURE) for name in names])
+        self._is_undirected = self._is_texture & np.isin(names, WITHOUT_DIRECTION.names(*layout))
+        gaps = map(self._gaps, self._pairs)
+        self._summaries = [(np.median(each), each.max(), each[self._is_undirected].max()) for each in gaps]
 
-    names = FEATURES.names(len(images[0].shape), len(images[0].data), True)
-    is_texture = np.array([not name.endswith(EXPOSURE) for name in names])
-    dropped, pairs = set(), list(combinations(range(len(pieces)), 2))
+    def harmless_changes(self) -> tuple[str, ...]:
+        """The changes after which the classes can still be told apart."""
+        # Two classes are alike if most features differ by less between them than within them.
+        alike = [
+            (median, pair)
+            for pair, (median, widest, _) in zip(self._pairs, self._summaries, strict=True)
+            if median < 1 and self._are_apart(pair, widest, LIKELY)
+        ]
+        pairs = [pair for _, pair in sorted(alike)[:N_PAIRS]]
+        return tuple(change for change in CHANGES if not any(self._destroys(change, pair) for pair in pairs))
 
-    def chance(pair: tuple[int, int], level: float) -> float:
-        """The gap that any feature of two samples of one class exceeds with this probability."""
-        first, second = (len(pieces[code]) for code in pair)
-        return float(-stdtrit(first + second - 2, level / 2 / len(names))) * math.sqrt(1 / first + 1 / second)
+    def needs_direction(self) -> bool:
+        """Whether some two classes are not surely apart without it."""
+        summaries = zip(self._pairs, self._summaries, strict=True)
+        return any(undirected < self._chance(pair, SURE) for pair, (*_, undirected) in summaries)
 
-    # Two classes are alike if most features differ by less between them than within them.
-    suspects = []
-    for pair in pairs:
-        gaps = _gaps(*map(rows, pair))
-        if gaps.max() > (clear := chance(pair, CLEARLY / len(pairs))) and (typical := np.median(gaps)) < 1:
-            suspects.append((typical, pair, clear))
+    def _are_apart(self, pair: Pair, gap: float, level: float) -> bool:
+        # One factor is Bonferroni's. The other is there since all pairs lose a change that one pair drops.
+        return gap > self._chance(pair, level / len(self._pairs) ** 2)
 
-    for _, pair, clear in sorted(suspects)[:N_PAIRS]:
-        gaps = _gaps(*map(rows, pair))
-        for change in set(CHANGES) - dropped:
-            # Any two photographs differ in exposure, which must not vouch for the other changes.
-            before = gaps if change == "light" else gaps * is_texture
-            if before.max() > clear:
-                after = _gaps(*(rows(code, change) for code in pair))[before > chance(pair, PARTS)]
-                if after.max() < min(OVERLAP, before.max() / OVERLAP):
-                    dropped.add(change)
-    return tuple(change for change in CHANGES if change not in dropped)
+    def _destroys(self, change: str, pair: Pair) -> bool:
+        counts = self._is_texture | (change == "light")
+        before = self._gaps(pair) * counts
+        # Turning leaves nothing of a direction, but the other changes only weaken a gap, and are safer kept.
+        if not self._are_apart(pair, before.max(), LIKELY if change == "turn" else SURE):
+            return False
+        parted = before > self._chance(pair, LIKELY)
+        # The mean of two copies of each piece shows weaker gaps, but one copy clears most changes.
+        afters = (self._gaps(pair, change, n_copies) * counts for n_copies in (1, 2))
+        return all(
+            after[parted].max() < before.max() / SHRINKAGE and after.max() < self._chance(pair, SURE)
+            for after in afters
+        )
+
+    def _chance(self, pair: Pair, level: float) -> float:
+        """The gap that some feature exceeds with this probability, if both classes are the same."""
+        first, second = (len(self._pieces[code]) for code in pair)
+        t = -stdtrit(first + second - 2, level / 2 / len(self._is_texture))
+        return float(t) * math.sqrt(1 / first + 1 / second)
+
+    def _gaps(self, pair: Pair, change: str | None = None, n_copies: int = 1) -> Doubles:
+        first, second = (
+            np.mean([self._rows(code, change, index) for index in range(n_copies)], axis=0) for code in pair
+        )
+        squares = len(first) * first.var(axis=0) + len(second) * second.var(axis=0)
+        deviation = np.sqrt(squares / (len(first) + len(second) - 2))
+        # The constant keeps rounding errors from counting as gaps.
+        return np.abs(first.mean(axis=0) - second.mean(axis=0)) / (deviation + 1e-12)
+
+    def _rows(self, code: int, change: str | None, index: int) -> Doubles:
+        if (key := (code, change, index)) not in self._known:
+            describe = partial(_describe, change, self._seed + index)
+            self._known[key] = np.array(map_images(describe, self._pieces[code], self._n_jobs, False))
+        return self._known[key]
 
 
 def _describe(change: str | None, seed: int, piece: ChannelImage) -> Doubles:
     return FEATURES((piece if change is None else ChannelImage(*changed(*piece, change, seed))).channels)
-
-
-def _gaps(first: Doubles, second: Doubles) -> Doubles:
-    """Cohen's d of each feature: the gap between the means over the pooled standard deviation."""
-    squares = len(first) * first.var(axis=0) + len(second) * second.var(axis=0)
-    deviation = np.sqrt(squares / (len(first) + len(second) - 2))
-    # The constant keeps rounding errors from counting as gaps.
-    return np.abs(first.mean(axis=0) - second.mean(axis=0)) / (deviation + 1e-12)
 
 
 def _pieces(images: Sequence[ChannelImage], y: NDArray[Any]) -> list[list[ChannelImage]]:
