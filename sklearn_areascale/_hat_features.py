@@ -35,7 +35,7 @@ class HatFeatures(ImageTransformer):
         "mean_shift".
     oriented : bool or None, default=False
         Add features that tell directions apart, which needs "spectrum". Otherwise flips and quarter turns
-        change nothing. None is False, except in a :class:`TextureClassifier` whose `changes` lack "turn".
+        change nothing. None is False, unless a :class:`TextureClassifier` finds that direction matters.
     areas : sequence of int, default=(2, 8, 32, 128, 512, 2048)
         The centres of the spectrum's windows, in pixels. Each reaches to about a quarter and four times its
         centre. Only used by "spectrum".
@@ -43,8 +43,8 @@ class HatFeatures(ImageTransformer):
         The deviation, in pixels, of a Gaussian blur that comes first. About 1 makes the features less
         sensitive to focus, noise and compression, at the price of the finest detail.
     sources : "all" or sequence of str, default=("image", "highpass")
-        What is described: the hats of the "image", of its "highpass" detail and of its "gradient", and how
-        regularly it repeats ("fourier"). Only used by "spectrum".
+        What is described: the hats of the "image", of its "highpass" detail and of its "gradient"; how
+        regularly it repeats ("fourier"); and its "mean", with the sign. Only used by "spectrum".
     brightness : bool, default=True
         Keep the columns that depend on absolute grey levels: those whose names end in ``brightness``,
         ``contrast``, ``tint`` or ``log_mean_height``. No other changes with a channel's gain or offset.

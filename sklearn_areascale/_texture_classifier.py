@@ -48,18 +48,19 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
     ----------
     transformer : transformer, default=None
         From images to one row each. It is fitted on the originals. None means
-        ``HatFeatures(oriented=None, sources="all", mix_channels=True)``, which is oriented unless "turn" is
-        among the `changes`. One from another library gets a stack of images, or a list if their sizes differ,
-        and copies of their own shape and dtype. After `fit`, a function or class of your own gets
-        one at a time.
+        ``HatFeatures(oriented=None, sources="all", mix_channels=True)``, which is oriented if `changes_`
+        lacks "turn", or if "auto" finds two classes that are hard to tell apart without direction. One from
+        another library gets a stack of whole images, or a list if their sizes differ, and copies of their own
+        shape and dtype. After `fit`, a function or class of your own gets one at a time.
     estimator : classifier, default=None
         Fitted on the rows of originals and copies. None means a :class:`TwoExpertClassifier`, whose
         parameters can be searched as ``estimator__shrinkage`` and so on.
         Put a search round this classifier, not here, where its folds would part images from their copies.
-    changes : "all", sequence of str or None, default="all"
+    changes : "auto", "all", sequence of str or None, default="auto"
         What may differ between images of one class: any of "turn", "zoom", "tilt", "blur", "light" and
-        "noise". Leave out "turn" if direction tells your classes apart, "zoom" if size does, and so on. None
-        makes no copies.
+        "noise". "auto" tries each on the training images, and drops those after which two classes cannot be
+        told apart: "turn" if they differ only in direction, "light" if only in level, and so on. Any other
+        value is obeyed. None makes no copies.
     n_copies : int, default=None
         The number of copies of each image. Each undergoes a random few of the `changes`. None means 20 for up
         to 100 images, falling to 8 for 250 or more.
@@ -84,6 +85,11 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         The fitted transformer.
     estimator_ : classifier
         The fitted classifier.
+    changes_ : tuple of str
+        The changes that the copies underwent.
+    tile_shape_ : tuple of int or None
+        The median shape of the training images, with its sides sorted if they may be turned. A larger image
+        gets the mean row of its tiles of this shape. None if the transformer is another library's.
     n_copies_ : int
         The number of copies that were made of each image.
     n_dims_in_ : int
@@ -168,7 +174,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         set_channel_axis(self.transformer_, self._layout().channel_axis)
         for step in leaves(self.transformer_):
             if isinstance(step, HatFeatures) and step.oriented is None:
-                step.oriented = needs_direction or "turn" not in changes
+                step.oriented = step.pooling == "spectrum" and (needs_direction or "turn" not in changes)
         n_copies = count_copies(len(images)) if self.n_copies is None else int(self.n_copies)
         self.n_copies_ = n_copies = n_copies if changes else 0
         self.changes_ = changes

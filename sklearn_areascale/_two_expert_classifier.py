@@ -115,7 +115,9 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
     ['fine', 'coarse']
     """
 
-    def __init__(self, shrinkage: float = 0.3, gamma: float = 1.0, n_landmarks: int = 2048, max_features: int = 1024) -> None:
+    def __init__(
+        self, shrinkage: float = 0.3, gamma: float = 1.0, n_landmarks: int = 2048, max_features: int = 1024
+    ) -> None:
         self.shrinkage = shrinkage
         self.gamma = gamma
         self.n_landmarks = n_landmarks
@@ -203,7 +205,9 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
-    def _fit_strict(self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles, emphasis: Doubles) -> None:
+    def _fit_strict(
+        self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles, emphasis: Doubles
+    ) -> None:
         self.strict_, self.strict_means_ = _learn_whitening(rows, codes, weights, emphasis, self.shrinkage)
         offsets = _whiten(rows, self.strict_) - self.strict_means_[codes]
         least = DIRECTION_SHARE * np.average(np.square(offsets).sum(axis=1), weights=weights) + 1e-12
@@ -214,8 +218,12 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
             subspace = (axes * np.sqrt(variances / (variances + least))[:, None])[:count]
             directions[: len(subspace)] = subspace
 
-    def _fit_tolerant(self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles, emphasis: Doubles) -> None:
-        self.tolerant_, self.tolerant_means_ = _learn_whitening(rows, codes, weights, emphasis, self.shrinkage)
+    def _fit_tolerant(
+        self, rows: Doubles, codes: NDArray[np.intp], weights: Doubles, emphasis: Doubles
+    ) -> None:
+        self.tolerant_, self.tolerant_means_ = _learn_whitening(
+            rows, codes, weights, emphasis, self.shrinkage
+        )
         white = _whiten(rows, self.tolerant_)
         self.lift_ = LIFT * np.sqrt(np.square(white).sum(axis=1).mean()) or 1.0
         points = _on_sphere(white, self.lift_)

@@ -40,7 +40,7 @@ def fourier_bands(grey: GreyLevels) -> NDArray[np.float64]:
     # A smaller block is padded with zeros, but an axis of one pixel has no frequencies.
     least = side if values.ndim in SIDES else 3
     padded = tuple(max(length, least) if length > 1 else 1 for length in block)
-    corners = list(product(*map(_starts, values.shape, block)))
+    corners = list(product(*map(block_starts, values.shape, block)))
     # For each frequency: the mean amplitude, power and log amplitude, over blocks.
     moments, total_weight = np.zeros((3, math.prod(padded[:-1]) * (padded[-1] // 2 + 1))), 0.0
     for first in range(0, len(corners), BLOCKS_AT_ONCE):
@@ -71,7 +71,7 @@ def _gather(array: NDArray[Any], boxes: list[tuple[slice, ...]]) -> NDArray[Any]
     return np.array([array[box] for box in boxes]).reshape(len(boxes), -1)
 
 
-def _starts(length: int, side: int) -> list[int]:
+def block_starts(length: int, side: int) -> list[int]:
     """The starts of blocks that cover an axis, placed symmetrically so that a flip changes nothing."""
     count = max(round(length / side + 0.25), 1 + (length > side))
     first_half = [index * (length - side) // max(count - 1, 1) for index in range((count + 1) // 2)]

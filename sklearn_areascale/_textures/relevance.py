@@ -22,7 +22,9 @@ PRIOR_COUNT = 4
 N_STEPS = 30
 
 
-def relevance(rows: Doubles, codes: NDArray[np.intp], weights: Doubles, is_copy: NDArray[np.bool_]) -> Doubles:
+def relevance(
+    rows: Doubles, codes: NDArray[np.intp], weights: Doubles, is_copy: NDArray[np.bool_]
+) -> Doubles:
     """A positive weight for each feature. A vote goes, on average, to a feature of weight 1."""
     summaries = [
         _summarise(rows[codes == code], weights[codes == code], is_copy[codes == code])

@@ -6,7 +6,11 @@ from itertools import product
 import numpy as np
 
 from .._core.channels import ChannelImage
+from .fourier_bands import block_starts
 from .levels import unmasked_box
+
+# An axis is left whole up to this many times a tile's side.
+SLACK = 1.25
 
 
 def trimmed(image: ChannelImage) -> ChannelImage:
@@ -21,25 +25,19 @@ def typical_shape(images: Sequence[ChannelImage], may_turn: bool) -> tuple[int, 
     return tuple(sides.tolist())
 
 
-def tiles(image: ChannelImage, shape: Sequence[int], may_turn: bool = False) -> list[ChannelImage]:
-    """Equal tiles that cover the image, as near to `shape` as can be. Those that are all masked are left out.
+def tiles(image: ChannelImage, shape: Sequence[int], may_turn: bool) -> list[ChannelImage]:
+    """Tiles of this shape, spread evenly over the image, but for those that are all masked.
 
-    They are placed symmetrically, so a flipped image has the same tiles. One that needs no cut comes as it is.
+    They are placed symmetrically, so a flipped image has the same tiles.
     """
     inner = trimmed(image)
-    sides = np.array(shape)[np.argsort(np.argsort(inner.shape))] if may_turn else shape
+    sides = np.array(shape)[np.argsort(np.argsort(inner.shape))].tolist() if may_turn else shape
     boxes = list(product(*map(_cuts, inner.shape, sides)))
-    if len(boxes) == 1 or not inner.n_pixels:
-        return [image]
-    return [tile for tile in map(inner.crop, boxes) if tile.n_pixels]
+    shown = [tile for tile in map(inner.crop, boxes) if tile.n_pixels] if len(boxes) > 1 else []
+    return shown or [image]
 
 
 def _cuts(length: int, side: int) -> list[slice]:
-    """Slices of one length that overlap by at most a few pixels."""
-    count = max(round(length / side), 1)
-    size = -(-length // count)
-    # A tile in the middle needs equal room on both sides.
-    size += count % 2 * ((length - size) % 2)
-    first_half = [-(-index * (length - size) // max(count - 1, 1)) for index in range((count + 1) // 2)]
-    starts = {*first_half, *(length - size - start for start in first_half)}
-    return [slice(start, start + size) for start in sorted(starts)]
+    if length <= SLACK * side:
+        return [slice(None)]
+    return [slice(start, start + side) for start in block_starts(length, side)]

@@ -41,7 +41,7 @@ class ImageRows(NamedTuple):
             return self._of_whole(images)
         cut = [tiles(image, self.tile_shape, self.may_turn) for image in images]
         if all(len(parts) == 1 for parts in cut):
-            return self._of_whole(images)
+            return self._of_whole([tile for (tile,) in cut])
         return np.array([self._mean_row(parts) for parts in cut])
 
     def _mean_row(self, parts: list[ChannelImage]) -> NDArray[Any]:
@@ -83,7 +83,9 @@ class ImageRows(NamedTuple):
         if all(are_ours(self.transformer)):
             return ImageBatch(images, "list")
         arrays = [image.to_array(self.channel_axis) for image in images]
-        if not self.flattened and (any(are_ours(self.transformer)) or len({array.shape for array in arrays}) > 1):
+        if not self.flattened and (
+            any(are_ours(self.transformer)) or len({array.shape for array in arrays}) > 1
+        ):
             return arrays
         return stack(arrays).reshape(len(arrays), -1) if self.flattened else stack(arrays)
 

@@ -45,10 +45,12 @@ Pair = tuple[int, int]
 class Trial:
     """What the training images show about the changes. A *gap* is Cohen's d of a feature for two classes."""
 
-    def __init__(self, images: Sequence[ChannelImage], y: NDArray[Any], seed: int, n_jobs: int | None) -> None:
+    def __init__(
+        self, images: Sequence[ChannelImage], y: NDArray[Any], seed: int, n_jobs: int | None
+    ) -> None:
         self._pieces, self._seed, self._n_jobs = _pieces(images, y), seed, n_jobs
         self._pairs = list(combinations(range(len(self._pieces)), 2))
-        self._known: dict[tuple[int, str | None, int], Doubles] = {}
+        self._known: dict[tuple[int, str | None, int], tuple[Doubles, Doubles]] = {}
         layout = len(images[0].shape), len(images[0].data), True
         names = FEATURES.names(*layout)
         # Any two photographs differ in exposure, so that counts as evidence only against "light".
@@ -98,23 +100,23 @@ class Trial:
         return float(t) * math.sqrt(1 / first + 1 / second)
 
     def _gaps(self, pair: Pair, change: str | None = None, n_copies: int = 1) -> Doubles:
-        first, second = (
-            np.mean([self._rows(code, change, index) for index in range(n_copies)], axis=0) for code in pair
-        )
-        squares = len(first) * first.var(axis=0) + len(second) * second.var(axis=0)
-        deviation = np.sqrt(squares / (len(first) + len(second) - 2))
+        (first, squares), (second, more) = (self._moments(code, change, n_copies) for code in pair)
+        deviation = np.sqrt((squares + more) / (sum(len(self._pieces[code]) for code in pair) - 2))
         # The constant keeps rounding errors from counting as gaps.
-        return np.abs(first.mean(axis=0) - second.mean(axis=0)) / (deviation + 1e-12)
+        return np.abs(first - second) / (deviation + 1e-12)
 
-    def _rows(self, code: int, change: str | None, index: int) -> Doubles:
-        if (key := (code, change, index)) not in self._known:
-            describe = partial(_describe, change, self._seed + index)
-            self._known[key] = np.array(map_images(describe, self._pieces[code], self._n_jobs, False))
+    def _moments(self, code: int, change: str | None, n_copies: int) -> tuple[Doubles, Doubles]:
+        """The mean of a class's rows, and their sum of squares about it."""
+        if (key := (code, change, n_copies)) not in self._known:
+            describe = partial(_describe, change, range(self._seed, self._seed + n_copies))
+            rows = map_images(describe, self._pieces[code], self._n_jobs, False, require="sharedmem")
+            self._known[key] = np.mean(rows, axis=0), len(rows) * np.var(rows, axis=0)
         return self._known[key]
 
 
-def _describe(change: str | None, seed: int, piece: ChannelImage) -> Doubles:
-    return FEATURES((piece if change is None else ChannelImage(*changed(*piece, change, seed))).channels)
+def _describe(change: str | None, seeds: range, piece: ChannelImage) -> Doubles:
+    copies = [piece] if change is None else [ChannelImage(*changed(*piece, change, seed)) for seed in seeds]
+    return np.mean([FEATURES(copy.channels) for copy in copies], axis=0)
 
 
 def _pieces(images: Sequence[ChannelImage], y: NDArray[Any]) -> list[list[ChannelImage]]:
@@ -141,7 +143,7 @@ def _piece_shape(shape: NDArray[Any], n_images: int) -> NDArray[Any]:
 
 
 def _cut(image: ChannelImage, shape: NDArray[Any], count: int) -> list[ChannelImage]:
-    """Up to `count` pieces, spread over the cells of a grid that are at least half as unmasked as the best."""
+    """Up to `count` pieces, spread over a grid. Each shows over half as many pixels as the best cell."""
     corners = np.argwhere(np.ones(np.maximum(image.shape // shape, 1), bool)) * shape
     if image.valid is not None:
         shown = np.array([image.valid[tuple(map(slice, at, at + shape))].sum() for at in corners])

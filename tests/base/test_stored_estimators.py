@@ -107,6 +107,14 @@ def test_a_stored_size_segmenter_keeps_its_polarity_and_edges():
     assert not (model.predict(255 - image) * truth).any()
 
 
+def test_a_stored_texture_classifier_keeps_its_changes_and_describes_large_images_whole():
+    model = joblib.load(FOLDER / "0.2.0-models.joblib")[21][0]
+    image = np.random.default_rng(0).integers(256, size=(100, 100), dtype=np.uint8)
+    assert model.changes == "all" and len(model.changes_) == 6
+    whole = model.estimator_.predict_proba(model.transformer_.transform([image]))
+    assert_allclose(model.predict_proba([image]), whole)
+
+
 def test_the_modules_that_a_stored_file_may_name():
     named = set()
 

@@ -143,6 +143,17 @@ def test_sources_add_columns_and_change_no_others():
     assert features(TILE, sources="gradient").items() < features(TILE, sources="all").items()
 
 
+@pytest.mark.parametrize("level", [-290, -0.4, 1e-9, 0.4, -1e305])
+@pytest.mark.parametrize("spread", [0, 0.1])
+def test_the_mean_keeps_its_sign_in_each_channel(level, spread):
+    image = level * (1 + spread * (np.indices((8, 8)).sum(axis=0) % 2 - 0.5))
+    assert features(image, sources="mean", smoothing=1)["signed_brightness"] == pytest.approx(
+        np.arcsinh(level)
+    )
+    mixed = features(np.dstack([image, -image]), sources="mean", mix_channels=True, channel_axis=-1)
+    assert mixed["channel1_signed_brightness"] == pytest.approx(np.arcsinh(-level))
+
+
 @pytest.mark.parametrize("side", [64, 150])
 def test_fourier_bands_find_period_symmetry_and_regularity_at_any_image_size(side):
     rows = np.indices((side, side))[0]

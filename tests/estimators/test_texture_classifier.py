@@ -170,7 +170,7 @@ def test_the_default_classifier_is_told_of_copies_in_a_pipeline_too():
     assert_array_equal(model.fit(TILES, Y, weights).predict_proba(OTHERS), expected)
 
 
-@pytest.mark.parametrize("changes", ["all", None])
+@pytest.mark.parametrize("changes", ["auto", None])
 def test_one_image_a_class_and_constant_images(changes):
     X = [*TILES[::4], np.zeros((9, 9), np.uint8), np.full((20, 20), 200, np.uint8)]
     model = TextureClassifier(changes=changes).fit(X, [*NAMES, "black", "white"])
@@ -189,7 +189,7 @@ def test_the_result_depends_on_the_seed_but_not_on_order_or_workers():
     assert_array_equal(probabilities(slice(None, None, -1), n_jobs=2), expected)
     with joblib.parallel_config("multiprocessing"):
         assert_array_equal(probabilities(n_jobs=2), expected)
-    assert not np.allclose(probabilities(random_state=1), expected)
+    assert not np.allclose(probabilities(random_state=1), expected, atol=0)
 
 
 @pytest.mark.parametrize("estimator", [None, make_pipeline(StandardScaler(), RidgeClassifier())])

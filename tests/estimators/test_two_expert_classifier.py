@@ -44,6 +44,21 @@ def test_classes_in_several_clumps_with_fewer_landmarks_than_rows():
     assert model.score(X[600:], clump[600:] % 2) > 0.99
 
 
+def test_one_feature_of_thousands_is_found_though_another_class_differs_in_half_of_them():
+    rng = np.random.default_rng(0)
+
+    def rows(y):
+        X = rng.normal(size=(len(y), 4000))
+        X[:, :2000] += 10 * (y[:, None] == 2)
+        X[:, 3333] += 8 * (y == 1)
+        return X
+
+    y = np.arange(90) % 3
+    model = TwoExpertClassifier(max_features=300).fit(rows(y[:30]), y[:30])
+    assert model.landmarks_.shape == (30, 301)
+    assert model.score(rows(y), y) > 0.97
+
+
 @parametrize_with_checks([TwoExpertClassifier()])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)

@@ -45,6 +45,12 @@ def test_noise_roughens_some_copies():
     assert 0.01 < max(roughness) < 0.1
 
 
+@pytest.mark.parametrize("offset", [290, -1e5])
+def test_shading_and_noise_do_not_drown_a_texture_that_is_far_from_zero(offset):
+    for copy in copies(STRIPES + offset, ["light", "noise"]):
+        assert copy.std() < 4 * STRIPES.std()
+
+
 def test_a_mask_moves_with_its_image_and_leaves_no_rim():
     rows, columns = np.indices((64, 64))
     flat = np.ma.MaskedArray(np.where(rows < 32, 50, 200).astype(np.uint8), (rows + columns) % 40 < 6)
