@@ -121,7 +121,7 @@ def _describe(change: str | None, seeds: range, piece: ChannelImage) -> Doubles:
 
 def _pieces(images: Sequence[ChannelImage], y: NDArray[Any]) -> list[list[ChannelImage]]:
     """For each class that has two or more, disjoint pieces of one shape, from as many images as can be."""
-    classes = [[images[at] for at in np.flatnonzero(y == each)] for each in np.unique(y)]
+    classes = [[images[at] for at in np.flatnonzero(y == each).tolist()] for each in np.unique(y)]
     shape = _piece_shape(np.array(typical_shape(images, may_turn=False)), min(map(len, classes)))
     pieces = []
     for members in classes:
