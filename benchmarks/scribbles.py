@@ -23,6 +23,7 @@ from threadpoolctl import threadpool_limits
 from sklearn_areascale import GaussianFeatures, HatProfiles, PixelClassifier, PixelFeatures, ScribbleNetwork
 from sklearn_areascale.metrics import mean_iou
 
+from .object_counts import load as load_objects
 from .real_sets import MOSAICS, REAL_SETS, LabelledSet, load_set
 from .tables import write_table
 
@@ -113,7 +114,7 @@ def load_foreground(name: str) -> LabelledSet:
         total = sum(len(own) ** 0.5 for own in pixels.values())
         for label, own in pixels.items():
             training.flat[rng.permutation(own)[: int(1000 * len(own) ** 0.5 / total)]] = label
-    return LabelledSet(images, labels, maps)
+    return LabelledSet([image.squeeze() for image in images], labels, maps)
 
 
 def foregrounds() -> None:

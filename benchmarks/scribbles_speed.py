@@ -1,7 +1,9 @@
-"""The time to label one image, features included, on one thread: `python -m benchmarks.scribbles_speed`."""
+"""The time to label an image, and to correct it, on one thread: `python -m benchmarks.scribbles_speed`."""
 
+from collections.abc import Iterator
 from functools import partial
 from inspect import signature
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from sklearn_areascale import PixelClassifier
 
 from .real_sets import load_set
+from .scribbles import load_with_strokes
 from .tables import write_table
 from .timing import best_times
 
@@ -36,7 +39,36 @@ def predict_forest(forest: RandomForestClassifier, image: NDArray[Any]) -> NDArr
     return forest.predict(features(image)).reshape(image.shape[:2])
 
 
-def main() -> None:
+def corrections() -> None:
+    """One round of fitting and predicting on 1.5 megapixels, after the strokes have changed."""
+    rows: list[Any] = [("1104 x 1376 pixels", "fresh, s", "warm, s", "ratio", "kept, MiB")]
+    for name, label in (("wbc", "colour"), ("superalloy", "grey")):
+        data = load_with_strokes(name)
+        # The set's images side by side, cut to the smallest, and over again until the field is full.
+        height, width = np.min([each.shape for each in data.labels], axis=0)
+        places = np.arange((1104 // height + 1) * (1376 // width + 1)).reshape(1104 // height + 1, -1) % 10
+        image, strokes = (
+            np.vstack([np.hstack([part[k][:height, :width] for k in row]) for row in places])[:1104, :1376]
+            for part in (data.images, data.training)
+        )
+        warm = PixelClassifier(unlabeled=0, warm_start=True)
+        drawings = [strokes * (np.arange(1376) < end) for end in (800, 1100, 1376)]
+        warm.fit(image, drawings[0]).predict(image)
+        fresh, again = best_times(
+            *(
+                partial(correct, model, image, cycle(drawings[1:]))
+                for model in (PixelClassifier(unlabeled=0), warm)
+            )
+        )
+        rows.append((label, fresh, again, fresh / again, round(warm._cache.n_bytes / 2**20)))
+    write_table("scribbles_corrections.csv", rows)
+
+
+def correct(model: PixelClassifier, image: NDArray[Any], drawings: Iterator[NDArray[Any]]) -> None:
+    model.fit(image, next(drawings)).predict(image)
+
+
+def against_a_forest() -> None:
     rows: list[Any] = [("work", "scikit-image and 100 trees, ms", "PixelClassifier(), ms", "ratio")]
     for name in SETS:
         data = load_set(name)
@@ -55,4 +87,5 @@ def main() -> None:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        main()
+        against_a_forest()
+        corrections()

@@ -48,8 +48,8 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
     (distillation) and from the strokes, with mixup, label smoothing and dropout.
 
     A network leans on a pixel's surroundings even where a threshold would do. So boosted trees learn from the
-    pixel's own looks, and cross-validation decides how much each of the two counts. The class priors are then
-    shifted towards the classes' shares of the sample.
+    pixel's own looks, and cross-validation decides how much they count. The class priors are then shifted
+    towards the classes' shares of the sample.
 
     Columns may be in any units. :doc:`/scribbles` has the method.
 

@@ -47,9 +47,10 @@ def test_only_the_window_that_changed_is_described_again(n_jobs):
     image[:, 700:710] = 1 - image[:, 700:710]
     assert (model.predict(image) != before)[:, 700:710].mean() > 0.8
     assert len(calls) == 1
-    masked = np.ma.MaskedArray(image, np.broadcast_to(np.arange(1536) == 1300, image.shape))
-    model.predict(masked)
-    assert len(calls) == 2
+    model.predict(np.ma.MaskedArray(image, np.broadcast_to(np.arange(1536) == 1300, image.shape)))
+    calls.clear()
+    model.predict(np.ma.MaskedArray(image, np.broadcast_to(np.arange(1536) == 1301, image.shape)))
+    assert len(calls) == 1
 
 
 @pytest.mark.parametrize(
@@ -94,7 +95,8 @@ def test_the_bound_holds_and_a_refit_makes_room():
 def test_a_stored_model_holds_no_cache():
     cold = PixelClassifier(HatProfiles(), GaussianNB(), unlabeled=0)
     warm = clone(cold).set_params(warm_start=True).fit(IMAGE, FIRST)
-    assert len(stored := pickle.dumps(warm)) == len(pickle.dumps(cold.fit(IMAGE, FIRST)))
+    stored = pickle.dumps(warm)
+    assert len(stored) == len(pickle.dumps(cold.fit(IMAGE, FIRST)))
     assert_array_equal(pickle.loads(stored).fit_predict(IMAGE, SECOND), warm.fit_predict(IMAGE, SECOND))
 
 

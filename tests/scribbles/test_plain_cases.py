@@ -49,10 +49,10 @@ def test_a_phase_is_measured_at_any_share(trained, asked, where):
     assert np.mean(model.predict(rng.normal(8 * second)) == 2) == pytest.approx(asked, abs=0.01)
 
 
-def test_the_trees_give_way_where_only_size_tells():
+def test_thresholds_give_way_where_only_size_tells():
     image, truth = discs(0)
     by_size, by_grey = (fitted(image, scatter(y, [200] * y.max())) for y in (truth, truth.clip(max=2)))
-    assert by_size.estimator_.tree_share_ < by_grey.estimator_.tree_share_
+    assert by_size.estimator_.shares_[2] < 0.02 < 0.1 < by_grey.estimator_.shares_[2]
 
 
 def bands(rng, n_bands):
