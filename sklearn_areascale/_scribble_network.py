@@ -28,13 +28,11 @@ from ._scribbles.network import Layers, train
 _SQUASH_SCALE = 4
 # The loss weights of the forest's soft labels on the images and on their augmented copies. Labels weigh 1.
 _DISTILLATION_WEIGHT, _AUGMENTATION_WEIGHT = 0.5, 0.2
-# That of the augmented copies for the local trees, which get a quarter of their rows.
-_TREES_AUGMENTATION_WEIGHT = 0.2
 # Trees on all the columns sharpen the network. Their logits have this weight where its own have 1.
 _WIDE_TREES_WEIGHT = 0.1
 # The weights of the network, the local trees and the thresholds if their errors are equal. Trees give the
 # bolder logits, and so still prevail then.
-_ODDS = (1, 0.33, 0.25)
+_ODDS = (1, 0.4, 0.25)
 # The largest sigma of a local column, in pixels.
 _LOCAL_SCALE = 6.001
 
@@ -191,9 +189,9 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
                 altered = self._read_sample(altered_rows)
                 datasets.append((altered, taught, _AUGMENTATION_WEIGHT * evenly))
                 copies = Examples(
-                    altered, taught.argmax(axis=1), _TREES_AUGMENTATION_WEIGHT * evenly, few.n_classes
+                    altered, taught.argmax(axis=1), _AUGMENTATION_WEIGHT * evenly, few.n_classes
                 )
-                for_trees = joined([few, copies.thinned(rng, len(sample) // 4 + 1)])
+                for_trees = joined([few, copies])
         rows, targets, weights = map(np.concatenate, zip(*datasets, strict=True))
         layers = train(rows, targets, weights, n_hidden, n_steps, rng, self.verbose)
 
@@ -208,7 +206,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         ]
         self.shares_ = shares(few, learners[: 2 + bool(len(own))], _ODDS[: 2 + bool(len(own))])
         trees = [
-            boost(few, np.arange(X.shape[1]), BRIEF, rng).times(self.shares_[0] * _WIDE_TREES_WEIGHT),
+            boost(for_trees, np.arange(X.shape[1]), BRIEF, rng).times(self.shares_[0] * _WIDE_TREES_WEIGHT),
             boost(for_trees, local, FULL, rng).times(self.shares_[1]),
             *(boost(few, own, EXACT, rng).times(share) for share in self.shares_[2:]),
         ]

@@ -20,7 +20,7 @@ Piece = tuple[tuple[slice, ...], Read]
 # An axis with fewer pixels than this is not cut.
 MIN_SIDE = 32
 # Across a piece, the noise's standard deviation rises from the first to the second multiple of the plane's.
-NOISE = (0.1, 1.5)
+NOISE = (0.1, 3.0)
 
 
 def describe_augmented(

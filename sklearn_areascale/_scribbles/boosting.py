@@ -18,7 +18,7 @@ from .feature_maps import Integers
 
 # The number of rounds, the learning rate, and whether thresholds are drawn at random or are the best.
 Schedule = tuple[int, float, str]
-FULL, BRIEF, EXACT = (40, 0.3, "random"), (15, 0.6, "random"), (8, 1.0, "best")
+FULL, BRIEF, EXACT = (40, 0.2, "random"), (15, 0.6, "random"), (8, 1.0, "best")
 # A tree has at least this depth, and two leaves for each class.
 MIN_DEPTH = 4
 # A split is the best of at most this many columns.

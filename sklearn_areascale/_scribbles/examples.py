@@ -45,15 +45,15 @@ class Examples(NamedTuple):
         weights = self.weights * shares[self.labels] / totals[self.labels]
         return self._replace(weights=weights / weights.sum())
 
-    def thinned(self, rng: np.random.Generator, size: int = MAX_TREE_ROWS) -> "Examples":
-        """At most `size` of the rows, drawn by weight, in their order and with the same weight in all."""
-        if len(self.rows) <= size:
+    def thinned(self, rng: np.random.Generator) -> "Examples":
+        """As many rows as trees take, drawn by weight, in their order and with the same weight in all."""
+        if len(self.rows) <= MAX_TREE_ROWS:
             return self
         total = self.weights.sum()
         chosen, counts = np.unique(
-            rng.choice(len(self.rows), size, p=self.weights / total), return_counts=True
+            rng.choice(len(self.rows), MAX_TREE_ROWS, p=self.weights / total), return_counts=True
         )
-        return self.subset(chosen)._replace(weights=counts * total / size)
+        return self.subset(chosen)._replace(weights=counts * total / MAX_TREE_ROWS)
 
 
 def joined(parts: list[Examples]) -> Examples:

@@ -68,10 +68,10 @@ REFITS_OTHERWISE = {
         13: "floats have been cast since 0.2.0",
         14: "a thin volume has needed a channel axis since 0.2.0",
     },
-    "0.2.0-models": {},
+    "0.2.0-models": {18: "the network has been blended with trees since 0.3.0"},
 }
 # Training a network, and the signs of principal axes, are the same only on one build of NumPy.
-REFITS_TO_THE_SAME_LABELS = {"0.1.0-models": set(), "0.2.0-models": {13, 14, 18, 21}}
+REFITS_TO_THE_SAME_LABELS = {"0.1.0-models": set(), "0.2.0-models": {13, 14, 21}}
 
 
 @every_release
