@@ -29,7 +29,7 @@ _SQUASH_SCALE = 4
 # The loss weights of the forest's soft labels on the images and on their augmented copies. Labels weigh 1.
 _DISTILLATION_WEIGHT, _AUGMENTATION_WEIGHT = 0.5, 0.2
 # Trees on all the columns sharpen the network. Their logits have this weight where its own have 1.
-_WIDE_TREES_WEIGHT = 0.1
+_WIDE_TREES_WEIGHT = 0.2
 # The weights of the network, the local trees and the thresholds if their errors are equal. Trees give the
 # bolder logits, and so still prevail then.
 _ODDS = (1, 0.4, 0.25)
@@ -206,7 +206,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         ]
         self.shares_ = shares(few, learners[: 2 + bool(len(own))], _ODDS[: 2 + bool(len(own))])
         trees = [
-            boost(for_trees, np.arange(X.shape[1]), BRIEF, rng).times(self.shares_[0] * _WIDE_TREES_WEIGHT),
+            boost(for_trees, np.arange(X.shape[1]), FULL, rng).times(self.shares_[0] * _WIDE_TREES_WEIGHT),
             boost(for_trees, local, FULL, rng).times(self.shares_[1]),
             *(boost(few, own, EXACT, rng).times(share) for share in self.shares_[2:]),
         ]
