@@ -9,6 +9,8 @@ from unittest import mock
 import numpy as np
 from qtpy.QtWidgets import QApplication
 
+from sklearn_areascale import PixelClassifier
+
 with mock.patch("napari.run"):
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "napari_scribbles.py"))
 strokes, label_map = example["strokes"], example["label_map"]
@@ -36,11 +38,11 @@ try:
     paint(1, (20, 520), (380, 520))
     paint(2, (150, 220), (150, 360))
     wait_for("the table and the coffee", lambda: (label_map.data[TABLE], label_map.data[COFFEE]) == (1, 2))
-    first = label_map.data.copy()
+    fresh = PixelClassifier(unlabeled=0).fit_predict(example["image"], strokes.data)
     paint(3, (240, 100), (370, 280))
     wait_for("a third class", lambda: label_map.data[SAUCER] == 3)
     strokes.undo()
-    wait_for("the first map, after an undo", lambda: np.array_equal(label_map.data, first))
+    wait_for("a fresh fit's map, after an undo", lambda: np.array_equal(label_map.data, fresh))
     strokes.undo()
     wait_for("nothing, with one class left", lambda: not label_map.data.any())
 finally:
