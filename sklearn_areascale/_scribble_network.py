@@ -30,9 +30,11 @@ _SQUASH_SCALE = 4
 _DISTILLATION_WEIGHT, _AUGMENTATION_WEIGHT = 0.5, 0.2
 # Trees on all the columns sharpen the network. Their logits have this weight where its own have 1.
 _WIDE_TREES_WEIGHT = 0.2
-# The weights of the network, the local trees and the thresholds if their errors are equal. Trees give the
-# bolder logits, and so still prevail then.
-_ODDS = (1, 0.4, 0.25)
+# The weights of the network, the local trees and the thresholds if their errors are equal and large.
+_ODDS = np.array([1, 0.4, 0.25])
+# What is added to their error rates. Held-out labels may share the others' surroundings, which flatters all
+# but the thresholds. So if those make no error, they prevail.
+_MARGINS = np.array([0.02, 0.02, 0.004])
 # The largest sigma of a local column, in pixels.
 _LOCAL_SCALE = 6.001
 
@@ -204,7 +206,8 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
             lambda known, rows: boost(known, local, BRIEF, rng).scores(rows),
             lambda known, rows: boost(known, own, EXACT, rng).scores(rows),
         ]
-        self.shares_ = shares(few, learners[: 2 + bool(len(own))], _ODDS[: 2 + bool(len(own))])
+        used = slice(3 if len(own) else 2)
+        self.shares_ = shares(few, learners[used], _ODDS[used], _MARGINS[used])
         trees = [
             boost(for_trees, np.arange(X.shape[1]), FULL, rng).times(self.shares_[0] * _WIDE_TREES_WEIGHT),
             boost(for_trees, local, FULL, rng).times(self.shares_[1]),

@@ -10,12 +10,10 @@ from .examples import Examples
 # From examples and other rows to those rows' logits.
 Learner = Callable[[Examples, Floats], Floats]
 N_FOLDS = 3
-# This is added to every error rate, since a few strokes cannot tell smaller ones apart.
-LEAST_ERROR = 0.02
 
 
-def shares(examples: Examples, learners: Sequence[Learner], odds: Sequence[float]) -> Doubles:
-    """Each learner's share of the logits: its odds, over the square of its error rate on held-out rows.
+def shares(examples: Examples, learners: Sequence[Learner], odds: Doubles, margins: Doubles) -> Doubles:
+    """Each learner's share of the logits: its odds, over the square of its held-out error rate plus a margin.
 
     A fold is a run of each class's rows. Pixels come in the order in which they lie, so it is another part of
     the image, or other images, and to remember a stroke's surroundings does not help.
@@ -30,5 +28,5 @@ def shares(examples: Examples, learners: Sequence[Learner], odds: Sequence[float
         wrong[:, held] = [learn(known, rows).argmax(axis=1) != examples.labels[held] for learn in learners]
     # Each class counts alike.
     by_class = examples.weights / examples.totals[examples.labels]
-    weights = np.divide(odds, (wrong @ by_class / by_class.sum() + LEAST_ERROR) ** 2)
+    weights = odds / (wrong @ by_class / by_class.sum() + margins) ** 2
     return weights / weights.sum()

@@ -40,6 +40,16 @@ def test_grey_levels_carry_to_another_layout(levels):
     assert model.score(rng.normal(levels[second - 1]), second) > 0.9
 
 
+@pytest.mark.parametrize("length", [1, 9])
+def test_one_dot_or_stroke_on_each_grey_level_is_enough(length):
+    rng = np.random.default_rng(length)
+    first, second, strokes = fields(rng, 6), fields(rng, 6), np.zeros(SHAPE, int)
+    for label in range(1, 7):
+        middle = ndimage.distance_transform_edt(np.pad(first == label, 1))[1:-1, 1:-1].argmax()
+        strokes.flat[middle - length // 2 + np.arange(length)] = label
+    assert fitted(rng.normal(10 * first), strokes).score(rng.normal(10 * second), second) > 0.97
+
+
 @pytest.mark.parametrize(("trained", "asked"), [(0.25, 0.99), (0.75, 0.01)])
 @pytest.mark.parametrize("where", [interior, np.copy])
 def test_a_phase_is_measured_at_any_share(trained, asked, where):
