@@ -141,7 +141,8 @@ class ObjectSegmenter(BatchFinder):
         self : ObjectSegmenter
             The fitted estimator.
         """
-        self._fit(self._read_images(X, y, reset=True), y)
+        with self._undone_on_error():
+            self._fit(self._read_images(X, y, reset=True), y)
         return self
 
     def predict(self, X: Any, return_scores: bool = False) -> Any:
@@ -167,8 +168,10 @@ class ObjectSegmenter(BatchFinder):
 
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label images that `predict` would."""
-        batch = self._read_images(X, y, reset=True)
-        return self._as_given(batch, self._fit(batch, y) or [labels for labels, _ in self._find(batch)])
+        with self._undone_on_error():
+            batch = self._read_images(X, y, reset=True)
+            found = self._fit(batch, y)
+        return self._as_given(batch, found or [labels for labels, _ in self._find(batch)])
 
     def score(self, X: Any, y: Any) -> float:
         """Give the :func:`~sklearn_areascale.metrics.object_f1` of the objects that are found.

@@ -144,7 +144,8 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         self : SizeSegmenter
             The fitted estimator.
         """
-        self._fit(X, y)
+        with self._undone_on_error():
+            self._fit(X, y)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -180,7 +181,9 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
 
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label maps that `predict` would, without finding the objects again."""
-        (batch, objects), classify = self._fit(X, y), self._classifier()
+        with self._undone_on_error():
+            batch, objects = self._fit(X, y)
+        classify = self._classifier()
         classes = (np.append(0, classify(np.bincount(labels.ravel())[1:])) for labels in objects)
         return self._as_given(
             batch, [own.astype(np.int32)[labels] for own, labels in zip(classes, objects, strict=True)]

@@ -158,6 +158,11 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         self : TextureClassifier
             The fitted estimator.
         """
+        with self._undone_on_error():
+            self._fit(X, y, sample_weight)
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         changes = self._check_parameters()
         estimator = clone(self._part("estimator"))
         images = self._read_images(X, y, reset=True).images
@@ -193,7 +198,6 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         last.fit(rows, y, **options)
         self.estimator_ = estimator
         self.classes_ = self.estimator_.classes_
-        return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Give each image's class.

@@ -1,7 +1,8 @@
 """What the estimators that take images share: reading X at fit and after it, and the loop over images."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
@@ -36,6 +37,16 @@ class ImageEstimator(ImageStep, StoredEstimator):
     _grey_levels: Need = "dtype"
     _grey_scale: StoredScale | None
     _needs_finite = False
+
+    @contextmanager
+    def _undone_on_error(self) -> Iterator[None]:
+        """Round a fit, so that one which is refused or interrupted leaves the earlier model whole."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def _read_images(self, X: Any, y: Any = None, *, reset: bool) -> ImageBatch:
         """Read X. With `reset`, remember its kind and grey scale; without, bring it to those or refuse it."""

@@ -118,7 +118,8 @@ def teach(
     if not any(each.iou.any() for each in examples):
         raise ValueError(
             "There is nothing to learn where y has labels: the images are flat there, or too little is "
-            "labelled. Label whole objects, and the background round them."
+            "labelled. Label whole objects, and the background round them. In a volume that takes a slab of "
+            "neighbouring slices, not single ones."
         )
     rows, ious, priors, precedents, signs = zip(*examples, strict=True)
     X, iou, prior = map(np.concatenate, (rows, ious, priors))

@@ -1,0 +1,28 @@
+"""A refit that is refused leaves the earlier model whole."""
+
+import warnings
+
+import numpy as np
+import pytest
+
+from sklearn_areascale import ObjectSegmenter, SizeSegmenter, TextureClassifier
+from sklearn_areascale.datasets import make_coins
+
+IMAGE = make_coins((128, 128), areas=(60, 300), counts=(8, 4), random_state=0)[0]
+SIGNALS = [np.zeros(50, np.uint16)] * 2
+
+
+@pytest.mark.parametrize(
+    ("model", "y", "wrong_y"),
+    [
+        (ObjectSegmenter(), None, SIGNALS),
+        (SizeSegmenter(2), None, None),
+        (TextureClassifier(n_copies=0), [0, 1], [0]),
+    ],
+)
+def test_the_earlier_model_stands(model, y, wrong_y):
+    images = [IMAGE, IMAGE[::-1] // 2]
+    expected = model.fit(images, y).predict(images)
+    with warnings.catch_warnings(action="error"), pytest.raises((ValueError, UserWarning)):
+        model.fit(SIGNALS, wrong_y)
+    np.testing.assert_array_equal(model.predict(images), expected)
