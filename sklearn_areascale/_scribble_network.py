@@ -57,7 +57,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
     ----------
     n_hidden : int, default=48
         The number of hidden units. The time to predict grows with it.
-    n_steps : int, default=800
+    n_steps : int, default=1600
         The number of training steps, each on 128 rows. The time to fit depends on this, and hardly on the
         number of labels. Dense label maps benefit from more.
     prevalence : float, default=0.5
@@ -106,7 +106,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         self,
         n_hidden: int = 48,
         *,
-        n_steps: int = 800,
+        n_steps: int = 1600,
         prevalence: float = 0.5,
         random_state: Any = 0,
         n_jobs: int | None = None,

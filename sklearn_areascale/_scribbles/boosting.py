@@ -21,8 +21,8 @@ Schedule = tuple[int, float, str]
 FULL, BRIEF, EXACT = (40, 0.2, "random"), (15, 0.6, "random"), (8, 1.0, "best")
 # A tree has at least this depth, and two leaves for each class.
 MIN_DEPTH = 4
-# A split is the best of at most this many columns.
-MAX_COLUMNS = 128
+# A split is the best of at most this many columns, on this many rows drawn by weight. Leaves take all rows.
+MAX_COLUMNS, MAX_ROWS = 128, 3000
 # The ridge penalty on a leaf's scores, where a row weighs 1.
 RIDGE = 1.0
 
@@ -59,7 +59,8 @@ def boost(examples: Examples, columns: Integers, schedule: Schedule, rng: np.ran
     scores, grown = np.tile(priors, (len(rows), 1)), []
     for _ in range(n_rounds):
         probabilities = softmax(scores, axis=1)
-        tree = learner.fit(by_column, targets - probabilities, weights, check_input=False).tree_
+        drawn = rng.multinomial(MAX_ROWS, weights / len(rows)) if len(rows) > MAX_ROWS else weights
+        tree = learner.fit(by_column, targets - probabilities, drawn.astype(float), check_input=False).tree_
         leaf = tree.apply(rows)
         gradient, curvature = (
             np.column_stack([np.bincount(leaf, weights * each, tree.node_count) for each in terms.T])
