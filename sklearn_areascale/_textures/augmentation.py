@@ -60,11 +60,13 @@ def altered_copies(
         yield _alter(*part, chosen, 2**octaves if "zoom" in chosen else 1, random, keep_shape) or part
 
 
-def changed(data: Channels, valid: Mask, change: str, seed: int) -> tuple[Channels, Mask]:
-    """One copy of the image's shape, which undergoes this change and no other."""
-    random = np.random.default_rng([seed, picture_hash(data, valid), CHANGES.index(change)])
-    zoom = 2 ** random.triangular(-1, 0, 1) if change == "zoom" else 1
-    return _alter(data, valid, {change}, zoom, random, keep_shape=True) or (data, valid)
+def changed(data: Channels, valid: Mask, change: str | float, seed: int) -> tuple[Channels, Mask]:
+    """One copy of the image's shape, which undergoes this change and no other. A number is a fixed zoom."""
+    name, zoom = (change, 1) if isinstance(change, str) else ("zoom", change)
+    random = np.random.default_rng([seed, picture_hash(data, valid), CHANGES.index(name)])
+    if change == "zoom":
+        zoom = 2 ** random.triangular(-1, 0, 1)
+    return _alter(data, valid, {name}, zoom, random, keep_shape=True) or (data, valid)
 
 
 def picture_hash(data: Channels, valid: Mask) -> int:

@@ -1,8 +1,10 @@
 """Find the changes that would destroy the classes, by trying each on the classes that are most alike.
 
-A change is dropped if two classes are apart, and after it no feature tells them apart. The trial is made on
-pieces of the images, so that even one image shows how its class varies. It has features of its own, so that
-the outcome depends on neither the transformer nor the number of copies.
+A change is dropped if two classes are apart, and after it no feature tells them apart. Zoom can also turn one
+class into another, so it is dropped if the classes are a series of sizes.
+
+The trial is made on pieces of the images, so that even one image shows how its class varies. It has features
+of its own, so that the outcome depends on neither the transformer nor the number of copies.
 """
 
 import math
@@ -12,6 +14,7 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
@@ -34,6 +37,9 @@ N_PAIRS = 3
 LIKELY, SURE = 0.05, 0.001
 # A change must shrink the gap between two classes by this factor.
 SHRINKAGE = 3
+# A zoom must close this share of the squared gaps. Generated series of sizes reach 0.6 to 0.95, and unrelated
+# photographs up to 0.5.
+ZOOM_SHARE = 0.55
 
 SPECTRUM = HatSpectrum(POLARITIES, 1, 0, (2, 8, 32, 128), ("image", "highpass", "fourier", "mean"), True)
 FEATURES = TextureRow(SPECTRUM, with_exposure=True, mixed=True)
@@ -50,7 +56,7 @@ class Trial:
     ) -> None:
         self._pieces, self._seed, self._n_jobs = _pieces(images, y), seed, n_jobs
         self._pairs = list(combinations(range(len(self._pieces)), 2))
-        self._known: dict[tuple[int, str | None, int], tuple[Doubles, Doubles]] = {}
+        self._known: dict[tuple[int, str | float | None, int], tuple[Doubles, Doubles]] = {}
         layout = len(images[0].shape), len(images[0].data), True
         names = FEATURES.names(*layout)
         # Any two photographs differ in exposure, so that counts as evidence only against "light".
@@ -68,7 +74,8 @@ class Trial:
             if median < 1 and self._are_apart(pair, widest, LIKELY)
         ]
         pairs = [pair for _, pair in sorted(alike)[:N_PAIRS]]
-        return tuple(change for change in CHANGES if not any(self._destroys(change, pair) for pair in pairs))
+        changes = (change for change in CHANGES if change != "zoom" or not self._is_series_of_sizes())
+        return tuple(change for change in changes if not any(self._destroys(change, pair) for pair in pairs))
 
     def needs_direction(self) -> bool:
         """Whether some two classes are not surely apart without it."""
@@ -93,6 +100,25 @@ class Trial:
             for after in afters
         )
 
+    def _is_series_of_sizes(self) -> bool:
+        """Whether each class is one of two that zoom into each other."""
+        codes = range(len(self._pieces))
+        return bool(self._pairs) and all(
+            any(self._zooms_into(code, other) and self._zooms_into(other, code) for other in codes)
+            for code in codes
+        )
+
+    def _zooms_into(self, code: int, other: int) -> bool:
+        """Whether a class, at twice or half its size, closes most of its squared gaps to another."""
+        gaps = self._gaps((code, other)) * self._is_texture
+        if not self._are_apart((code, other), gaps.max(), LIKELY):
+            return False
+        own, target = (self._moments(each, None, 1)[0] for each in (code, other))
+        moves = np.array([self._moments(code, zoom, 1)[0] - own for zoom in (2.0, 0.5)])
+        # A feature that moves too far would close its gap at some lesser zoom.
+        closed = np.divide(moves, target - own, np.zeros_like(moves), where=target != own).clip(0, 1)
+        return bool(((1 - closed) ** 2 @ gaps**2).min() < (1 - ZOOM_SHARE) * gaps @ gaps)
+
     def _chance(self, pair: Pair, level: float) -> float:
         """The gap that some feature exceeds with this probability, if both classes are the same."""
         first, second = (len(self._pieces[code]) for code in pair)
@@ -105,7 +131,7 @@ class Trial:
         # The constant keeps rounding errors from counting as gaps.
         return np.abs(first - second) / (deviation + 1e-12)
 
-    def _moments(self, code: int, change: str | None, n_copies: int) -> tuple[Doubles, Doubles]:
+    def _moments(self, code: int, change: str | float | None, n_copies: int) -> tuple[Doubles, Doubles]:
         """The mean of a class's rows, and their sum of squares about it."""
         if (key := (code, change, n_copies)) not in self._known:
             describe = partial(_describe, change, range(self._seed, self._seed + n_copies))
@@ -114,7 +140,7 @@ class Trial:
         return self._known[key]
 
 
-def _describe(change: str | None, seeds: range, piece: ChannelImage) -> Doubles:
+def _describe(change: str | float | None, seeds: range, piece: ChannelImage) -> Doubles:
     copies = [piece] if change is None else [ChannelImage(*changed(*piece, change, seed)) for seed in seeds]
     return np.mean([FEATURES(copy.channels) for copy in copies], axis=0)
 
@@ -122,6 +148,8 @@ def _describe(change: str | None, seeds: range, piece: ChannelImage) -> Doubles:
 def _pieces(images: Sequence[ChannelImage], y: NDArray[Any]) -> list[list[ChannelImage]]:
     """For each class that has two or more, disjoint pieces of one shape, from as many images as can be."""
     classes = [[images[at] for at in np.flatnonzero(y == each).tolist()] for each in np.unique(y)]
+    # Repeats of an image are no new evidence.
+    classes = [list({joblib.hash(image): image for image in members}.values()) for members in classes]
     shape = _piece_shape(np.array(typical_shape(images, may_turn=False)), min(map(len, classes)))
     pieces = []
     for members in classes:

@@ -79,6 +79,26 @@ def test_a_change_that_destroys_the_classes_is_dropped_unless_it_is_asked_for(ch
     assert TextureClassifier(changes=[change], n_copies=0).fit(X, y).changes_ == (change,)
 
 
+@pytest.mark.parametrize(
+    ("sizes", "shape"),
+    [((1, 2), (48, 48)), ((2, 3), (48, 48)), ((1, 2, 4), (48, 48)), ((1, 2), (16, 16, 16))],
+)
+def test_a_series_of_sizes_is_told_apart_in_noisier_images(sizes, shape):
+    def draw(rng, sigma):
+        return blobs(rng, sigma, shape)
+
+    model = TextureClassifier(n_copies=8).fit(*sample(draw, sizes, 6))
+    X, y = sample(draw, sizes, 10, seed=1)
+    assert dropped(model) == {"zoom"}
+    assert model.score(np.random.default_rng(0).normal(X, 0.1), y) > 0.9
+
+
+def test_repeats_of_an_image_are_no_evidence_that_classes_differ():
+    X, y = sample(blobs, [1.5, 1.5], 2)
+    model = TextureClassifier(n_copies=0).fit(np.repeat(X, 6, axis=0), np.repeat(y, 6))
+    assert model.changes_ == EVERY_CHANGE and model.transformer_.oriented
+
+
 @pytest.mark.parametrize("count", [1, 2, 3, 8])
 def test_ordinary_textures_keep_every_change(count):
     X = [photo[:64, 64 * at : 64 * at + 64] for photo in PHOTOS for at in range(count)]
@@ -87,7 +107,7 @@ def test_ordinary_textures_keep_every_change(count):
 
 def test_classes_that_nothing_else_parts_get_oriented_features_though_turns_are_kept():
     model = TextureClassifier(n_copies=0).fit(*sample(blobs, [1.5, 1.5, 3], 3))
-    assert model.changes_ == EVERY_CHANGE and model.transformer_.oriented
+    assert "turn" in model.changes_ and model.transformer_.oriented
 
 
 def test_trained_on_tiles_of_32_it_knows_the_whole_photographs():
