@@ -59,12 +59,13 @@ def boost(examples: Examples, columns: Integers, schedule: Schedule, rng: np.ran
     scores, grown = np.tile(priors, (len(rows), 1)), []
     for _ in range(n_rounds):
         probabilities = softmax(scores, axis=1)
+        residuals = targets - probabilities
         drawn = rng.multinomial(MAX_ROWS, weights / len(rows)) if len(rows) > MAX_ROWS else weights
-        tree = learner.fit(by_column, targets - probabilities, drawn.astype(float), check_input=False).tree_
+        tree = learner.fit(by_column, residuals, drawn.astype(float), check_input=False).tree_
         leaf = tree.apply(rows)
         gradient, curvature = (
             np.column_stack([np.bincount(leaf, weights * each, tree.node_count) for each in terms.T])
-            for terms in (targets - probabilities, probabilities * (1 - probabilities))
+            for terms in (residuals, probabilities * (1 - probabilities))
         )
         steps = rate * (n_classes - 1) / n_classes * gradient / (curvature + RIDGE)
         scores += steps[leaf]
