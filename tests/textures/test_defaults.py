@@ -107,7 +107,7 @@ def test_ordinary_textures_keep_every_change(count):
 
 def test_classes_that_nothing_else_parts_get_oriented_features_though_turns_are_kept():
     model = TextureClassifier(n_copies=0).fit(*sample(blobs, [1.5, 1.5, 3], 3))
-    assert "turn" in model.changes_ and model.transformer_.oriented
+    assert dropped(model) == {"zoom"} and model.transformer_.oriented
 
 
 def test_trained_on_tiles_of_32_it_knows_the_whole_photographs():
