@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from numpy.typing import DTypeLike
 
+from ._base.estimators import undone_on_error
 from ._core.checks import check_sizes
 from ._scales.scale_spaces import ScaleSpaceTransformer
 
@@ -91,6 +92,7 @@ class AOCScaleSpace(ScaleSpaceTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and record the images' number of dimensions and channels. `y` is not used."""
         self._check_params()

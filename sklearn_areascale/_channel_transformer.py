@@ -10,7 +10,7 @@ from sklearn.base import MetaEstimatorMixin, TransformerMixin, clone
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from ._base.estimators import ImageEstimator, map_images
+from ._base.estimators import ImageEstimator, map_images, undone_on_error
 from ._core.channels import ChannelImage
 from ._core.threads import count_threads
 from ._inputs.images import sample_pixels
@@ -74,6 +74,7 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit the transformer on the images' pixels. `y` is not used."""
         if not hasattr(self.transformer, "transform"):

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from sklearn.utils import check_scalar
 
-from ._base.estimators import map_images
+from ._base.estimators import map_images, undone_on_error
 from ._core.checks import check_area, check_choice, check_count
 from ._core.threads import count_threads
 from ._scales.gains import choose_gains, holds_gains, is_shaded, stretch_differences
@@ -140,6 +140,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the granulometry, its peaks, the scales and their gains.
 
@@ -204,7 +205,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
                 f"The granulometry has no peak between areas {low} and {high}: {cause}. The scales "
                 f"{self.scales_.tolist()} are spread over that range instead. If the objects are smaller or "
                 "larger, set min_scale or max_scale; if you know their areas, use AOCScaleSpace.",
-                stacklevel=2,
+                stacklevel=3,
             )
         return self
 

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ._base.estimators import ImageTransformer, map_images
+from ._base.estimators import ImageTransformer, map_images, undone_on_error
 from ._core.checks import check_sizes
 from ._core.threads import count_threads
 from ._inputs.grey_scales import Need
@@ -134,6 +134,7 @@ class HatFeatures(ImageTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and record the images' number of dimensions and channels. `y` is not used."""
         areas = np.array(check_sizes(self.areas, "areas", whole=True), np.int64)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils import check_scalar
 
-from ._base.estimators import ImageEstimator, map_images
+from ._base.estimators import ImageEstimator, map_images, undone_on_error
 from ._clustering.label_fields import Pixels, fit_classes, segment
 from ._core.checks import check_non_negative
 from ._core.threads import count_threads
@@ -108,6 +108,7 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Start from fuzzy c-means, then alternate sweeps over the labels with new means and variance.
 
@@ -167,6 +168,7 @@ class ICMSegmenter(SegmenterMixin, ImageEstimator):
             batch, np.concatenate(map_images(label, _pixels(batch), self.n_jobs, self.verbose)), -1
         )
 
+    @undone_on_error
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label maps that `predict` gives for the same images. `y` is not used."""
         batch = self._read_images(X, y, reset=True)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
+from ._base.estimators import undone_on_error
 from ._core.checks import check_choice
 from ._inputs.images import ImageBatch
 from ._inputs.labels import read_label_maps
@@ -125,6 +126,7 @@ class ObjectSegmenter(BatchFinder):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what this batch's objects look like.
 
@@ -141,8 +143,7 @@ class ObjectSegmenter(BatchFinder):
         self : ObjectSegmenter
             The fitted estimator.
         """
-        with self._undone_on_error():
-            self._fit(self._read_images(X, y, reset=True), y)
+        self._fit(self._read_images(X, y, reset=True), y)
         return self
 
     def predict(self, X: Any, return_scores: bool = False) -> Any:
@@ -166,12 +167,11 @@ class ObjectSegmenter(BatchFinder):
         labels, scores = self._predict(X)
         return (labels, scores) if return_scores else labels
 
+    @undone_on_error
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label images that `predict` would."""
-        with self._undone_on_error():
-            batch = self._read_images(X, y, reset=True)
-            found = self._fit(batch, y)
-        return self._as_given(batch, found or [labels for labels, _ in self._find(batch)])
+        batch = self._read_images(X, y, reset=True)
+        return self._as_given(batch, self._fit(batch, y) or [labels for labels, _ in self._find(batch)])
 
     def score(self, X: Any, y: Any) -> float:
         """Give the :func:`~sklearn_areascale.metrics.object_f1` of the objects that are found.
@@ -207,7 +207,7 @@ class ObjectSegmenter(BatchFinder):
             raise TypeError(f"regressor must be a scikit-learn regressor, not {self.regressor!r}.")
         if y is None:
             self.lesson_ = self.regressor_ = None
-            return self._learn_standard(batch, 3)
+            return self._learn_standard(batch, 4)
         self.lesson_, self.regressor_ = self._learn_lesson(
             batch, y, self.annotations == "dots", self.regressor
         )

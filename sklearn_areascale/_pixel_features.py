@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_scalar
 
+from ._base.estimators import undone_on_error
 from ._core.channels import ChannelImage
 from ._core.threads import count_threads
 from ._pixels.contract import PixelTransformer
@@ -79,6 +80,7 @@ class PixelFeatures(PixelTransformer):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and count the features. `y` is not used."""
         if not callable(self.function):

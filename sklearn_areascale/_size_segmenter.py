@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
+from ._base.estimators import undone_on_error
 from ._base.steps import unwrapped
 from ._core.checks import check_count, check_spacing
 from ._core.size_partition import find_size_classes
@@ -129,6 +130,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn what the objects look like, and the edges between classes.
 
@@ -144,8 +146,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         self : SizeSegmenter
             The fitted estimator.
         """
-        with self._undone_on_error():
-            self._fit(X, y)
+        self._fit(X, y)
         return self
 
     def predict(self, X: Any) -> Any:
@@ -179,11 +180,10 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         """
         return self._predict(X)[0]
 
+    @undone_on_error
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label maps that `predict` would, without finding the objects again."""
-        with self._undone_on_error():
-            batch, objects = self._fit(X, y)
-        classify = self._classifier()
+        (batch, objects), classify = self._fit(X, y), self._classifier()
         classes = (np.append(0, classify(np.bincount(labels.ravel())[1:])) for labels in objects)
         return self._as_given(
             batch, [own.astype(np.int32)[labels] for own, labels in zip(classes, objects, strict=True)]
@@ -209,7 +209,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
         self.finder_ = self._copy_finder()
         batch = self._read_images(X, y, reset=True)
         if self.finder_ is None:
-            found = self._learn_standard(batch, 3)
+            found = self._learn_standard(batch, 4)
         else:
             self.polarity_, self.channel_weights_ = self.finder_.polarity_, self.finder_.channel_weights_
             self.max_width_, found = self.finder_.max_width_, None
@@ -248,7 +248,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
                 "spread. SizeDistributionDisplay shows it."
             )
         if doubts:
-            warnings.warn(" ".join(doubts), ConvergenceWarning, stacklevel=4)
+            warnings.warn(" ".join(doubts), ConvergenceWarning, stacklevel=5)
 
     def _pixel_area(self) -> float:
         return float(check_spacing(self._source().spacing, self.n_dims_in_).prod())

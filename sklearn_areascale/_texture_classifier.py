@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_scalar, gen_batches
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from ._base.estimators import ImageEstimator, map_images, own_random_state
+from ._base.estimators import ImageEstimator, map_images, own_random_state, undone_on_error
 from ._base.parts import (
     DefaultPartsMixin,
     estimator_has,
@@ -141,6 +141,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the transformer on the images, and the estimator on their rows and those of their copies.
 
@@ -158,11 +159,6 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         self : TextureClassifier
             The fitted estimator.
         """
-        with self._undone_on_error():
-            self._fit(X, y, sample_weight)
-        return self
-
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         changes = self._check_parameters()
         estimator = clone(self._part("estimator"))
         images = self._read_images(X, y, reset=True).images
@@ -198,6 +194,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         last.fit(rows, y, **options)
         self.estimator_ = estimator
         self.classes_ = self.estimator_.classes_
+        return self
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Give each image's class.

@@ -1,11 +1,11 @@
 """What the estimators that take images share: reading X at fit and after it, and the loop over images."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import wraps
 from itertools import islice
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 from joblib import effective_n_jobs
@@ -24,6 +24,23 @@ from .callers import refuse_misuse
 from .steps import ImageStep
 from .stored import StoredEstimator
 
+Fit = TypeVar("Fit", bound=Callable[..., Any])
+
+
+def undone_on_error(fit: Fit) -> Fit:
+    """Make a fit that is refused or interrupted leave the earlier model whole. It adds a stack level."""
+
+    @wraps(fit)
+    def guarded(self: Any, *args: Any, **kwargs: Any) -> Any:
+        before = dict(vars(self))
+        try:
+            return fit(self, *args, **kwargs)
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    return cast(Fit, guarded)
+
 
 class ImageEstimator(ImageStep, StoredEstimator):
     """Base of the estimators whose X is images. Fitting records `n_dims_in_` and `n_channels_in_`."""
@@ -37,16 +54,6 @@ class ImageEstimator(ImageStep, StoredEstimator):
     _grey_levels: Need = "dtype"
     _grey_scale: StoredScale | None
     _needs_finite = False
-
-    @contextmanager
-    def _undone_on_error(self) -> Iterator[None]:
-        """Round a fit, so that one which is refused or interrupted leaves the earlier model whole."""
-        before = dict(vars(self))
-        try:
-            yield
-        except BaseException:
-            self.__dict__ = before
-            raise
 
     def _read_images(self, X: Any, y: Any = None, *, reset: bool) -> ImageBatch:
         """Read X. With `reset`, remember its kind and grey scale; without, bring it to those or refuse it."""

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Tags
 
+from .._base.estimators import undone_on_error
 from .._core.arrays import Doubles, Floats
 from .._core.channels import ChannelImage
 from .._core.checks import check_count, check_spacing
@@ -42,6 +43,7 @@ class PlaneTransformer(PixelTransformer):
     def _plane_names(self) -> list[str]:
         """The names of one plane's columns."""
 
+    @undone_on_error
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn the principal axes of the channels, and estimate the noise along each.
 

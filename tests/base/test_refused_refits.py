@@ -5,7 +5,13 @@ import warnings
 import numpy as np
 import pytest
 
-from sklearn_areascale import ObjectSegmenter, SizeSegmenter, TextureClassifier
+from sklearn_areascale import (
+    GranulometrySampler,
+    ICMSegmenter,
+    ObjectSegmenter,
+    SizeSegmenter,
+    TextureClassifier,
+)
 from sklearn_areascale.datasets import make_coins
 
 IMAGE = make_coins((128, 128), areas=(60, 300), counts=(8, 4), random_state=0)[0]
@@ -26,3 +32,18 @@ def test_the_earlier_model_stands(model, y, wrong_y):
     with warnings.catch_warnings(action="error"), pytest.raises((ValueError, UserWarning)):
         model.fit(SIGNALS, wrong_y)
     np.testing.assert_array_equal(model.predict(images), expected)
+
+
+@pytest.mark.parametrize(
+    ("model", "fit", "apply"),
+    [
+        (ICMSegmenter(2), "fit", "predict"),
+        (ICMSegmenter(2), "fit_predict", "predict"),
+        (GranulometrySampler(2), "fit", "transform"),
+    ],
+)
+def test_it_stands_after_images_that_are_all_masked(model, fit, apply):
+    expected = getattr(model.fit(IMAGE), apply)(IMAGE)
+    with pytest.raises(ValueError, match="masked"):
+        getattr(model, fit)([np.ma.masked_all(50, np.uint16)] * 2)
+    np.testing.assert_array_equal(getattr(model, apply)(IMAGE), expected)
