@@ -27,7 +27,7 @@ def main() -> None:
         settings = tomllib.loads((source / "pyproject.toml").read_text(encoding="utf-8"))
         project, extras = settings["project"], settings["project"]["optional-dependencies"]
         declared = [*settings["build-system"]["requires"], *project["dependencies"]]
-        declared += [*extras["plot"], *extras["dask"]]
+        declared += [*extras["plot"], *extras["dask"], *extras["geo"]]
         declared += [tool for tool in extras["test"] if not tool.startswith(project["name"])]
         if arguments.versions == "oldest":
             declared = [requirement.replace(">=", "==") for requirement in declared]

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ._base.estimators import ImageEstimator, map_images, undone_on_error
 from ._core.channels import ChannelImage
+from ._core.named import Frame
 from ._core.threads import count_threads
 from ._inputs.images import sample_pixels
 from ._pixels.windows import Grid, whole_box
@@ -111,7 +112,7 @@ class ChannelTransformer(MetaEstimatorMixin, TransformerMixin, ImageEstimator, a
         """
         batch = self._read_images(X, reset=False)
         images = map_images(self._convert_image, batch.images, self.n_jobs, self.verbose)
-        return batch.as_given([image.to_array(self.channel_axis) for image in images])
+        return batch.as_given([image.to_array(self.channel_axis) for image in images], Frame.image)
 
     def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[np.object_]:
         """Name the new channels by number."""

@@ -153,7 +153,7 @@ class HatFeatures(ImageTransformer):
 
     def _feature_names(self) -> list[str]:
         row = texture_row(self.areas_, self.bandwidth_, self)
-        return row.names(self.n_dims_in_, self.n_channels_in_, self.channel_axis is not None)
+        return row.names(self.n_dims_in_, self.n_channels_in_, self._layout(True).channel_axis is not None)
 
     @property
     def _grey_levels(self) -> Need:  # type: ignore[override]

@@ -29,12 +29,13 @@ from ._base.parts import (
 )
 from ._base.steps import chain, gives, gives_pixel_rows, image_layout, image_steps, leaves
 from ._core.image import holds_lazy
+from ._core.named import Frame
 from ._core.threads import count_threads
 from ._gaussian_features import GaussianFeatures
 from ._hat_profiles import HatProfiles
 from ._inputs.axes import Layout
 from ._inputs.grey_scales import learn_grey_scale
-from ._inputs.images import ImageBatch, list_images, read_images, to_maps
+from ._inputs.images import ImageBatch, Wrap, as_given, list_images, read_images, to_maps
 from ._inputs.labels import metadata_maps, pixel_rows, read_scribbles
 from ._pixels.composites import Opener, as_frame, entries, is_own
 from ._pixels.crops import Crops
@@ -241,12 +242,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         return -1 if self._asks else self.unlabeled
 
     def _layout(self, fitted: bool = False) -> Layout:
-        layout = merged_layout(super()._layout(fitted), self.transformer_ if fitted else self.transformer)
-        return (
-            layout._replace(channel_axis=self._found_axis)
-            if fitted and layout.channel_axis is None
-            else layout
-        )
+        return merged_layout(super()._layout(fitted), self.transformer_ if fitted else self.transformer)
 
     def _make_parts(self, layout: Layout) -> tuple[Any, Any]:
         """Unfitted copies of the transformer and the estimator."""
@@ -310,7 +306,8 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
             labels = self._fit_clusterer(estimator, rows, params)
         # It shows the dtype and width of results where there is no pixel to predict.
         self._first_row = _safe_indexing(rows, [0])
-        self._grey_scale, self._found_axis, self._hands_lists = grey_scale, axis, True
+        self._grey_scale, self._hands_lists = grey_scale, True
+        self._found_axis, self._names = axis, layout.names
         self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
         self.transformer_, self.estimator_, self._cache = transformer, estimator, cache
 
@@ -322,7 +319,9 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
             return self._predict("predict", X)
         if training is None:
             return to_maps(batch, self._predict_rows("predict", rows), -1)
-        return batch.as_given(self._labeller("predict").label_images(driver, batch.images))
+        return batch.as_given(
+            self._labeller("predict").label_images(driver, batch.images), self._wrap("predict")
+        )
 
     def _cache_for(self, batch: ImageBatch) -> FeatureCache | None:
         """With `warm_start`, the last fit's cache if its transformer still stands, or else an empty one."""
@@ -352,7 +351,17 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         if holds_lazy(X):
             return self._predict_lazily(method, X)
         batch = self._read_images(X, reset=False)
-        return batch.as_given(self._label_images(method, batch))
+        return batch.as_given(self._label_images(method, batch), self._wrap(method))
+
+    def _wrap(self, method: str) -> Wrap:
+        """How results get a DataArray's names. Their no-data value is never a class."""
+        classes = getattr(self, "classes_", None)
+        if method == "predict_proba":
+            return partial(Frame.probabilities, classes=classes)
+        fill = -1 if classes is None or self._blank is None else self._blank
+        return partial(
+            Frame.label_map, fill=np.nan if classes is not None and fill in classes.tolist() else fill
+        )
 
     def _goes_one_by_one(self, batch: ImageBatch) -> bool:
         """Foreign steps get one image at a time, so that they cannot let its result depend on the others."""
@@ -364,13 +373,11 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
             return [self._label_images(method, ImageBatch([image], "list"))[0] for image in batch.images]
         labeller = self._labeller(method)
         if not any(image.n_pixels for image in batch.images):
-            return to_maps(replace(batch, form="list"), labeller.empty, labeller.fill)
+            return to_maps(ImageBatch(batch.images, "list"), labeller.empty, labeller.fill)
         return labeller.label_images(self._open(batch), batch.images)
 
     def _predict_lazily(self, method: str, X: Any) -> Any:
-        import dask.array as da  # Dask is optional.
-
-        from ._pixels.lazy import check_lazy, label_lazily
+        from ._pixels.lazy import check_lazy, label_lazily  # Dask is optional.
 
         layout = self._layout(True)
         if layout.image_shape is not None:
@@ -378,17 +385,18 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         check_lazy(self.transformer_)
         # The result is computed later, whatever has been done to this estimator by then.
         labeller = copy.deepcopy(self)._labeller(method)
-        form, arrays = list_images(X, layout)
+        form, arrays, frames = list_images(X, layout)
         maps = [label_lazily(array, layout.channel_axis, labeller) for array in arrays]
-        return maps[0] if form == "single" else maps if form == "list" else da.stack(maps)
+        return as_given(form, frames, maps, self._wrap(method))
 
     def _labelled_pixels(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
         check_is_fitted(self)
         params = {} if sample_weight is None else {"sample_weight": sample_weight}
         crops = None
         if holds_lazy(X):
-            form, arrays = list_images(X, self._layout(True))
-            crops = Crops.round_labels(arrays, form, self.channel_axis_, y, self._blank, 0)
+            crops = Crops.round_labels(
+                list_images(X, self._layout(True)), self.channel_axis_, y, self._blank, 0
+            )
             crops = crops._replace(crops=[crop._replace(frame=crop.block) for crop in crops.crops])
             batch, y, params = crops.read(y, params)
         else:

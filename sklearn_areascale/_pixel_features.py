@@ -113,7 +113,7 @@ class PixelFeatures(PixelTransformer):
 
     def _maps(self, image: ChannelImage) -> NDArray[np.floating[Any]]:
         # A copy, as the function may write to it.
-        array = ChannelImage(image.filled().copy(order="K"), None).to_array(self.channel_axis)
+        array = ChannelImage(image.filled().copy(order="K"), None).to_array(self._layout(True).channel_axis)
         maps = np.asarray(self.function(array))
         if image.shape not in (maps.shape, maps.shape[:-1]) or maps.dtype.kind not in "biuf":
             raise ValueError(

@@ -172,7 +172,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
             trial = Trial(images, y, self._seed, self.n_jobs)
             changes, needs_direction = trial.harmless_changes(), trial.needs_direction()
         self.transformer_ = clone(self._part("transformer"))
-        set_channel_axis(self.transformer_, self._layout().channel_axis)
+        set_channel_axis(self.transformer_, self._layout(True).channel_axis)
         for step in leaves(self.transformer_):
             if isinstance(step, HatFeatures) and step.oriented is None:
                 step.oriented = step.pooling == "spectrum" and (needs_direction or "turn" not in changes)
@@ -249,10 +249,10 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
             The `n_copies_` copies.
         """
         check_is_fitted(self)
-        axis = self._layout().channel_axis
-        (checked,) = self._read_images(read_images([image], Layout(axis, settled=True)), reset=False).images
+        layout = self._layout(True)._replace(image_shape=None)
+        (checked,) = self._read_images(read_images([image], layout), reset=False).images
         copies = self._rows().copies(checked, self.changes_, self._seed)
-        return [copy.to_array(axis) for copy in islice(copies, self.n_copies_)]
+        return [copy.to_array(layout.channel_axis) for copy in islice(copies, self.n_copies_)]
 
     def _default_parts(self) -> dict[str, Any]:
         features = HatFeatures(oriented=None, sources="all", mix_channels=True)
@@ -281,7 +281,7 @@ class TextureClassifier(ClassifierMixin, DefaultPartsMixin, ImageEstimator):
         return merged_layout(super()._layout(fitted), self.transformer)
 
     def _rows(self) -> ImageRows:
-        layout = self._layout()
+        layout = self._layout(True)
         flattened, may_turn = layout.image_shape is not None, "turn" in self.changes_
         return ImageRows(self.transformer_, layout.channel_axis, flattened, self.tile_shape_, may_turn)
 

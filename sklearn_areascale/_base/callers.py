@@ -14,7 +14,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from .._core.image import shape_of
+from .._core.named import is_named
 from .._inputs.axes import listed, settle_by_labels
+from .._inputs.names import settle_by_names
 from .steps import ImageStep, chain, gives, gives_pixel_rows, image_layout, inner_leaves, row_mixer, unwrapped
 
 
@@ -78,7 +80,14 @@ def _refuse_misread_output(pipeline: Pipeline, y: Any) -> None:
 def _refuse_strips(estimator: Any, X: Any, y: Any) -> None:
     if not (layout := image_layout(estimator)) or layout.image_shape is not None or listed(X) is not None:
         return
-    if settle_by_labels(layout, X, y, find_channels=True).is_one_image(shape_of(X)):
+    layout = settle_by_labels(settle_by_names(layout, X, y), X, y, find_channels=True)
+    if layout.names and is_named(X):
+        if X.dims[0] == layout.names[0] or X.dims[0] in layout.names[1]:
+            raise ValueError(
+                f"Cross-validation would cut X along {X.dims[0]!r}, which does not run over images. Put the "
+                "dimension that does first, or pass a list of images and one of label maps."
+            )
+    elif layout.is_one_image(shape_of(X)):
         raise ValueError(
             f"X has shape {shape_of(X)}, which is one image, and cross-validation would cut it into strips. "
             "Pass a list of images and one of label maps; for one image, [image] with cv=[([0], [0])]. If "

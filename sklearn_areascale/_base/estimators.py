@@ -20,6 +20,7 @@ from .._core.checks import check_connectivity
 from .._inputs.axes import Layout, settle_by_labels
 from .._inputs.grey_scales import Need, StoredScale, learn_grey_scale, to_grey_scale
 from .._inputs.images import ImageBatch, read_images
+from .._inputs.names import settle_by_names
 from .callers import refuse_misuse
 from .steps import ImageStep
 from .stored import StoredEstimator
@@ -54,6 +55,9 @@ class ImageEstimator(ImageStep, StoredEstimator):
     _grey_levels: Need = "dtype"
     _grey_scale: StoredScale | None
     _needs_finite = False
+    # The channel axis and the names, as `Layout` has them, that a DataArray or label maps showed at fit.
+    _found_axis: int | None = None
+    _names: tuple[Any, ...] | None = None
 
     def _read_images(self, X: Any, y: Any = None, *, reset: bool) -> ImageBatch:
         """Read X. With `reset`, remember its kind and grey scale; without, bring it to those or refuse it."""
@@ -78,17 +82,23 @@ class ImageEstimator(ImageStep, StoredEstimator):
         if reset:
             self._grey_scale, images = learn_grey_scale(batch.images, self._grey_levels)
             self.n_dims_in_, self.n_channels_in_ = batch.ndim, batch.n_channels
+            self._names = batch.layout.names
+            self._found_axis = batch.layout.channel_axis if self._names else None
         else:
             images = [to_grey_scale(image, self._grey_scale, self._grey_levels) for image in batch.images]
         return replace(batch, images=images)
 
     def _layout(self, fitted: bool = False) -> Layout:
+        if fitted:
+            axis = self._found_axis if self.channel_axis is None else self.channel_axis
+            return Layout(axis, self.image_shape, self.n_dims_in_, True, self._names)
         # A spacing of one number serves any number of dimensions.
-        n_dims = self.n_dims_in_ if fitted else np.size(self.spacing) if np.size(self.spacing) > 1 else None
-        return Layout(self.channel_axis, self.image_shape, n_dims, settled=fitted)
+        n_dims = np.size(self.spacing) if np.size(self.spacing) > 1 else None
+        return Layout(self.channel_axis, self.image_shape, n_dims)
 
     def _layout_at_fit(self, X: Any, y: Any) -> Layout:
-        return settle_by_labels(self._layout(), X, y, self._finds_channels)
+        layout = settle_by_names(self._layout(), X, y if self._finds_channels else None)
+        return settle_by_labels(layout, X, y, self._finds_channels)
 
     def _to_batch(self, X: Any, y: Any, fitted: bool) -> ImageBatch:
         if not (fitted and isinstance(X, ImageBatch)):
@@ -176,6 +186,13 @@ class ImageTransformer(TransformerMixin, ImageEstimator, ABC):
         return np.array(self._feature_names(), dtype=object)
 
     def _table(self, batch: ImageBatch) -> NDArray[Any]:
+        for frame in filter(None, batch.frames) if self._output == "pixel rows" else ():
+            if frame.own_order != frame.pixels:
+                raise ValueError(
+                    f"X has its pixels along {frame.own_order}, but the first image at fit along "
+                    f"{frame.pixels}, and rows have no names to show it. Pass X.transpose(..., "
+                    f"{', '.join(map(repr, frame.pixels))}), or use PixelClassifier."
+                )
         rows = self._transform_images(batch)
         # `set_output` gives the result a DataFrame's index, which is right only if X has a row for each row.
         return self._in_container(rows) if self._output == "pixel rows" or batch.form == "single" else rows

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.validation import check_is_fitted
 
 from .._inputs.axes import Layout
 
@@ -95,6 +96,9 @@ def row_mixer(steps: Iterable[Any]) -> Any:
 
 def image_layout(estimator: Any, fitted: bool = False) -> Layout | None:
     """That of the steps that are handed X. Those of other libraries have one if they have a channel_axis."""
+    for step in inner_leaves(estimator, first_only=True):
+        if fitted and isinstance(step, ImageStep):
+            check_is_fitted(step)
     layouts = [
         step._layout(fitted)
         if isinstance(step, ImageStep)

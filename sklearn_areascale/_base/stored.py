@@ -26,7 +26,7 @@ ADDED_SINCE_0_1: dict[str, dict[str, Any]] = {
     # Its grey scale was not recorded, so images are taken as they come.
     "ImageEstimator": {"_grey_scale": None},
     "HatFeatures": {"areas": (2, 8, 32, 128, 512, 2048)},
-    "PixelClassifier": {"_found_axis": None, "_hands_lists": False},
+    "PixelClassifier": {"_hands_lists": False},
 }
 # The sizes in pixels that 0.2.0 resolved at each call: up to 2-D, and in volumes.
 PLANE_SIZES_OF_0_2: dict[str, dict[str, Any]] = {

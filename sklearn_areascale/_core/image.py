@@ -8,6 +8,8 @@ import PIL.Image
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from .named import one_channel, plain
+
 MAX_PIXELS = 2**31 - 1
 # An axis this short is more likely to hold colours than pixels.
 MAX_COLOURS = 4
@@ -72,6 +74,15 @@ def colour_axis(shape: tuple[int, ...], first: range = range(0)) -> int | None:
     return 0 if len(shape) > 2 and shape[0] in first and min(shape[1:]) > MAX_COLOURS else None
 
 
+def refuse_colours(shape: tuple[int, ...], spacing: Any) -> None:
+    """Refuse what looks like RGB or RGBA as one grey array, unless a spacing says that it is a volume."""
+    if len(shape) == 3 and colour_axis(shape) and shape[2] > 2 and np.size(spacing) < 3:
+        raise ValueError(
+            f"The image has shape {shape}, so its last axis probably holds colours: set channel_axis=-1. "
+            "If it is a thin volume, put its slices first: numpy.moveaxis(image, -1, 0)."
+        )
+
+
 def check_one_frame(image: Any) -> None:
     """Refuse a Pillow image with several frames, which stands both for the file and for one frame of it."""
     # The further frames of a camera's JPEG are previews, and Photoshop's are layers of the first.
@@ -105,7 +116,7 @@ def as_array(image: Any) -> NDArray[Any]:
         raise TypeError("Sparse input is not supported: convert it with .toarray().")
     for part in image if isinstance(image, list | tuple) else [image]:
         check_one_frame(part)
-    array = pillow_to_array(image) if isinstance(image, PIL.Image.Image) else image
+    array = pillow_to_array(image) if isinstance(image, PIL.Image.Image) else plain(image)
     if isinstance(array, list | tuple) and any(np.ma.isMaskedArray(part) for part in array):
         array = np.ma.stack(array)
     elif not np.ma.isMaskedArray(array):
@@ -156,7 +167,7 @@ def check_image(image: Any) -> Image:
         return image
     if not holds_lazy(image):
         check_size(shape_of(image))
-    array = as_array(image)
+    array = as_array(one_channel(image)[0])
     if isinstance(image, PIL.Image.Image) and array.ndim > 2:
         raise ValueError(
             f"This Pillow image has colour channels (mode {image.mode}). Pass one channel or "

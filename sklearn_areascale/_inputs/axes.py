@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.image import MAX_COLOURS, colour_axis, is_lazy, is_on_disk, shape_of
+from .._core.named import is_named
 
 Shape = tuple[int, ...]
 
@@ -18,8 +19,10 @@ class Layout(NamedTuple):
     image_shape: Any = None
     # Of each image, channels aside, if that is known. Otherwise a bare array's images are 2-D.
     n_dims: int | None = None
-    # Whether `fit` or label maps have confirmed it.
+    # Whether `fit`, names or label maps have confirmed it.
     settled: bool = False
+    # Of a DataArray: the dimension of its channels, those of its pixels, and the channels' names.
+    names: tuple[Any, ...] | None = None
 
     def is_one_image(self, shape: Shape) -> bool:
         """Whether a bare array is one image, rather than a stack."""
@@ -51,6 +54,8 @@ def extra_axes(shape: Shape, spatial: Shape) -> list[int]:
 
 def settle_by_labels(layout: Layout, X: Any, y: Any, find_channels: bool) -> Layout:
     """The first reading of X under which y is its label maps. `layout` itself if there is none."""
+    if layout.settled:
+        return layout
     images, maps = listed(X), listed(y)
     shape, labels = shape_of(images or X), shape_of(maps or y)
     readings = [(shape[1:], labels[1:])] if shape[:1] == labels[:1] else []
@@ -69,7 +74,7 @@ def settle_by_labels(layout: Layout, X: Any, y: Any, find_channels: bool) -> Lay
         for axis in axes:
             n_dims = len(image) - (axis is not None)
             if n_dims >= (1 if images else 2) and layout.n_dims in (None, n_dims):
-                return Layout(axis, None, n_dims, settled=True)
+                return Layout(axis, None, n_dims, True, layout.names)
     return layout
 
 
@@ -136,14 +141,9 @@ class _Layer:
         return np.asarray(self[(slice(None),) * self.ndim], dtype)
 
 
-def unwrap(array: Any) -> Any:
-    """xarray keeps its Dask array in `data`."""
-    return array.data if is_lazy(array) and hasattr(array, "dims") else array
-
-
 def layers(stack: Any, axis: int = 0) -> list[Any]:
     """The items along an axis. Those of a Dask or Zarr array are not loaded."""
     if is_on_disk(stack):
         return [_Layer(stack, index, axis) for index in range(stack.shape[axis])]
-    stack = stack if is_lazy(stack) else np.asanyarray(stack)
+    stack = stack if is_lazy(stack) or is_named(stack) else np.asanyarray(stack)
     return [stack[(*[slice(None)] * axis, index)] for index in range(stack.shape[axis])]

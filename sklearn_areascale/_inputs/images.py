@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from numbers import Integral
 from typing import Any, Literal
 
@@ -20,9 +21,14 @@ from .._core.image import (
     is_lazy,
     is_on_disk,
 )
-from .axes import Layout, check_bare_array, layers, listed, refuse_colour, unwrap
+from .._core.named import Frame, along, is_named, values_of
+from .axes import Layout, check_bare_array, layers, listed, refuse_colour
+from .names import arrange, settle_by_names
 
 Form = Literal["single", "list", "stack", "table"]
+# One for a bare X, and one for each item of a list. Only a DataArray's is not None.
+Frames = Sequence[Frame | None]
+Wrap = Callable[[Frame, Any], Any]
 
 
 @dataclass(frozen=True)
@@ -33,6 +39,9 @@ class ImageBatch:
     form: Form
     # X itself, if it was a table: its width and its columns' names are checked too.
     table: Any = None
+    frames: Frames = ()
+    # How X was read.
+    layout: Layout = Layout()  # noqa: RUF009
 
     @property
     def ndim(self) -> int:
@@ -44,15 +53,21 @@ class ImageBatch:
         """The number of channels of each image."""
         return len(self.images[0].data)
 
-    def as_given(self, maps: list[NDArray[Any]]) -> Any:
+    def as_given(self, maps: list[NDArray[Any]], wrap: Wrap = Frame.label_map) -> Any:
         """Arrange one map for each image as the images were arranged."""
-        if self.form in ("single", "list"):
-            return maps[0] if self.form == "single" else MapList(maps)
+        arranged = as_given(self.form, self.frames, maps, wrap)
+        if self.form == "table":
+            return arranged.reshape(len(maps), -1, *arranged.shape[1 + self.ndim :])
+        return MapList(arranged) if self.form == "list" else arranged
+
+
+def as_given(form: Form, frames: Frames, maps: list[Any], wrap: Wrap = Frame.label_map) -> Any:
+    """One map for each image, lazy or not, in this form. `wrap` gives it a DataArray's names."""
+    if form in ("stack", "table"):
         joined = stack(maps)
-        joined = joined.view(MaskedStack) if np.ma.isMaskedArray(joined) else joined
-        return (
-            joined if self.form == "stack" else joined.reshape(len(maps), -1, *joined.shape[1 + self.ndim :])
-        )
+        maps = [joined.view(MaskedStack) if np.ma.isMaskedArray(joined) else joined]
+    maps = [each if frame is None else wrap(frame, each) for each, frame in zip_longest(maps, frames)]
+    return maps if form == "list" else maps[0]
 
 
 def row_numbers(images: list[ChannelImage], pixels: Sequence[NDArray[np.intp]]) -> NDArray[np.intp]:
@@ -69,29 +84,34 @@ def read_images(X: Any, layout: Layout, y: Any = None) -> ImageBatch:
     """Read X as images, or refuse it with the cause and the fix. An `ImageBatch` has been read already."""
     if isinstance(X, ImageBatch):
         return X
-    (form, arrays), channel_axis = list_images(X, layout, y), layout.channel_axis
+    layout = settle_by_names(layout, X)
+    (form, arrays, frames), channel_axis = list_images(X, layout, y), layout.channel_axis
     if not holds_lazy(arrays):
         check_size(max((spatial_shape(array.shape, channel_axis) for array in arrays), key=math.prod))
     images = [split_channels(as_array(array), channel_axis) for array in arrays]
     for image in images if form == "table" else ():
         image.check_finite("a table, by scikit-learn's rules,")
-    return ImageBatch(images, form, X if form == "table" else None)
+    return ImageBatch(images, form, X if form == "table" else None, frames, layout)
 
 
-def list_images(X: Any, layout: Layout, y: Any = None) -> tuple[Form, list[Any]]:
-    """The form of X and its images, with their shapes checked. Dask and Zarr arrays are not loaded."""
+def list_images(X: Any, layout: Layout, y: Any = None) -> tuple[Form, list[Any], Frames]:
+    """X's form, its images with their shapes checked, and its frames. Dask and Zarr arrays are not loaded."""
     channel_axis = layout.channel_axis
     if isinstance(channel_axis, bool) or not isinstance(channel_axis, Integral | None):
         raise TypeError(f"channel_axis must be None or an integer, not {channel_axis!r}.")
     if isinstance(X, Iterator):
         raise TypeError("X is an iterator, which can be read only once. Pass list(X).")
     form: Form
+    frames: Frames = ()
     if layout.image_shape is not None:
         form, arrays = "table", _unflatten(X, layout.image_shape)
     elif (items := listed(X)) is not None:
-        form, arrays = "list", _read_collection(items, channel_axis)
+        pairs = [_without_names(item, layout, False) for item in items]
+        frames = [frame for _, frame in pairs]
+        form, arrays = "list", _read_collection([item for item, _ in pairs], channel_axis)
     else:
-        array = _read_array(X, channel_axis)
+        array, frame = _without_names(X, layout, True)
+        array, frames = _read_array(array, channel_axis), [frame]
         check_bare_array(array.shape, layout, y)
         form, arrays = ("single", [array]) if layout.is_one_image(array.shape) else ("stack", layers(array))
 
@@ -107,7 +127,18 @@ def list_images(X: Any, layout: Layout, y: Any = None) -> tuple[Form, list[Any]]
             )
     if form != "table":
         refuse_colour([array.shape for array in arrays], layout, y, form == "stack")
-    return form, arrays
+    return form, arrays, frames
+
+
+def _without_names(item: Any, layout: Layout, is_bare: bool) -> tuple[Any, Frame | None]:
+    if not is_named(item):
+        return item, None
+    item, frame = arrange(item, layout, is_bare)
+    if not is_lazy(item):
+        # Its values may still be on disk.
+        is_stack = is_bare and len(frame.pixels) > (layout.n_dims or 2)
+        check_size(tuple(item.sizes[dim] for dim in frame.pixels[is_stack:]))
+    return values_of(along(item, frame.dims)), frame
 
 
 def _read_collection(items: list[Any], channel_axis: int | None) -> list[Any]:
@@ -132,7 +163,7 @@ def _read_array(item: Any, channel_axis: int | None) -> Any:
                 "The Dask array's chunk sizes are unknown. Call its compute_chunk_sizes() first."
             )
         check_layout(item.shape, item.dtype)
-        return unwrap(item)
+        return item
     array = as_array(item)
     if isinstance(item, PIL.Image.Image) and channel_axis not in ((-1, 2) if array.ndim == 3 else (None,)):
         raise ValueError(
@@ -203,7 +234,7 @@ def sample_pixels(images: list[ChannelImage], size: int) -> list[NDArray[np.intp
     ]
 
 
-def stack(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+def stack(arrays: list[Any]) -> Any:
     """As `numpy.stack`, but masks are kept."""
     return np.ma.stack(arrays) if any(map(np.ma.isMaskedArray, arrays)) else np.stack(arrays)
 

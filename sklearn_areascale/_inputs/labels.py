@@ -1,6 +1,7 @@
 """Reading y and its weights: label maps of any type, in which most pixels may have no label."""
 
 import math
+from itertools import zip_longest
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -9,8 +10,9 @@ from numpy.typing import NDArray
 from sklearn.utils import check_array
 
 from .._core.image import check_one_frame, holds_lazy, shape_of
-from .axes import layers, listed, unwrap
-from .images import Form, ImageBatch
+from .._core.named import Frame, is_named, plain
+from .axes import layers, listed
+from .images import Form, Frames, ImageBatch
 
 
 def _refuse_lazy(maps: Any) -> None:
@@ -22,13 +24,16 @@ def _refuse_lazy(maps: Any) -> None:
         )
 
 
-def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[Any]:
+def list_label_maps(y: Any, form: Form, frames: Frames, shapes: list[tuple[int, ...]]) -> list[Any]:
     """The label map of each image, checked against the image's shape but not loaded."""
     if y is None:
         raise ValueError(
             "This requires y to be passed, but the target y is None. Give a label map for each image: an "
             "array of the image's height and width that holds each labelled pixel's class."
         )
+    if form != "list" and frames and (whole := frames[0]) is not None:
+        y = whole.aligned(y) if is_named(y) else y
+        frames = [whole._replace(dims=whole.dims[form == "stack" :])] * len(shapes)
     found, items = shape_of(listed(y) or y), listed(y)
     if items and (form != "single" or (len(items) == 1 and len(found) > len(shapes[0]))):
         given = items
@@ -43,12 +48,24 @@ def list_label_maps(y: Any, form: Form, shapes: list[tuple[int, ...]]) -> list[A
             f"which makes {len(given)} label maps. Give one map for each image. One volume goes in a list, "
             "[X], and channels need a channel_axis."
         )
-    return [_check_map(index, *pair) for index, pair in enumerate(zip(given, shapes, strict=True))]
+    return [_fit_map(index, *each) for index, each in enumerate(zip_longest(given, shapes, frames))]
+
+
+def _fit_map(index: int, labels: Any, shape: tuple[int, ...], frame: Frame | None) -> Any:
+    """A map laid over its image: by its names, or else axis by axis as the image was given."""
+    if frame is not None and is_named(labels):
+        labels = frame.aligned(labels)
+    elif frame is not None and frame.own_order != frame.pixels:
+        given = tuple(frame.blank.sizes[dim] for dim in frame.own_order)
+        labels = _check_map(index, labels, given)
+        labels = labels if holds_lazy(labels) else _as_array(labels).reshape(given)
+        labels = labels.transpose(list(map(frame.own_order.index, frame.pixels)))
+    return _check_map(index, plain(labels), shape)
 
 
 def _check_map(index: int, labels: Any, shape: tuple[int, ...]) -> Any:
     check_one_frame(labels)
-    found, labels = shape_of(labels), unwrap(labels)
+    found = shape_of(labels)
     # Labels that were read as a raster of one band.
     for axis in range(len(found)):
         if found == (*shape[:axis], 1, *shape[axis:]):
@@ -67,7 +84,7 @@ def read_label_maps(batch: ImageBatch, y: Any) -> list[NDArray[Any]]:
     _refuse_lazy(y)
     shapes = [image.shape for image in batch.images]
     # A palette image's indices are its labels, so Pillow images are not looked up here.
-    maps = map(_as_array, list_label_maps(y, batch.form, shapes))
+    maps = map(_as_array, list_label_maps(y, batch.form, batch.frames, shapes))
     return [labels.reshape(shape) for labels, shape in zip(maps, shapes, strict=True)]
 
 
@@ -75,11 +92,21 @@ def _as_array(labels: Any) -> NDArray[Any]:
     return labels if np.ma.isMaskedArray(labels) else np.asarray(labels)
 
 
-def as_maps(labels: Any) -> list[NDArray[Any]]:
-    """The arrays in a list or a column of maps; anything else as one array. Masks are kept."""
+def as_maps(labels: Any, like: Any = None) -> list[NDArray[Any]]:
+    """The arrays in a list or a column of maps; anything else as one array. Masks are kept.
+
+    DataArrays are laid over those of `like`.
+    """
     _refuse_lazy(labels)
-    items = listed(labels)
-    return list(map(_as_array, items if items and np.ndim(items[0]) else [labels]))
+    items, others = listed(labels), listed(like)
+    if not (items and np.ndim(items[0])):
+        if not (is_named(labels) and others and len(others) == len(labels) > 1):
+            return [_as_array(plain(labels, others[0] if others and len(others) == 1 else like))]
+        items = layers(labels)
+    if is_named(like):
+        others = [like] if len(items) == 1 else layers(like)
+    pairs = zip_longest(items, (others or [])[: len(items)])
+    return [_as_array(plain(item, other)) for item, other in pairs]
 
 
 def flatten(maps: list[NDArray[Any]]) -> NDArray[Any]:

@@ -126,7 +126,8 @@ class Opener(NamedTuple):
 
     def _call(self, step: Any, batch: ImageBatch, axis: int | None) -> Any:
         arrays = [image.to_array(axis) for image in batch.images]
-        X = batch.table if batch.table is not None else arrays if self.hands_lists else batch.as_given(arrays)
+        X = arrays if self.hands_lists else replace(batch, frames=()).as_given(arrays)
+        X = X if batch.table is None else batch.table
         try:
             if self.fit and hasattr(step, "fit_transform"):
                 return step.fit_transform(X)

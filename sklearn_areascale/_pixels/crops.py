@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._core.channels import Box, spatial_shape, split_channels
 from .._core.image import as_array, holds_lazy, is_lazy, is_on_disk
-from .._inputs.images import Form, ImageBatch
+from .._inputs.images import Form, Frames, ImageBatch
 from .._inputs.labels import is_labelled, list_label_maps, one_for_each_image
 from .composites import Place
 from .windows import Grid, Index, Pixels, box_shape, relative, runs
@@ -33,6 +33,7 @@ class Crops(NamedTuple):
 
     arrays: list[Any]
     form: Form
+    frames: Frames
     channel_axis: int | None
     crops: list[Crop]
     # Whether the label maps leave any pixel out.
@@ -40,10 +41,16 @@ class Crops(NamedTuple):
 
     @classmethod
     def round_labels(
-        cls, arrays: list[Any], form: Form, channel_axis: int | None, y: Any, unlabeled: Any, margin: int
+        cls,
+        images: tuple[Form, list[Any], Frames],
+        channel_axis: int | None,
+        y: Any,
+        unlabeled: Any,
+        margin: int,
     ) -> "Crops":
         """Read the label maps, chunk by chunk, and none of the images."""
-        self = cls(arrays, form, channel_axis, [])
+        form, arrays, frames = images
+        self = cls(arrays, form, frames, channel_axis, [])
         for image, (labels, shape) in enumerate(zip(self._maps(y), self.shapes, strict=True)):
             grid = Grid(shape)
             corners, n_labelled = _labelled_blocks(labels, grid, unlabeled)
@@ -105,7 +112,7 @@ class Crops(NamedTuple):
         return np.lexsort(np.hstack(keys))
 
     def _maps(self, y: Any) -> list[Any]:
-        maps = list_label_maps(y, self.form, self.shapes)
+        maps = list_label_maps(y, self.form, self.frames, self.shapes)
         return [
             each if is_lazy(each) or is_on_disk(each) else np.asanyarray(each).reshape(shape)
             for each, shape in zip(maps, self.shapes, strict=True)

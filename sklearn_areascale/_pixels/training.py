@@ -187,15 +187,15 @@ def _crops(transformer: Any, X: Any, y: Any, layout: Layout, unlabeled: Any) -> 
     lazy, axis = holds_lazy(X), layout.channel_axis
     if layout.image_shape is not None or not (lazy or any(map(is_on_disk, listed(X) or [X]))):
         return None
-    form, arrays = list_images(X, layout, y)
-    margins = _margins(transformer, len(spatial_shape(arrays[0].shape, axis)))
+    images = list_images(X, layout, y)
+    margins = _margins(transformer, len(spatial_shape(images[1][0].shape, axis)))
     if lazy:
         from .lazy import check_lazy  # Dask is optional.
 
         check_lazy(transformer)
     elif None in margins:
         return None
-    return Crops.round_labels(arrays, form, axis, y, unlabeled, max(margin or 0 for margin in margins))
+    return Crops.round_labels(images, axis, y, unlabeled, max(margin or 0 for margin in margins))
 
 
 def _exact_on_crops(transformer: Any, sources: list[Source], crops: Crops) -> list[Source]:

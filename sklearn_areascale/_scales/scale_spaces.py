@@ -110,7 +110,7 @@ class ScaleSpaceTransformer(PixelTransformer):
 
     def _feature_names(self) -> list[str]:
         names = [f"scale_{np.format_float_positional(scale, trim='-')}" for scale in self._fitted_scales()]
-        if self.channel_axis is None:
+        if self._layout(True).channel_axis is None:
             return names
         return [f"channel_{channel}_{name}" for channel in range(self.n_channels_in_) for name in names]
 

@@ -18,7 +18,7 @@ from .._core.channel_mix import contrast_weights, mix_channels
 from .._core.channels import Box, ChannelImage, spatial_shape
 from .._core.image import holds_lazy
 from .._core.threads import count_threads
-from .._inputs.images import ImageBatch, list_images
+from .._inputs.images import ImageBatch, as_given, list_images
 from .._inputs.labels import read_label_maps
 from .._inputs.objects import Labels, areas_of, read_marks
 from ..morphology._objects.finder import Objects, find_objects
@@ -141,21 +141,19 @@ class BatchFinder(ImageEstimator):
             batch = self._read_images(X, reset=False)
             maps, scores = map(list, zip(*self._find(batch, classify), strict=True))
             return self._as_given(batch, maps), scores[0] if batch.form == "single" else scores
-        import dask.array as da  # Dask is optional.
-
-        from .lazy import find_lazily
+        from .lazy import find_lazily  # Dask is optional.
 
         check_is_fitted(self)
         layout, source = self._layout(True), self._source()
         if layout.image_shape is not None:
             raise TypeError("With image_shape, X cannot be a Dask array. Pass a part: X[:1000].compute().")
-        form, arrays = list_images(X, layout)
+        form, arrays, frames = list_images(X, layout)
         ndim = len(spatial_shape(arrays[0].shape, layout.channel_axis))
         source._check_kind(ndim, 1 if layout.channel_axis is None else arrays[0].shape[layout.channel_axis])
         find = partial(source._fitted_finder(), n_threads=1)
         found = [find_lazily(each, layout.channel_axis, find, source.max_width_, classify) for each in arrays]
         maps, scores = map(list, zip(*found, strict=True))
-        return found[0] if form == "single" else (maps if form == "list" else da.stack(maps), scores)
+        return as_given(form, frames, maps), scores[0] if form == "single" else scores
 
     @staticmethod
     def _as_given(batch: ImageBatch, maps: list[Labels]) -> Any:

@@ -1,4 +1,4 @@
-"""Generated scenes with known labels, real images on demand, and a loader for folders of image files."""
+"""Image files in and out, generated scenes with known labels, and real images on demand."""
 
 import lazy_loader
 

@@ -2,20 +2,17 @@
 
 import os
 from collections.abc import Iterable
-from numbers import Integral
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import PIL.Image
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from .._core.image import pillow_to_array
+from .._core.checks import check_count
 from ._download import fetch_files, open_source
+from ._load import load_image
 
-N_PLATES = 112
-PLATE_SIZE = 640
+N_PLATES, PLATE_SIZE = 112, 640
 # A commit, not a branch, so that the bytes keep matching the checksums.
 BASE_URL = (
     "https://raw.githubusercontent.com/mnajarian/learningHistograms/"
@@ -35,8 +32,7 @@ def fetch_brodatz(
     """Load the Brodatz textures as whole plates or as tiles, downloading them if need be.
 
     The album has 112 grey plates of 640 x 640 pixels, 37.5 MB in all. They are scans of a copyrighted book
-    (P. Brodatz, *Textures*, Dover, 1966): do not redistribute them. :ref:`downloads` says how they are
-    fetched and checked.
+    (P. Brodatz, *Textures*, Dover, 1966): do not redistribute them.
 
     Parameters
     ----------
@@ -46,8 +42,7 @@ def fetch_brodatz(
         Cut each plate into square tiles with this side, row by row from its top left corner. Tiles do not
         overlap, and what is left at the right and the bottom is dropped. None gives whole plates.
     data_home : str or path-like, default=None
-        The data folder, in whose subfolder ``brodatz`` the plates are kept. None means the folder named by
-        the environment variable ``SKLEARN_AREASCALE_DATA``, or else the user's cache.
+        The data folder; see :ref:`downloads`.
     download_if_missing : bool, default=True
         If False, a missing or damaged plate raises an OSError.
     return_X_y : bool, default=False
@@ -56,60 +51,20 @@ def fetch_brodatz(
     Returns
     -------
     sklearn.utils.Bunch or tuple
-        The Bunch has these attributes.
-
-        images : ndarray of shape (n_images, side, side), uint8
-            The tiles or plates, plate by plate in the order asked for.
-        target : ndarray of shape (n_images,)
-            The number of each image's plate.
-        groups : ndarray of shape (n_images,)
-            Each tile's place on its plate, counted row by row from 0. A splitter such as ``GroupKFold``
-            then holds out the same places of every plate, and keeps augmented copies of a tile together.
-
-    Examples
-    --------
-    >>> from sklearn_areascale.datasets import fetch_brodatz
-    >>> tiles, y = fetch_brodatz(plates=[1, 4, 9], tile_size=128, return_X_y=True)  # doctest: +SKIP
-    >>> tiles.shape  # doctest: +SKIP
-    (75, 128, 128)
+        The ``images``, a uint8 stack, plate by plate; each one's plate number, ``target``; and its place on
+        the plate, ``groups``, with which ``GroupKFold`` holds out the same places of every plate.
     """
-    numbers = _check_plates(plates)
-    side = PLATE_SIZE if tile_size is None else _check_range(tile_size, "tile_size", PLATE_SIZE)
+    if isinstance(plates, str) or not isinstance(plates, Iterable | None):
+        raise TypeError(f"plates must be a sequence of plate numbers, such as [1, 4, 9], not {plates!r}.")
+    numbers = [check_count(n, "A plate") for n in (range(1, N_PLATES + 1) if plates is None else plates)]
+    if not numbers or max(numbers) > N_PLATES or len(set(numbers)) < len(numbers):
+        raise ValueError(f"plates must be one or more different numbers from 1 to {N_PLATES}, not {numbers}.")
+    if (side := PLATE_SIZE if tile_size is None else check_count(tile_size, "tile_size")) > PLATE_SIZE:
+        raise ValueError(f"tile_size must be from 1 to {PLATE_SIZE}, not {side}.")
     source = open_source("brodatz", BASE_URL, CHECKSUMS, data_home)
     paths = fetch_files(source, [f"D{number}.gif" for number in numbers], download_if_missing)
-
-    images = np.concatenate([_read_tiles(path, side) for path in paths])
-    tiles_per_plate = len(images) // len(numbers)
-    target = np.repeat(numbers, tiles_per_plate)
-    if return_X_y:
-        return images, target
-    return Bunch(images=images, target=target, groups=np.tile(np.arange(tiles_per_plate), len(numbers)))
-
-
-def _check_range(value: Any, name: str, highest: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be an integer from 1 to {highest}, not {value!r}.")
-    if not 1 <= int(value) <= highest:
-        raise ValueError(f"{name} must be from 1 to {highest}, not {value}.")
-    return int(value)
-
-
-def _check_plates(plates: Any) -> list[int]:
-    if plates is None:
-        return list(range(1, N_PLATES + 1))
-    if isinstance(plates, str) or not isinstance(plates, Iterable):
-        raise TypeError(f"plates must be a sequence of plate numbers, such as [1, 4, 9], not {plates!r}.")
-    numbers = [_check_range(plate, "Each of the plates", N_PLATES) for plate in plates]
-    if not numbers:
-        raise ValueError("plates is empty: give at least one plate number, or None for all.")
-    if len(set(numbers)) < len(numbers):
-        raise ValueError(f"plates has repeats: {numbers}. Give each plate once.")
-    return numbers
-
-
-def _read_tiles(path: Path, side: int) -> NDArray[np.uint8]:
-    with PIL.Image.open(path) as file:
-        plate = pillow_to_array(file)
     count = PLATE_SIZE // side
-    grid = plate[: count * side, : count * side].reshape(count, side, count, side)
-    return grid.swapaxes(1, 2).reshape(-1, side, side)
+    album = np.stack([load_image(path).image[: count * side, : count * side] for path in paths])
+    images = album.reshape(-1, side, count, side).swapaxes(1, 2).reshape(-1, side, side)
+    target, groups = np.repeat(numbers, count**2), np.tile(np.arange(count**2), len(numbers))
+    return (images, target) if return_X_y else Bunch(images=images, target=target, groups=groups)

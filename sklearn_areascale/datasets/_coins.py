@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from .._base.estimators import own_random_state
+from .._core.checks import check_non_negative
 from .._core.image import check_size
 
-_BACKGROUND, _COIN = 70.0, 180.0
-_TEXTURE_GRAIN = 1.5
-_COVER = 0.2
+_BACKGROUND, _COIN, _TEXTURE_GRAIN, _COVER = 70.0, 180.0, 1.5, 0.2
 # Pixels between two coins, so that blur does not join them.
 _GAP = 4
 _LAYOUTS, _DRAWS = 100, 256
@@ -46,12 +45,11 @@ def make_coins(
         Number of coins of every kind, or of each. By default the kinds share a fifth of the image equally.
     dark : bool, default=False
         Whether the coins are darker than the background. The contrast is 110 grey levels.
-    texture : float, default=12.0
-        Standard deviation, in grey levels, of the coins' relief. The background has a quarter.
+    texture, noise : float, default=12.0 and 4.0
+        Standard deviations, in grey levels, of the coins' relief (the background has a quarter), and of the
+        Gaussian noise that is added after the blur.
     blur : float, default=1.0
         Standard deviation, in pixels, of the Gaussian blur.
-    noise : float, default=4.0
-        Standard deviation, in grey levels, of the Gaussian noise added after the blur.
     impulse_noise : float, default=0.0
         Share of pixels replaced by 0 or 255 (salt and pepper).
     random_state : int, RandomState instance or None, default=None
@@ -81,8 +79,7 @@ def make_coins(
     if len(numbers) != len(sizes):
         raise ValueError(f"counts has {len(numbers)} entries but areas has {len(sizes)}: give one for each.")
     for name, value in (("texture", texture), ("blur", blur), ("noise", noise)):
-        if not isinstance(value, Real) or not 0 <= value < math.inf:
-            raise ValueError(f"{name} must be a non-negative number, not {value!r}.")
+        check_non_negative(value, name)
     if not isinstance(impulse_noise, Real) or not 0 <= impulse_noise <= 1:
         raise ValueError(f"impulse_noise must be a share of the pixels, 0 to 1, not {impulse_noise!r}.")
     rng = own_random_state(random_state)

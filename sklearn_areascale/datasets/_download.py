@@ -2,26 +2,34 @@
 
 import os
 import sys
-import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import pooch
 import requests
 from tqdm.auto import tqdm
+from urllib3.util import Retry
 
-# Seconds before each further try. A limit on requests is given a minute to lift; other faults, seconds.
-WAITS_FOR_LIMIT = (1, 2, 4, 8, 16, 32)
-WAITS_FOR_FAULT = (1, 2, 4)
 LONGEST_WAIT = 120
 
 
-def open_source(
-    name: str, base_url: str, checksums: Path, data_home: str | os.PathLike[str] | None
-) -> pooch.Pooch:
+class _Aloud(Retry):
+    def sleep(self, response: Any = None) -> None:
+        cause = "No answer" if response is None else f"HTTP {response.status}"
+        if response is not None and (asked := self.get_retry_after(response) or 0) > LONGEST_WAIT:
+            raise OSError(f"{cause}, and the server asks for a wait of {asked:.0f} s")
+        tqdm.write(f"{cause}. Trying again.", file=sys.stderr)
+        super().sleep(response)
+
+
+RETRY = _Aloud(6, connect=3, read=3, status_forcelist=(429, 500, 502, 503, 504), backoff_factor=1)
+
+
+def open_source(name: str, base_url: str, checksums: Path, data_home: Any) -> pooch.Pooch:
     """The files of a data set, kept in the data folder's subfolder `name`."""
     home = data_home or os.environ.get("SKLEARN_AREASCALE_DATA") or pooch.os_cache("sklearn_areascale")
-    source = pooch.Pooch(Path(home).expanduser() / name, base_url)
+    source = pooch.Pooch(Path(home).expanduser() / name, base_url, retry_if_failed=3)
     source.load_registry(checksums)
     return source
 
@@ -30,11 +38,8 @@ def fetch_files(source: pooch.Pooch, names: Iterable[str], download_if_missing: 
     """The paths of these files, each with the right checksum. If all are in place, nothing is written."""
     folder = source.abspath
     paths = {name: folder / name for name in names}
-    missing = [
-        name
-        for name, path in paths.items()
-        if not path.is_file() or pooch.file_hash(str(path)) != source.registry[name]
-    ]
+    hashes = {name: path.is_file() and pooch.file_hash(str(path)) for name, path in paths.items()}
+    missing = [name for name in paths if hashes[name] != source.registry[name]]
     if missing and not download_if_missing:
         raise OSError(
             f"{len(missing)} files are missing from {folder} or damaged, {missing[0]} among them. Set "
@@ -42,57 +47,24 @@ def fetch_files(source: pooch.Pooch, names: Iterable[str], download_if_missing: 
         )
     for done, name in enumerate(tqdm(missing, desc=folder.name, unit="file", disable=not missing)):
         try:
-            _fetch_patiently(source, name)
+            source.fetch(name, downloader=_download)
         except (OSError, ValueError) as error:
             raise OSError(
-                f"Could not download {source.get_url(name)}: {_describe(error)}\n"
+                f"Could not download {source.get_url(name)}: {error}\n"
                 f"{len(paths) - len(missing) + done} of the {len(paths)} files are in {folder} and are "
                 "kept. Call again later to go on from this one, or put it there yourself."
             ) from error
     return list(paths.values())
 
 
-def _fetch_patiently(source: pooch.Pooch, name: str) -> None:
-    """pooch's own retries neither heed Retry-After nor tell a busy server from a missing file."""
-    n_failures = 0
-    while True:
-        try:
-            source.fetch(name, downloader=_download)
-            return
-        # A ValueError is a wrong checksum, which is how some dropped connections show.
-        except (requests.RequestException, ValueError) as error:
-            if (seconds := _wait_after(error, n_failures)) is None:
-                raise
-            tqdm.write(f"{name}: {_describe(error)} Trying again in {seconds} s.", file=sys.stderr)
-        time.sleep(seconds)
-        n_failures += 1
-
-
 def _download(url: str, file: str, source: pooch.Pooch) -> None:
-    # pooch's temporary file is its owner's alone. Made anew, it gets the mode that the umask says.
-    os.remove(file)
-    pooch.HTTPDownloader(chunk_size=2**16)(url, file, source)
-
-
-def _reply(error: Exception) -> tuple[int | None, int | None]:
-    """The HTTP status of a refusal, and the seconds that it asks us to wait."""
-    if not isinstance(error, requests.HTTPError) or error.response is None:
-        return None, None
-    asked = error.response.headers.get("Retry-After", "")
-    return error.response.status_code, int(asked) if asked.isdecimal() else None
-
-
-def _wait_after(error: Exception, n_failures: int) -> int | None:
-    """Seconds until the next try, or None if there should be none."""
-    status, asked = _reply(error)
-    waits = WAITS_FOR_LIMIT if status == 429 else WAITS_FOR_FAULT if status is None or status >= 500 else ()
-    if n_failures >= len(waits) or (asked or 0) > LONGEST_WAIT:
-        return None
-    return waits[n_failures] if asked is None else asked
-
-
-def _describe(error: Exception) -> str:
-    status, asked = _reply(error)
-    if status != 429:
-        return f"{str(error).rstrip('.')}."
-    return "the server limits requests (HTTP 429)" + (f" and asks for a wait of {asked} s." if asked else ".")
+    """urllib3 retries until the answer begins. pooch retries a body that is cut short or wrong."""
+    with requests.Session() as session:
+        session.mount(url, requests.adapters.HTTPAdapter(max_retries=RETRY))
+        try:
+            (response := session.get(url, stream=True, timeout=30)).raise_for_status()
+        except requests.RequestException as error:
+            raise OSError(str(error)) from error
+        # pooch's temporary file is its owner's alone. Made anew, it gets the mode that the umask says.
+        os.remove(file)
+        Path(file).write_bytes(response.content)

@@ -6,6 +6,7 @@ import unicodedata
 import warnings
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import partial
 from pathlib import Path
 
 # Some need a Pillow plug-in. They are listed all the same, so that such a file is an error and not left out.
@@ -17,42 +18,36 @@ SUFFIXES = {
     *(".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".pcx", ".ras", ".tga"),
 }
 # Images that no reader here knows.
-FOREIGN = re.compile(
-    r"\.(czi|nd2|lif|oi[bfr]|vsi|ims|zvi|dm[34]|mrc|dcm|nii(\.gz)?|nrrd|mha|fits|exr)$", re.I
-)
+FOREIGN = r"(?i)\.(czi|nd2|lif|oi[bfr]|vsi|ims|zvi|dm[34]|mrc|dcm|nii(\.gz)?|nrrd|mha|fits|exr)$"
 # Left by archivers, file servers and desktops, and full of files that are named like images.
 CLUTTER = (".*", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
-MASK_WORDS = r"masks?|labels?|annot(ations?)?|seg(mentations?)?|gt|ground[ _-]?truth"
-IMAGE_WORDS = r"images?|imgs?|raw"
-TRAINING_WORDS = r"train(ing)?(set|data)?"
-SPLIT_WORDS = r"(test(ing)?|e?val|valid(ation)?)(set|data)?"
+WORD = r"(?i:(?<![a-z])(?:{})(?![a-z]))".format
+MASK = re.compile(WORD(r"masks?|labels?|annot(ations?)?|seg(mentations?)?|gt|ground[ _-]?truth"))
+IMAGE, TRAINING = re.compile(WORD(r"images?|imgs?|raw")), re.compile(WORD(r"train(ing)?(set|data)?"))
+SPLIT = re.compile(WORD(r"(test(ing)?|e?val|valid(ation)?)(set|data)?"))
+# One spelling of an accented name, which macOS and Linux store differently.
+_composed = partial(unicodedata.normalize, "NFC")
 
 
-def find_classes(root: Path, exclude: Sequence[str], check_layout: bool) -> dict[Path, str]:
-    """Each image file under `root` with the name of its class, in order."""
+def find_images(root: Path, exclude: Sequence[str], check_layout: bool) -> dict[Path, str]:
+    """Each image file under `root`, in order, with the name of its class. In a flat folder that is ""."""
     patterns = [*CLUTTER, *map(_composed, exclude)]
-    folders = {entry: _find_images(entry, patterns) for entry in _visible(root, patterns) if entry.is_dir()}
+    entries = _visible(root, patterns)
+    folders = {entry: _find_images(entry, patterns) for entry in entries if entry.is_dir()}
     classes = {folder: files for folder, files in folders.items() if files}
-    if not classes:
-        raise ValueError(
-            f"No subfolder of {root} has images. Put each class in a folder of its own, as in "
-            f"{root / 'wool' / '1.png'}."
-        )
+    found = classes or {root: _find_images(root, patterns)}
+    if not any(found.values()):
+        raise ValueError(f"Neither {root} nor its subfolders have images.")
     try:
-        if check_layout:
-            _check_classes(root, classes)
-            for folder, files in classes.items():
-                _check_masks(folder, files)
+        if check_layout and classes:
+            _check_classes(root, classes, sum(entry.suffix.lower() in SUFFIXES for entry in entries))
+        for files in found.values() if check_layout else ():
+            _check_masks(files)
     except ValueError as error:
         raise ValueError(f"{error} To read the folder as it is, pass check_layout=False.") from None
-    if empty := [_composed(folder.name) for folder in folders if folder not in classes]:
+    if classes and (empty := [_composed(folder.name) for folder in folders if folder not in classes]):
         warnings.warn(f"These subfolders of {root} have no images and are left out: {empty}.", stacklevel=3)
-    return {file: _composed(folder.name) for folder, files in classes.items() for file in files}
-
-
-def _composed(name: str) -> str:
-    """One spelling of an accented name, which macOS and Linux store differently."""
-    return unicodedata.normalize("NFC", name)
+    return {file: _composed(folder.name) * bool(classes) for folder, files in found.items() for file in files}
 
 
 def _visible(folder: Path, patterns: list[str]) -> list[Path]:
@@ -62,19 +57,15 @@ def _visible(folder: Path, patterns: list[str]) -> list[Path]:
 
 def _find_images(folder: Path, patterns: list[str]) -> list[Path]:
     # A link back up would give the same files again and again.
-    if folder.is_symlink() and any(
-        parent.resolve().is_relative_to(folder.resolve()) for parent in folder.parents
-    ):
+    if folder.is_symlink() and any(up.resolve().is_relative_to(folder.resolve()) for up in folder.parents):
         return []
     files, entries = [], _visible(folder, patterns)
     for entry in entries:
-        if entry.is_dir():
-            files += _find_images(entry, patterns)
-        elif entry.suffix.lower() in SUFFIXES:
-            files.append(entry)
+        if entry.is_dir() or entry.suffix.lower() in SUFFIXES:
+            files += _find_images(entry, patterns) if entry.is_dir() else [entry]
     exported = {file.name.split(".")[0] for file in files}
     for entry in entries:
-        if (suffix := FOREIGN.search(entry.name)) and entry.name.split(".")[0] not in exported:
+        if (suffix := re.search(FOREIGN, entry.name)) and entry.name.split(".")[0] not in exported:
             raise ValueError(
                 f"{entry} is in a format that cannot be read here. Save it as a TIFF of the same name, or "
                 f"leave such files out with exclude={'*' + suffix[0]!r}."
@@ -82,52 +73,39 @@ def _find_images(folder: Path, patterns: list[str]) -> list[Path]:
     return files
 
 
-def _has_word(name: str, words: str) -> bool:
-    return re.search(rf"(?<![a-z])({words})(?![a-z])", name, re.I) is not None
-
-
-def _check_classes(root: Path, classes: dict[Path, list[Path]]) -> None:
-    """Refuse folders that are splits, kinds of file or a wrapper, and not classes."""
-    training = [folder for folder in classes if _has_word(folder.name, TRAINING_WORDS)]
+def _check_classes(root: Path, classes: dict[Path, list[Path]], n_loose: int) -> None:
+    """Refuse folders that are results, splits, kinds of file or a wrapper, and not classes."""
+    if n_loose >= max(2, *map(len, classes.values())):
+        names = [folder.name for folder in classes]
+        raise ValueError(f"{root} has images beside its subfolders. To read those, pass exclude={names}.")
+    training = [folder for folder in classes if TRAINING.search(folder.name)]
     # Without a training set beside it, such a word must be the whole name: "failed_test" is a class.
-    is_split = _has_word if training else lambda name, words: re.fullmatch(words, name, re.I)
-    others = [folder for folder in classes if folder not in training and is_split(folder.name, SPLIT_WORDS)]
+    is_split = SPLIT.search if training else SPLIT.fullmatch
+    others = [folder for folder in classes if folder not in training and is_split(folder.name)]
     if others and len(found := training + others) > 1:
-        raise ValueError(
-            f"{root} holds splits of a data set, not classes. Pass one at a time: "
-            f"{' or '.join(map(str, found))}. Each needs a subfolder for each class."
-        )
-    images = [folder for folder in classes if re.fullmatch(IMAGE_WORDS, folder.name, re.I)]
-    if images and any(_has_word(folder.name, MASK_WORDS) for folder in classes):
-        raise ValueError(
-            f"{root} holds images beside their masks, not classes. Pass {images[0]}, if it has a subfolder "
-            "for each class."
-        )
+        raise ValueError(f"{root} holds splits, not classes. Pass one: {' or '.join(map(str, found))}.")
+    images = [folder for folder in classes if IMAGE.fullmatch(folder.name)]
+    if images and any(MASK.search(folder.name) for folder in classes):
+        raise ValueError(f"{root} holds images beside their masks, not classes. Pass {images[0]}.")
     if len(classes) == 1:
         (files,) = classes.values()
         inner = Path(os.path.commonpath([file.parent for file in files]))
         if len({file.relative_to(inner).parts[0] for file in files if file.parent != inner}) > 1:
-            _check_masks(inner, files)
-            raise ValueError(
-                f"All the images in {root} would be one class. Pass {inner}, which has subfolders."
-            )
+            _check_masks(files)
+            raise ValueError(f"All of {root} would be one class. Pass {inner}, which has subfolders.")
 
 
-def _check_masks(folder: Path, files: list[Path]) -> None:
-    """Refuse masks that lie among a class's images, in a folder of their own or named after them."""
-    stems = {(file.parent, file.stem) for file in files}
-    masks = {}
-    for file in files:
-        named = re.fullmatch(rf"(.+?)([ _.-](?:{MASK_WORDS}))", file.stem, re.I)
-        if named and (file.parent, named[1]) in stems:
-            masks[file] = f"*{named[2]}.*"
-        for name in file.relative_to(folder).parts[:-1]:
-            if _has_word(name, MASK_WORDS):
-                masks[file] = name
+def _check_masks(files: list[Path]) -> None:
+    """Refuse masks among images: in a folder for masks, or named after an image and a word for masks."""
+    top, masks = os.path.commonpath([file.parent for file in files]), {}
+    keys = {file: re.findall(r"[^\W_]+", IMAGE.sub("", MASK.sub("", file.stem))) for file in files}
+    images = {(file.parent, *keys[file]) for file in files if not MASK.search(file.stem)}
+    for file, key in keys.items():
+        word = re.search(f".?{MASK.pattern}.", file.name, re.I)
+        if word and any((file.parent, *key[: n + 1]) in images for n in range(len(key) or 1)):
+            masks[file] = f"{'*' * (word.start() > 0)}{word[0]}*"
+        for name in filter(MASK.search, file.relative_to(top).parts[:-1]):
+            masks[file] = name
     if 0 < len(masks) < len(files):
         file, pattern = next(iter(masks.items()))
-        other = next(one for one in files if one not in masks)
-        raise ValueError(
-            f"{file} seems to be a mask, but it would be a sample of its class like those in {other.parent}. "
-            f"Leave the masks out with exclude={pattern!r}."
-        )
+        raise ValueError(f"{file} seems to be a mask, not an image. Leave it out with exclude={pattern!r}.")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.utils import Bunch
 
 # ITU-R BT.709, as in skimage.color.rgb2gray.
 LUMINANCE = (0.2125, 0.7154, 0.0721)
@@ -15,51 +16,65 @@ class Raster(NamedTuple):
 
     # Shape ([slices,] rows, columns, channels), without opacity.
     pixels: NDArray[Any]
-    # Which pixels are missing: False, or an array without the axis of channels.
+    # False, or which pixels are missing: the last axis has one item, or one for each channel.
     missing: Any
     # Whether the channels are red, green and blue, and not just any three bands.
     is_rgb: bool
+    spacing: tuple[float, ...] | None = None
+    unit: str | None = None
     # The EXIF code, 1 to 8.
-    orientation: int
-    # Further files that the pixels came from.
+    orientation: int = 1
+    # A colour in each row, if the pixels are indices.
+    palette: NDArray[Any] | None = None
+    # All the files that the pixels came from, if they are several.
     parts: frozenset[Path] = frozenset()
+    # Where the channels were in an array that `save_image` was given.
+    channel_axis: int | None = None
 
 
 def transparent(alpha: NDArray[Any]) -> NDArray[np.bool_]:
     """Where any of the opacities on the last axis, of which there may be none, is zero."""
     # Writers that have no use for the alpha channel may leave it all zero.
-    return (alpha == 0).any(axis=-1) & alpha.any()
+    return (alpha == 0).any(axis=-1, keepdims=True) & alpha.any()
 
 
-def is_ramp(palette: NDArray[Any]) -> bool:
-    """Whether a palette, a colour in each row, only tints its indices, which are then measured levels."""
-    steps = np.diff(palette.astype(int), axis=0)
-    return len(palette) >= 256 and bool((steps >= 0).all() and steps.any(axis=1).all())
+def is_opacity(alpha: NDArray[Any]) -> bool:
+    """Whether most pixels that are not clear are wholly opaque, as they never are in a band of an image."""
+    return bool(2 * np.count_nonzero(alpha == alpha.max(initial=0)) >= np.count_nonzero(alpha))
 
 
-def to_image(raster: Raster, as_gray: bool) -> NDArray[Any]:
-    """An upright array in native byte order, masked if any pixel is missing."""
-    pixels = _to_gray(raster.pixels, raster.is_rgb) if as_gray else raster.pixels
-    pixels = turn_upright(pixels, raster.orientation)
+def to_image(raster: Raster, as_gray: bool | None) -> Bunch:
+    """Upright, in native byte order, and masked if a pixel is missing. None keeps the file's channels."""
+    pixels, is_rgb, spacing = raster.pixels, raster.is_rgb, raster.spacing
+    missing = raster.missing | (pixels != pixels) if pixels.dtype.kind == "f" else raster.missing
+    if raster.palette is not None:
+        steps = np.diff(raster.palette.astype(int), axis=0)
+        # A ramp only tints its indices, which are then measured levels.
+        if as_gray is False or len(steps) < 255 or (steps < 0).any() or not steps.any(axis=1).all():
+            # TIFF asks for 16 bits, but some writers store 8.
+            colours = (raster.palette >> 8 if raster.palette.max() > 255 else raster.palette).astype(np.uint8)
+            pixels, is_rgb = colours.take(pixels[..., 0], axis=0, mode="clip"), True
+            pixels = pixels[..., :1] if (pixels == pixels[..., :1]).all() else pixels
+    pixels = turn_upright(_to_gray(pixels, is_rgb) if as_gray else pixels, raster.orientation)
     image = np.require(pixels, pixels.dtype.newbyteorder("="), ["C", "W"])
-    missing = raster.missing
-    if image.dtype.kind == "f":
-        missing = missing | np.isnan(raster.pixels).any(axis=-1)
     if np.any(missing):
-        mask = turn_upright(missing[..., np.newaxis], raster.orientation)
+        mask = turn_upright(missing.any(axis=-1, keepdims=True) if as_gray else missing, raster.orientation)
         image = np.ma.MaskedArray(image, mask=np.broadcast_to(mask, image.shape).copy())
-    return image[..., 0] if as_gray else image
+    if spacing and raster.orientation in (5, 6, 7, 8):
+        spacing = (*spacing[:-2], spacing[-1], spacing[-2])
+    axis = raster.channel_axis if as_gray is None else None
+    if axis is None and (as_gray is False or image.shape[-1] > 1):
+        axis = -1
+    image = image[..., 0] if axis is None else np.moveaxis(image, -1, axis)
+    return Bunch(image=image, spacing=spacing, unit=raster.unit, channel_axis=axis)
 
 
 def _to_gray(pixels: NDArray[Any], is_rgb: bool) -> NDArray[Any]:
-    n_channels = pixels.shape[-1]
-    if n_channels == 1:
+    if (n_channels := pixels.shape[-1]) == 1:
         return pixels
-    weights = LUMINANCE if is_rgb else np.full(n_channels, 1 / n_channels)
-    gray = pixels[..., :1].copy()
-    # Row by row, to keep the floats few.
+    weights, gray = LUMINANCE if is_rgb else np.full(n_channels, 1 / n_channels), pixels[..., :1].copy()
+    # Row by row, to keep the floats few. Only pixels that have a colour, so that no grey one is rounded.
     for row in np.ndindex(pixels.shape[:-2]):
-        # Only pixels that have a colour are computed, so that rounding never touches a grey one.
         coloured = (pixels[row] != gray[row]).any(axis=-1)
         mixed = pixels[row][coloured] @ weights
         gray[row][coloured, 0] = mixed if pixels.dtype.kind == "f" else mixed.round()
@@ -68,10 +83,5 @@ def _to_gray(pixels: NDArray[Any], is_rgb: bool) -> NDArray[Any]:
 
 def turn_upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
     """Apply an EXIF orientation to an array whose last axes are rows, columns and channels."""
-    if orientation in (5, 6, 7, 8):
-        pixels = pixels.swapaxes(-3, -2)
-    if orientation in (2, 3, 6, 7):
-        pixels = np.flip(pixels, -2)
-    if orientation in (3, 4, 7, 8):
-        pixels = np.flip(pixels, -3)
-    return pixels
+    flips = (-2,) * (orientation in (2, 3, 6, 7)) + (-3,) * (orientation in (3, 4, 7, 8))
+    return np.flip(pixels.swapaxes(-3, -2) if orientation in (5, 6, 7, 8) else pixels, flips)

@@ -1,4 +1,4 @@
-"""TIFF and its dialects. tifffile decodes them, and the values mean what GDAL and ImageJ say."""
+"""TIFF and its dialects. tifffile decodes them, and the values mean what ImageJ says."""
 
 import re
 from pathlib import Path
@@ -9,23 +9,31 @@ import numpy as np
 from numpy.typing import NDArray
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFile
 
-from ._no_data import find_no_data
-from ._raster import Raster, is_ramp, transparent, turn_upright
+from ._calibration import find_calibration
+from ._geo import has_sidecar, read_geo
+from ._raster import Raster, is_opacity, transparent, turn_upright
+from ._save import TAG, read_saved
 from ._tiff_series import PLAIN, find_series, sides
 
 ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
-GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE, PHOTOMETRIC.MASK)
+GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
+GEO = "GeoKeyDirectoryTag", "ModelPixelScaleTag", "ModelTransformationTag", "GDAL_NODATA", "GDAL_METADATA"
 
 
 def read_tiff(path: Path, as_gray: bool) -> Raster:
     """The one image or stack in a file, which in OME-TIFF may go on in other files."""
     with TiffFile(path) as file:
-        images, masks = find_series(file)
+        if TAG in (first := file.pages.first).tags and file.is_imagej and find_series(file):
+            return read_saved(file)
+        is_geo = first.compression == COMPRESSION.LERC or any(tag in first.tags for tag in GEO)
+        if is_geo or has_sidecar(path) or any(one.keyframe.is_mask for one in file.series):
+            return read_geo(path)
+        images = find_series(file)
         page, axes = images[0].keyframe, images[0].axes.upper()
         pixels = _join(images)
-        parts = frozenset(Path(one.parent.filehandle.path) for one in images[0] if images[0].is_multifile)
+        parts = {Path(one.parent.filehandle.path).resolve() for one in images[0] if images[0].is_multifile}
 
         # Metadata that calls the samples channels or slices overrules the tags, which call them colour.
         tagged = "S" in axes or (file.is_shaped and axes.endswith("C"))
@@ -35,29 +43,22 @@ def read_tiff(path: Path, as_gray: bool) -> Raster:
         if page.software.startswith("tifffile"):
             _refuse_hidden_volume(file, images[0], pixels[..., is_alpha], as_gray)
             # Unless told otherwise, it also marks the last of four bands of a raster as opacity.
-            is_alpha &= pixels.itemsize == 1 or _is_opacity(pixels[..., is_alpha])
+            is_alpha &= pixels.itemsize == 1 or is_opacity(pixels[..., is_alpha])
         missing = transparent(pixels[..., is_alpha])
         pixels = pixels[..., ~is_alpha] if is_alpha.any() else pixels
-        # As in GDAL, a mask page overrules a no-data value.
-        no_data = page.tags.valueof("GDAL_NODATA")
-        missing |= (_join(masks) == 0).any(axis=-1) if masks else find_no_data(path, pixels, no_data)
 
         is_rgb = tagged and page.photometric not in GREY and pixels.shape[-1] == 3
         # A microscope's look-up table, an inverting one too, only says how to show what was measured.
         measured = file.is_imagej or file.is_lsm or file.is_stk or file.is_nih
-        if page.photometric == PHOTOMETRIC.PALETTE and not measured:
-            pixels, is_rgb = _look_up(pixels, page.colormap.T, as_gray), True
+        palette = page.colormap.T if page.photometric == PHOTOMETRIC.PALETTE and not measured else None
         # tifffile itself tags every bool array as "0 is white", but writes it as it is.
-        elif page.photometric == PHOTOMETRIC.MINISWHITE and not (
-            measured or (file.is_shaped and pixels.dtype == bool)
-        ):
-            pixels = _invert(pixels, page.bitspersample)
-        return Raster(pixels, missing, is_rgb, page.tags.valueof("Orientation", 1), parts)
-
-
-def _is_opacity(alpha: NDArray[Any]) -> bool:
-    """Whether most pixels are wholly opaque or wholly clear, as they never are in a band of an image."""
-    return not alpha.size or np.median(alpha) in (0, alpha.max())
+        as_it_is = measured or (file.is_shaped and pixels.dtype == bool)
+        if page.photometric == PHOTOMETRIC.MINISWHITE and not as_it_is:
+            white = pixels.dtype.type(2**page.bitspersample - 1 if pixels.dtype.kind == "u" else 0)
+            pixels = white - pixels if pixels.dtype.kind in "uf" else ~pixels
+        spacing, unit = find_calibration(file, images[0], pixels.ndim - 1)
+        orientation = page.tags.valueof("Orientation", 1)
+        return Raster(pixels, missing, is_rgb, spacing, unit, orientation, palette, frozenset(parts))
 
 
 def _refuse_hidden_volume(file: TiffFile, series: Any, alpha: NDArray[Any], as_gray: bool) -> None:
@@ -69,7 +70,7 @@ def _refuse_hidden_volume(file: TiffFile, series: Any, alpha: NDArray[Any], as_g
     )
     if as_gray and not described and series.axes.endswith("CYX") and series.shape[-3] > 4:
         marks = "channels, which as_gray=False would keep"
-    elif series.axes.endswith("SYX") and not _is_opacity(alpha):
+    elif series.axes.endswith("SYX") and not is_opacity(alpha):
         marks = "colours and opacity, but the last looks like an image"
     else:
         return
@@ -85,55 +86,34 @@ def _join(all_series: list[Any]) -> NDArray[Any]:
     if len(arrays) == 1:
         return arrays[0]
     stacks = [array.reshape(-1, *array.shape[-3:]) for array in arrays]
-    places = [
-        np.resize([page.index for page in one], len(stack))
-        for one, stack in zip(all_series, stacks, strict=True)
-    ]
+    pairs = zip(all_series, stacks, strict=True)
+    places = [np.resize([page.index for page in one], len(stack)) for one, stack in pairs]
     return np.concatenate(stacks)[np.concatenate(places).argsort(kind="stable")]
 
 
 def _read_series(series: Any) -> NDArray[Any]:
     """The stored values, with samples or channels on one last axis. Other colour spaces become RGB."""
-    if _needs_libtiff(series.keyframe):
-        pixels, axes = _read_with_libtiff(series), "IYXS"
-    else:
-        pixels, axes = series.asarray(), series.axes.upper()
+    pixels, axes = _read_with_libtiff(series) or (series.asarray(), series.axes.upper())
     # "Channels" that each have samples are the slices of a colour stack.
     letter = "S" if "S" in axes else "C"
     channels = [index for index, axis in enumerate(axes) if axis == letter]
-    shape = [
-        n for n, axis in zip(pixels.shape, axes, strict=True) if axis in "YX" or (n > 1 and axis != letter)
-    ]
+    shape = [n for n, at in zip(pixels.shape, axes, strict=True) if at in "YX" or (n > 1 and at != letter)]
     return np.moveaxis(pixels, channels, range(-len(channels), 0)).reshape(*shape, -1)
 
 
-def _needs_libtiff(page: Any) -> bool:
-    """Whether tifffile, in some version that we allow, cannot decode the page or leaves its colours raw."""
+def _read_with_libtiff(series: Any) -> tuple[NDArray[Any], str] | None:
+    """Only pages that tifffile, in some version that we allow, cannot decode or leaves with raw colours."""
+    page = series.keyframe
     if page.compression in JPEG and page.photometric in (PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR):
-        return bool(page.planarconfig == PLANARCONFIG.SEPARATE)
-    return page.compression in FAX or page.photometric not in (*GREY, PHOTOMETRIC.RGB)
-
-
-def _read_with_libtiff(series: Any) -> NDArray[Any]:
-    page, data = series.keyframe, Path(series.parent.filehandle.path).read_bytes()
+        if page.planarconfig != PLANARCONFIG.SEPARATE:
+            return None
+    elif page.compression not in FAX and page.photometric in (*GREY, PHOTOMETRIC.RGB):
+        return None
+    data = Path(series.parent.filehandle.path).read_bytes()
     pixels = np.stack([imagecodecs.tiff_decode(data, index=one.index, asrgb=True) for one in series])
     pixels = pixels.reshape(len(series), *sides(series), 4)
     # libtiff has made the orientation's flips, but not transposed. Flipping again undoes that.
     pixels = turn_upright(pixels, (page.tags.valueof("Orientation", 1) - 1) % 4 + 1)
     if page.compression in FAX:
-        return (pixels[..., :1] > 0) ^ (page.photometric == PHOTOMETRIC.MINISWHITE)
-    return pixels[..., :3]
-
-
-def _look_up(indices: NDArray[Any], palette: NDArray[np.uint16], as_gray: bool) -> NDArray[Any]:
-    if as_gray and is_ramp(palette):
-        return indices
-    # The standard asks for 16 bits, but some writers store 8.
-    colours = (palette >> 8 if palette.max() > 255 else palette).astype(np.uint8)
-    return colours[indices[..., 0].astype(np.uint16, copy=False)]
-
-
-def _invert(pixels: NDArray[Any], bits: int) -> NDArray[Any]:
-    if pixels.dtype.kind == "u":
-        return pixels.dtype.type(2**bits - 1) - pixels
-    return -pixels if pixels.dtype.kind == "f" else ~pixels
+        return (pixels[..., :1] > 0) ^ (page.photometric == PHOTOMETRIC.MINISWHITE), "IYXS"
+    return pixels[..., :3], "IYXS"

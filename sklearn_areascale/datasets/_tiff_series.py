@@ -1,4 +1,4 @@
-"""Which of the series that tifffile finds in a file are its image, its mask, or mere previews."""
+"""Which of the series that tifffile finds in a file are its image, and which are mere previews."""
 
 from typing import Any
 
@@ -14,15 +14,12 @@ PLAIN = ("uniform", "generic", "shaped")
 SPREAD = ("ome", "mmstack", "ndtiff")
 
 
-def find_series(file: TiffFile) -> tuple[list[Any], list[Any]]:
-    """The series that make up the file's image, and those of its mask. Previews are left out."""
+def find_series(file: TiffFile) -> list[Any]:
+    """The series that make up the file's image. Previews are left out."""
     # The metadata of a multi-file set also lists the images of the other files.
-    own = [
-        one
-        for one in file.series
-        if one.kind not in SPREAD or any(page and page.parent is file for page in one)
+    images = [
+        one for one in file.series if one.kind not in SPREAD or any(at and at.parent is file for at in one)
     ]
-    images = [one for one in own if not one.keyframe.is_mask]
     if not images or _is_cut_short(file):
         raise ValueError("it is cut short or damaged.")
     main = max(images, key=lambda one: (not one.keyframe.is_reduced, sides(one).prod()))
@@ -40,7 +37,7 @@ def find_series(file: TiffFile) -> tuple[list[Any], list[Any]]:
             "under the names that they were written with."
         )
     check_size(tuple(size for size, axis in zip(main.shape, main.axes, strict=True) if axis not in "CS"))
-    return images, [one for one in own if one.keyframe.is_mask and (sides(one) == sides(main)).all()]
+    return images
 
 
 def _is_cut_short(file: TiffFile) -> bool:

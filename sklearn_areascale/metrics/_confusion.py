@@ -30,11 +30,13 @@ def _counted_pixels(
     y_true: Any, y_pred: Any, sample_weight: Any, unlabeled: Any
 ) -> tuple[NDArray[Any], NDArray[Any], NDArray[np.float64]]:
     """The true label, the predicted label and the weight of each pixel that counts."""
-    true_maps, predicted_maps = as_maps(y_true), as_maps(y_pred)
+    true_maps, predicted_maps = as_maps(y_true), as_maps(y_pred, y_true)
     true, predicted = flatten(true_maps), flatten(predicted_maps)
     if not true.size:
         raise ValueError("y_true is empty: there is nothing to score.")
-    weights = check_weights(None if sample_weight is None else flatten(as_maps(sample_weight)), true.size)
+    weights = check_weights(
+        None if sample_weight is None else flatten(as_maps(sample_weight, y_true)), true.size
+    )
     shapes = _shapes(true_maps), _shapes(predicted_maps)
     is_flat = [len(shape) == 1 and len(shape[0]) <= 1 for shape in shapes]
     if is_flat[1] and true.size > predicted.size == np.ma.count(true):

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import POLARITIES
 from .._core.image import Image, check_image
+from .._core.named import over_pixels
 from .._kernels.tree.passes import preorder
 from ..morphology import area_scale_space, component_tree
 
@@ -59,7 +60,7 @@ def intraobject_error(
             "pass numpy.stack(image)."
         )
     checked = check_image(image)
-    classes = _number_classes(labels, checked)
+    classes = _number_classes(over_pixels(labels, image), checked)
     n_counted = np.count_nonzero(classes >= 0)
     if not n_counted:
         raise ValueError(

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from .._core.checks import check_non_negative
 from .._core.image import check_one_frame, colour_axis
+from .._core.named import is_named, is_space
 from .._inputs.axes import Layout, listed
 from .._inputs.labels import as_maps
 from .._inputs.objects import read_objects
@@ -79,7 +80,7 @@ def _list_label_images(labels: Any, name: str, other: Any) -> list[NDArray[Any]]
     items = listed(labels)
     for item in items or [labels]:
         check_one_frame(item)
-    maps = as_maps(labels)
+    maps = as_maps(labels, other if name == "found" else None)
     if not all(each.size and each.ndim for each in maps):
         raise ValueError(f"{name} is empty, or is no array: give a label image, or a list of them.")
     if items:
@@ -89,6 +90,8 @@ def _list_label_images(labels: Any, name: str, other: Any) -> list[NDArray[Any]]
                 f"{name} is a list of equally long lists of numbers, which could be one image or several "
                 f"signals. Pass numpy.asarray({name}) for one image, or a list of arrays for signals."
             )
+        return maps
+    if len(maps) > 1 or (is_named(labels) and all(map(is_space, labels.dims))):
         return maps
     (array,) = maps
     if Layout().is_one_image(array.shape) or list(map(np.shape, listed(other) or ())) == [array.shape]:

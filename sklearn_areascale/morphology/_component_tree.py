@@ -11,6 +11,7 @@ from .._core.arrays import Doubles
 from .._core.checks import POLARITIES, check_choice, check_connectivity, check_spacing
 from .._core.heights import check_height_range, float_heights, height_dtype, heights, shares_of_range
 from .._core.image import Image, check_image
+from .._core.named import is_named, one_channel
 from .._core.threads import count_threads
 from ._look_up import look_up
 from ._tree import passes, shapes
@@ -113,6 +114,7 @@ class ComponentTree:
         n_jobs: int | None = None,
     ) -> None:
         check_choice(polarity, "polarity", POLARITIES)
+        image, self._frame = one_channel(image, spacing)
         checked = check_image(image)
         self.polarity = polarity
         self.connectivity = check_connectivity(connectivity, checked.data.ndim)
@@ -269,7 +271,7 @@ class ComponentTree:
         >>> component_tree([0, 9, 9, 0]).accumulate_pixels([1, 2, 3, 4], "sum")
         array([ 5, 10])
         """
-        other = check_image(values)
+        other = check_image(self._frame.aligned(values) if self._frame and is_named(values) else values)
         if other.data.shape != self.node_map.shape:
             raise ValueError(f"values has shape {other.data.shape}, but the image had {self.node_map.shape}.")
         if other.valid is not None and (self.node_map[~other.valid] >= 0).any():
@@ -353,7 +355,8 @@ class ComponentTree:
         result = look_up(level, self.node_map, fill=0)
         if self._blank.valid is not None:
             result[~self._blank.valid] = self._hidden
-        return self._blank.with_mask(result)
+        result = self._blank.with_mask(result)
+        return result if self._frame is None else self._frame.levels(result)
 
     def labels(self, keep: ArrayLike) -> NDArray[np.int32]:
         """A label image of the outermost kept nodes.
@@ -378,7 +381,9 @@ class ComponentTree:
         keep = self._check_keep(keep)
         outermost = keep & (self.propagate(keep, "sum") == 1)
         labels = self.propagate(outermost * np.cumsum(outermost, dtype=np.int32), "max")
-        return self._blank._replace(fill_value=0).with_mask(look_up(labels, self.node_map, fill=0))
+        labels = look_up(labels, self.node_map, fill=0)
+        labels = self._blank._replace(fill_value=0).with_mask(labels)
+        return labels if self._frame is None else self._frame.label_map(labels)
 
     @cached_property
     def _nodes(self) -> shapes.Components:

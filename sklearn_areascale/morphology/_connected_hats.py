@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.checks import POLARITIES, check_choice, check_connectivity
 from .._core.heights import height_dtype, heights
 from .._core.image import Image, check_finite, check_image
+from .._core.named import by_channel, one_channel
 from .._core.threads import count_threads
 from .._kernels.tree.hats import cut_peaks
 from ._component_tree import component_tree
@@ -50,7 +51,7 @@ def connected_top_hat(image: ArrayLike, connectivity: int = 1, *, n_jobs: int | 
     >>> connected_top_hat([0, 0, 2, 5, 3, 6, 2, 0, 0])
     array([0, 0, 0, 2, 0, 3, 0, 0, 0])
     """
-    return _first_hat(image, "top", connectivity, n_jobs)
+    return by_channel(lambda grey: _first_hat(grey, "top", connectivity, n_jobs), image, fill=np.nan)
 
 
 def connected_bottom_hat(
@@ -83,7 +84,7 @@ def connected_bottom_hat(
     >>> connected_bottom_hat([6, 6, 4, 1, 3, 0, 4, 6, 6])
     array([0, 0, 0, 2, 0, 3, 0, 0, 0])
     """
-    return _first_hat(image, "bottom", connectivity, n_jobs)
+    return by_channel(lambda grey: _first_hat(grey, "bottom", connectivity, n_jobs), image, fill=np.nan)
 
 
 def iter_hats(
@@ -123,10 +124,12 @@ def iter_hats(
     [0 0 0 2 0 3 0 0 0]
     [0 0 2 3 3 3 2 0 0]
     """
+    image, frame = one_channel(image)
     checked = _check(image, polarity, connectivity)
     # Checked and copied now rather than at the first step, by when the caller may have changed the array.
     copy = Image(checked.data.copy(), checked.valid)
-    return _hats(copy, polarity, connectivity, _hat_dtype(checked), count_threads(n_jobs))
+    hats = _hats(copy, polarity, connectivity, _hat_dtype(checked), count_threads(n_jobs))
+    return hats if frame is None else (frame.levels(hat, fill=np.nan) for hat in hats)
 
 
 def _check(image: ArrayLike, polarity: str, connectivity: int) -> Image:

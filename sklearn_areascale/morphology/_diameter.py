@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import check_area
 from .._core.grid import SIZE_TOLERANCE
+from .._core.named import by_channel
 from ._component_tree import component_tree
 
 
@@ -96,5 +97,9 @@ def _filter(
 ) -> NDArray[Any]:
     n_pixels = check_area(threshold, "diameter_threshold")
     least = n_pixels if spacing is None else float(threshold) * (1 - SIZE_TOLERANCE)
-    tree = component_tree(image, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
-    return tree.filter(tree.diameter >= least)
+
+    def run(grey: ArrayLike) -> NDArray[Any]:
+        tree = component_tree(grey, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
+        return tree.filter(tree.diameter >= least)
+
+    return by_channel(run, image, spacing)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_sizes, check_spacing
 from .._core.grid import threshold_in_pixels
 from .._core.image import Image, check_image, is_lazy
+from .._core.named import by_channel
 from ._area.cascade import Stops, plan_cascade, run_cascade
 from ._area.tiles import AreaFilter
 
@@ -29,7 +30,7 @@ def area_opening(
     ----------
     image : array_like
         A grey image of any dimension and any bool, integer or float dtype. Masked pixels connect nothing
-        and stay masked. A Dask array gives a lazy result.
+        and stay masked. A Dask array gives a lazy result, and a DataArray is filtered channel by channel.
     area_threshold : float, default=64
         The least area that is kept, in pixels by default. An image smaller than this becomes its own minimum.
         So does each separate region that a mask leaves.
@@ -59,7 +60,7 @@ def area_opening(
     >>> area_opening(np.array([0, 9, 0, 5, 7, 5, 0]), 3)
     array([0, 0, 0, 5, 5, 5, 0])
     """
-    return _run(image, [area_threshold], (False,), connectivity, spacing, n_jobs)[0]
+    return _filter(image, area_threshold, (False,), connectivity, spacing, n_jobs)
 
 
 def area_closing(
@@ -86,7 +87,7 @@ def area_closing(
     >>> area_closing(np.array([9, 0, 9, 4, 2, 4, 9]), 3)
     array([9, 9, 9, 4, 4, 4, 9])
     """
-    return _run(image, [area_threshold], (True,), connectivity, spacing, n_jobs)[0]
+    return _filter(image, area_threshold, (True,), connectivity, spacing, n_jobs)
 
 
 def area_open_close(
@@ -113,7 +114,7 @@ def area_open_close(
     >>> area_open_close(np.array([5, 5, 9, 0, 9, 0, 5, 5]), 2)
     array([5, 5, 5, 0, 0, 0, 5, 5])
     """
-    return _run(image, [area_threshold], (False, True), connectivity, spacing, n_jobs)[0]
+    return _filter(image, area_threshold, (False, True), connectivity, spacing, n_jobs)
 
 
 def area_close_open(
@@ -140,7 +141,7 @@ def area_close_open(
     >>> area_close_open(np.array([5, 5, 9, 0, 9, 0, 5, 5]), 2)
     array([5, 5, 9, 9, 9, 5, 5, 5])
     """
-    return _run(image, [area_threshold], (True, False), connectivity, spacing, n_jobs)[0]
+    return _filter(image, area_threshold, (True, False), connectivity, spacing, n_jobs)
 
 
 def area_scale_space(
@@ -193,8 +194,22 @@ def area_scale_space(
     """
     check_choice(order, "order", ORDERS)
     closings = (False, True) if order == "open-close" else (True, False)
-    return _run(
-        image, check_sizes(scales, "scales", allow_zero=True), closings, connectivity, spacing, n_jobs
+    areas = check_sizes(scales, "scales", allow_zero=True)
+    return by_channel(
+        lambda grey: _run(grey, areas, closings, connectivity, spacing, n_jobs), image, spacing, scale=areas
+    )
+
+
+def _filter(
+    image: Any,
+    area: float,
+    closings: tuple[bool, ...],
+    connectivity: int,
+    spacing: ArrayLike | None,
+    n_jobs: int | None,
+) -> Any:
+    return by_channel(
+        lambda grey: _run(grey, [area], closings, connectivity, spacing, n_jobs)[0], image, spacing
     )
 
 

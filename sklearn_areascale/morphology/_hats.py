@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.heights import float_heights, height_dtype, heights
 from .._core.image import Image, check_finite, check_image
+from .._core.named import one_channel
 from .._kernels.tree.hats import label_entries, measure_details
 from ._component_tree import ComponentTree, component_tree
 from ._look_up import look_up
@@ -173,7 +174,7 @@ def hat_scale_space(
     >>> hats.area, hats.base, hats.mean_height
     (array([1, 5]), array([1, 0]), array([3., 1.]))
     """
-    checked = check_image(image)
+    checked = check_image(one_channel(image, spacing)[0])
     check_finite(checked, "a hat")
     tree = component_tree(checked, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
     entry, first, last = label_entries(tree.parent, reach(tree.node_map, tree.parent, tree.connectivity))

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-import PIL.Image
 from numpy.typing import ArrayLike
 
 from .._core.channel_mix import contrast_weights, mix_channels
@@ -14,10 +12,11 @@ from .._core.image import (
     check_finite,
     check_image,
     check_size,
-    colour_axis,
     holds_lazy,
+    refuse_colours,
     shape_of,
 )
+from .._core.named import Frame, along, is_named
 from .._core.threads import count_threads
 from ._objects.finder import find_objects
 from ._objects.steering import check_steering
@@ -100,6 +99,10 @@ def label_objects(
     >>> int(labels.max()), polarity
     (4, 'bottom')
     """
+    frame = Frame.of_grey(image, spacing, channel_axis) if is_named(image) else None
+    if frame is not None:
+        channel_axis = None if frame.channel is None else 0
+        image = along(image, frame.dims if channel_axis is None else (frame.channel, *frame.dims))
     grey = _read_grey(image, channel_axis, spacing)
     steering = check_steering(grey.data.ndim, polarity, connectivity, min_area, max_area, threshold, spacing)
     found = find_objects(grey, steering, n_threads=count_threads(n_jobs))
@@ -108,18 +111,14 @@ def label_objects(
         extras.append(found.polarity if polarity == "auto" else polarity)
     if return_scores:
         extras.append(found.scores)
-    return (found.labels, *extras) if extras else found.labels
+    labels = found.labels if frame is None else frame.label_map(found.labels)
+    return (labels, *extras) if extras else labels
 
 
 def _read_grey(image: Any, channel_axis: int | None, spacing: Any) -> Image:
     shape = () if isinstance(image, Image) or holds_lazy(image) else shape_of(image)
     if channel_axis is None:
-        has_colours = len(shape) == 3 and colour_axis(shape) and shape[2] > 2 and np.size(spacing) < 3
-        if has_colours or (isinstance(image, PIL.Image.Image) and len(shape) == 3):
-            raise ValueError(
-                f"The image has shape {shape}, so its last axis probably holds colours: set channel_axis=-1. "
-                "If it is a thin volume, put its slices first: numpy.moveaxis(image, -1, 0)."
-            )
+        refuse_colours(shape, spacing)
         channels = [check_image(image)]
     else:
         check_size(spatial_shape(shape, channel_axis) if shape else ())

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import POLARITIES
 from .._core.image import check_image
+from .._core.named import one_channel
 from ._component_tree import component_tree
 from ._look_up import look_up
 
@@ -50,10 +51,15 @@ def object_scale(
     >>> descending
     array([2, 2, 3, 6, 2, 1])
     """
+    image, frame = one_channel(image, spacing)
     checked = check_image(image)
     trees = (
         component_tree(checked, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
         for polarity in POLARITIES
     )
     ascending, descending = (checked.with_mask(look_up(tree.area, tree.node_map, fill=0)) for tree in trees)
-    return ascending, descending
+    return (
+        (ascending, descending)
+        if frame is None
+        else (frame.label_map(ascending), frame.label_map(descending))
+    )

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import check_spacing
 from .._core.image import check_image
+from .._core.named import one_channel
 from ._hills import label_zones
 from ._objects.necks import split_at_necks, touches_higher
 
@@ -51,6 +52,7 @@ def split_objects(labels: ArrayLike, *, spacing: ArrayLike | None = None) -> NDA
     >>> int(split_objects(pair).max()), int(split_objects(rod).max())
     (2, 1)
     """
+    labels, frame = one_channel(labels, spacing)
     image = check_image(labels)
     sides = check_spacing(spacing, image.data.ndim)
     inside = (image.data != 0) & (True if image.valid is None else image.valid)
@@ -70,4 +72,5 @@ def split_objects(labels: ArrayLike, *, spacing: ArrayLike | None = None) -> NDA
         found = split_at_necks(ready, sides, NARROWING)
         pieces = np.where(found > 0, found + pieces.max(), pieces)
         waiting[ready] = 0
-    return label_zones(pieces, inside, inside.ndim)
+    objects = label_zones(pieces, inside, inside.ndim)
+    return objects if frame is None else frame.label_map(objects)

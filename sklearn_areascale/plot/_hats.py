@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import check_area
 from .._core.image import as_array
+from .._core.named import one_channel
 from ..morphology import HatScaleSpace, hat_scale_space
 from ._drawing import draw_image, draw_pixels, grey_limits, label_areas, make_panels, mpl
 
@@ -125,7 +126,7 @@ class HatDisplay:
         HatDisplay
             The display, drawn.
         """
-        _check_shape(as_array(image).shape)
+        _check_shape(as_array(one_channel(image)[0]).shape)
         check_area(min_area, "min_area")
         check_area(max_area, "max_area")
         hats = hat_scale_space(image, polarity, connectivity)

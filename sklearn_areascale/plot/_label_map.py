@@ -5,6 +5,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike, NDArray
 
 from .._base.steps import image_layout
+from .._core.named import over_pixels
 from .._inputs.axes import Layout
 from ._drawing import (
     add_legend,
@@ -98,8 +99,9 @@ class LabelMapDisplay:
             The display itself.
         """
         image = read_drawable(self.image, self.channel_axis, (2,))
-        labels = as_map(self.labels, image, "labels", 0)
-        memberships = None if self.memberships is None else as_map(self.memberships, image, "memberships", 1)
+        given = [over_pixels(each, self.image, self.channel_axis) for each in (self.labels, self.memberships)]
+        labels = as_map(given[0], image, "labels", 0)
+        memberships = None if given[1] is None else as_map(given[1], image, "memberships", 1)
         classes = classes_in(labels)
         names, colours = class_names(classes, self.display_labels), class_colours(classes)
 

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from .._base.steps import image_layout, inner_leaves, last_image_reader, unwrapped
 from .._core.checks import check_count, check_spacing
+from .._core.named import one_channel, over_pixels, plain
 from .._inputs.axes import Layout
 from .._size_segmenter import SizeSegmenter
 from ._drawing import (
@@ -180,7 +181,7 @@ class SizeDistributionDisplay:
         SizeDistributionDisplay
             The display, drawn.
         """
-        numbers = _read_labels(labels)
+        numbers = _read_labels(plain(one_channel(labels, spacing)[0]))
         counts = np.unique(numbers[numbers > 0], return_counts=True)[1]
         areas = counts * check_spacing(spacing, numbers.ndim).prod()
         return cls(areas, edges=edges, xlabel=_axis_name(numbers.ndim, spacing, unit)).plot(ax, **options)
@@ -263,10 +264,11 @@ class OutlineDisplay:
         OutlineDisplay
             The display itself.
         """
-        image, labels = read_drawable(self.image, self.channel_axis, (2,)), _read_labels(self.labels)
+        given = [over_pixels(each, self.image, self.channel_axis) for each in (self.labels, self.objects)]
+        image, labels = read_drawable(self.image, self.channel_axis, (2,)), _read_labels(given[0])
         if labels.shape != image.shape:
             raise ValueError(f"labels has shape {labels.shape}, but the image has shape {image.shape}.")
-        objects = labels if self.objects is None else _read_labels(self.objects, "objects")
+        objects = labels if self.objects is None else _read_labels(given[1], "objects")
         if objects.shape != image.shape:
             raise ValueError(f"objects has shape {objects.shape}, but the image has shape {image.shape}.")
         sides, length_unit = check_spacing(self.spacing, 2), _area_unit(1, self.spacing, self.unit)
@@ -361,7 +363,7 @@ class OutlineDisplay:
                 f"estimator must have a predict method, but {type(estimator).__name__} has none. For a label "
                 "image, use from_predictions."
             )
-        channel_axis = (image_layout(estimator) or Layout()).channel_axis
+        channel_axis = (image_layout(estimator, fitted=True) or Layout()).channel_axis
         drawable = read_drawable(image, channel_axis, (2,))
         spacings = map(_spacing_of, inner_leaves(estimator))
         spacing = next((each for each in spacings if each is not None), None)
@@ -370,7 +372,8 @@ class OutlineDisplay:
 
         def predict(method: Any) -> Any:
             result = method(images)
-            return as_map(result[0] if np.ndim(result[0]) else result, drawable, "The prediction", 0)
+            result = over_pixels(result[0] if np.ndim(result[0]) else result, image, channel_axis)
+            return as_map(result, drawable, "The prediction", 0)
 
         labels = predict(finder.predict)
         objects = predict(finder.predict_objects) if hasattr(finder, "predict_objects") else None

@@ -108,11 +108,12 @@ class ScaleSpaceDisplay:
                 f"{type(estimator).__name__}. Of a Pipeline, pass that step: pipeline[0]."
             )
         check_is_fitted(estimator)
-        checked = read_drawable(image, estimator.channel_axis, (1, 2))
+        channel_axis = estimator._layout(True).channel_axis
+        checked = read_drawable(image, channel_axis, (1, 2))
         scales = list(estimator._fitted_scales())
         spaces = [_filter(channel, estimator._pixel_scales(), estimator) for channel in checked.channels]
         stack = np.stack if checked.valid is None else np.ma.stack
-        if estimator.channel_axis is None:
+        if channel_axis is None:
             return cls(stack(spaces.pop()), scales).plot(ax)
         images = [stack([space.pop(0) for space in spaces], axis=-1) for _ in scales]
         return cls(images, scales, channel_axis=-1).plot(ax)

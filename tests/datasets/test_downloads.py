@@ -9,7 +9,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import PIL.Image
+import pooch
 import pytest
+import urllib3
 from numpy.testing import assert_array_equal
 
 from sklearn_areascale.datasets import _brodatz, _download, _superalloy, fetch_brodatz, fetch_superalloy
@@ -62,7 +64,9 @@ def server(sources, monkeypatch, tmp_path_factory):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as httpd:
         monkeypatch.setenv("no_proxy", "127.0.0.1")
-        monkeypatch.setattr(_download, "time", SimpleNamespace(sleep=state.waits.append))
+        clock = SimpleNamespace(sleep=state.waits.append, time=lambda: 0)
+        for module in (urllib3.util.retry, pooch.core):
+            monkeypatch.setattr(module, "time", clock)
         for module, own in sources.items():
             checksums = tmp_path_factory.mktemp("registry") / "checksums.txt"
             checksums.write_text("".join(f"{name} {hashlib.sha256(own[name]).hexdigest()}\n" for name in own))
@@ -104,10 +108,11 @@ def test_tiles_run_row_by_row_without_overlap(server, tmp_path):
 @pytest.mark.parametrize(
     ("faults", "retry_after", "waits"),
     [
-        ([429] * 5, None, [1, 2, 4, 8, 16]),
+        ([429] * 5, None, [2, 4, 8, 16]),
+        ([429, 429, 429, 500], None, [2, 4, 8]),
         ([429, 429], "60", [60, 60]),
-        ([429], "Thu, 01 Jan 2026 00:00:00 GMT", [1]),
-        (["cut short", "no answer", 503], None, [1, 2, 4]),
+        ([429], "Thu, 01 Jan 1970 00:00:45 GMT", [45]),
+        (["cut short", "no answer", 503], None, [1, 2]),
         (["other bytes"], None, [1]),
     ],
 )
@@ -116,7 +121,9 @@ def test_a_passing_fault_is_waited_out_aloud(server, tmp_path, capsys, faults, r
     assert_array_equal(fetch_brodatz(plates=[2, 1], data_home=tmp_path).images, [PLATES[2], PLATES[1]])
     assert server.waits == waits
     said = capsys.readouterr().err
-    assert said.count("Trying again") == len(faults) and ("HTTP 429" in said) == (429 in faults)
+    unanswered = set(faults) - {"cut short", "other bytes"}
+    assert said.count("Trying again") == sum(map(faults.count, unanswered))
+    assert ("HTTP 429" in said) == (429 in faults)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +132,7 @@ def test_a_passing_fault_is_waited_out_aloud(server, tmp_path, capsys, faults, r
         ("cut short", None, 4, ""),
         ("other bytes", None, 4, "SHA256"),
         (404, None, 1, "404"),
-        (429, None, 7, "limits requests"),
+        (429, None, 7, "too many 429"),
         (429, "3600", 1, "a wait of 3600 s"),
     ],
 )
@@ -188,14 +195,14 @@ def test_the_data_folder_is_the_argument_then_the_variable_then_the_cache(server
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"plates": [0]}, "from 1 to 112"),
+        ({"plates": [0]}, "positive integer"),
         ({"plates": [113]}, "from 1 to 112"),
-        ({"plates": ["D1"]}, "an integer"),
+        ({"plates": ["D1"]}, "positive integer"),
         ({"plates": 32}, "a sequence"),
-        ({"plates": []}, "empty"),
-        ({"plates": [1, 1]}, "repeats"),
+        ({"plates": []}, "one or more"),
+        ({"plates": [1, 1]}, "different"),
         ({"tile_size": 641}, "from 1 to 640"),
-        ({"tile_size": 64.0}, "an integer"),
+        ({"tile_size": 64.0}, "positive integer"),
     ],
 )
 def test_bad_arguments_are_refused_before_any_download(server, tmp_path, arguments, message):

@@ -18,7 +18,7 @@ from skimage.color import rgb2gray
 from skimage.data import grass
 
 from sklearn_areascale import HatFeatures
-from sklearn_areascale.datasets import load_image_folder
+from sklearn_areascale.datasets import load_image, load_image_folder, save_image
 
 from .files import (
     BITS,
@@ -136,12 +136,18 @@ def test_grey_files_load_exactly(tmp_path, name):
     image = load_one(tmp_path, name, writer)
     assert type(image) is np.ndarray
     assert_array_equal(image, expected, strict=True)
+    if "rgb" not in name and name not in ("8.webp", "as-cmyk.tif", "alpha.jp2"):
+        alone = load_image(tmp_path / "class" / name)
+        assert (alone.spacing, alone.unit, alone.channel_axis) == (None, None, None)
+        assert_array_equal(alone.image, expected, strict=True)
 
 
 @pytest.mark.parametrize("name", COLOUR_FILES)
 def test_colour_files_load_exactly_or_as_luminance(tmp_path, name):
     writer, expected = COLOUR_FILES[name]
     assert_array_equal(load_one(tmp_path, name, writer, as_gray=False), expected, strict=True)
+    assert load_image(tmp_path / "class" / name).channel_axis == -1
+    assert_array_equal(load_image(tmp_path / "class" / name).image, expected, strict=True)
     grey = load_one(tmp_path, name, writer)
     assert grey.dtype == expected.dtype
     assert_allclose(grey, rgb2gray(expected.astype(float)), atol=0 if grey.dtype.kind == "f" else 0.5001)
@@ -224,8 +230,8 @@ def test_a_damaged_file_is_named(tmp_path, name, kept, image):
 def test_ambiguous_folders_are_refused(tmp_path):
     with pytest.raises(FileNotFoundError, match="nowhere"):
         load_image_folder(tmp_path / "nowhere")
-    with pytest.raises(ValueError, match="each class in a folder"):
-        load_image_folder(write(tmp_path / "flat", {"1.png": pillow(GREY)}))
+    with pytest.raises(ValueError, match="nor its subfolders have images"):
+        load_image_folder(write(tmp_path / "empty", {"notes.txt": Path.touch}))
     with pytest.raises(ValueError, match=r"1\.png has shape \(9, 7\) and .*2\.tif has shape \(5, 9, 7\)"):
         load_image_folder(write(tmp_path / "mixed", {"a/1.png": pillow(GREY), "a/2.tif": tiff(VOLUME)}))
     film = pillow(GREY, save_all=True, append_images=[PIL.Image.fromarray(~GREY)])
@@ -293,6 +299,11 @@ def test_folders_that_are_no_classes_are_refused_with_the_one_to_pass(tmp_path, 
         ("images/1.png", "masks/1.png", "masks"),
         ("1.png", "Ground Truth/1.png", "Ground Truth"),
         ("1.png", "1_mask.tif", "*_mask.*"),
+        ("x_img.tif", "x_masks.tif", "*_masks.*"),
+        ("x.tif", "x_cp_masks.png", "*_masks.*"),
+        ("x_img.tif", "x_img_cp_masks.png", "*_masks.*"),
+        ("x.tif", "x_Simple Segmentation.png", "* Segmentation.*"),
+        ("img_07.tif", "mask_07.png", "mask_*"),
         ("1.png", "2.czi", "*.czi"),
     ],
 )
@@ -304,6 +315,29 @@ def test_masks_and_unreadable_images_are_refused_until_excluded(tmp_path, image,
     assert list(load_image_folder(tmp_path, exclude=exclude).filenames) == [
         str(tmp_path / name / image) for name in "ab"
     ]
+    if "/" not in other:
+        with pytest.raises(ValueError, match=re.escape(f"exclude={exclude!r}")):
+            load_image_folder(tmp_path / "a")
+        assert len(load_image_folder(tmp_path / "a", exclude=exclude).images) == 1
+
+
+def test_a_flat_folder_has_no_classes_and_keeps_each_files_pixel_size(tmp_path):
+    write(tmp_path, {"b.png": pillow(RGB, dpi=(300, 300)), "empty/notes.txt": Path.touch})
+    save_image(tmp_path / "a.tif", np.moveaxis(RGB16, -1, 0), spacing=(2, 0.5), unit="nm", channel_axis=0)
+    with warnings.catch_warnings(action="error"):
+        data = load_image_folder(tmp_path, as_gray=False)
+    assert (data.spacings, data.units) == ([(2, 0.5), None], ["nm", None])
+    assert (data.target, data.target_names) == (None, [])
+    assert [Path(name).name for name in data.filenames] == ["a.tif", "b.png"]
+    assert_array_equal(data.images, [RGB16, RGB])
+    assert [image.shape for image in load_image_folder(tmp_path, return_X_y=True)[0]] == [GREY.shape] * 2
+
+
+def test_results_beside_a_flat_folders_images_are_not_taken_for_its_classes(tmp_path):
+    folder_of(tmp_path, "1.png", "2.png", "out/1.png", "out/2.png", "overlays/1.png")
+    with pytest.raises(ValueError, match=re.escape("exclude=['out', 'overlays']")):
+        load_image_folder(tmp_path)
+    assert len(load_image_folder(tmp_path, exclude=["out", "overlays"]).images) == 2
 
 
 @pytest.mark.parametrize(
@@ -315,6 +349,7 @@ def test_masks_and_unreadable_images_are_refused_until_excluded(tmp_path, image,
         ["cork/sample_a/1.png", "cork/sample_b/1.png", "wool/sample_a/1.png", "wool/sample_b/1.png"],
         ["cork/train/1.png", "cork/test/1.png", "wool/train/1.png"],
         ["faces/1_mask.png", "faces/2.png"],
+        ["faces/sample_1_mask.png", "faces/sample_2.png", "faces/sample_11.png"],
     ],
 )
 def test_classes_that_only_sound_like_other_things_load(tmp_path, names):

@@ -1,4 +1,4 @@
-"""load_image_folder on TIFF's dialects: GeoTIFF as GDAL lays it out, ImageJ, OME and MetaMorph."""
+"""load_image_folder on TIFF's dialects: ImageJ, OME and MetaMorph."""
 
 import struct
 
@@ -10,12 +10,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_areascale.datasets import load_image_folder
 
-from .files import BITS, GREY, GREY16, RGB, RGB16, VOLUME, load_one, pillow, tiff, write
+from .files import BITS, GREY, GREY16, RGB, RGB16, VOLUME, load_one, tiff, write
 
-REDUCED, MASK = 1, 4
+REDUCED = 1
 SMOOTH = np.add.outer(np.arange(32), np.arange(48)).astype(np.uint8)
 SMOOTH_RGB = np.dstack([SMOOTH, SMOOTH + 40, SMOOTH + 90])
-VALID = SMOOTH > 20
 LEVELS = np.arange(256, dtype=np.uint16)
 TEN = np.stack([GREY16 // k for k in range(1, 11)])
 
@@ -29,79 +28,6 @@ def pages(*written, **common):
                 file.write(array, **{"metadata": None} | common | options)
 
     return writer
-
-
-def no_data(text):
-    return [("GDAL_NODATA", "s", 0, text, True)]
-
-
-def mask_page(valid, flags=0):
-    return valid, {"subfiletype": MASK | flags, "photometric": "mask", "compression": None}
-
-
-@pytest.mark.parametrize("overviews", [False, True])
-@pytest.mark.parametrize("compression", [None, "jpeg"])
-@pytest.mark.parametrize("image", [SMOOTH, SMOOTH_RGB], ids=["grey", "colour"])
-def test_a_mask_page_masks_and_overviews_are_left_out(tmp_path, image, compression, overviews):
-    written = [(image, {}), mask_page(VALID)]
-    if overviews:
-        written += [(image[::2, ::2], {"subfiletype": REDUCED}), mask_page(VALID[::2, ::2], REDUCED)]
-    loaded = load_one(tmp_path, "a.tif", pages(*written, compression=compression), as_gray=False)
-    assert_array_equal(loaded.mask, np.dstack([~VALID] * 3))
-    assert_allclose(
-        loaded.data, np.broadcast_to(np.atleast_3d(image), loaded.shape), atol=4 * bool(compression)
-    )
-
-
-def test_a_mask_page_overrules_no_data_and_is_turned_with_the_image(tmp_path):
-    tags = [*no_data("30"), ("Orientation", "H", 1, 6, True)]
-    image = load_one(tmp_path, "a.tif", pages((SMOOTH, {"extratags": tags}), mask_page(VALID)))
-    assert_array_equal(image.mask, np.rot90(~VALID, -1))
-    assert_array_equal(image.data, np.rot90(SMOOTH, -1))
-
-
-@pytest.mark.parametrize("name", ["a.tif", "a.png"])
-@pytest.mark.parametrize("suffix", [".msk", ".aux.xml"])
-def test_gdals_sidecars_mask(tmp_path, name, suffix):
-    notes = (
-        '<PAMDataset><PAMRasterBand band="1"><NoDataValue>3.0E+01</NoDataValue></PAMRasterBand></PAMDataset>'
-    )
-    sidecars = {".msk": tiff(np.uint8(255) * (SMOOTH != 30)), ".aux.xml": lambda path: path.write_text(notes)}
-    write(tmp_path, {f"class/{name}{suffix}": sidecars[suffix], f"class/{name}.ovr": tiff(GREY)})
-    assert_array_equal(load_one(tmp_path, name, pillow(SMOOTH)).mask, SMOOTH == 30)
-
-
-@pytest.mark.parametrize("n_bands", [1, 4])
-@pytest.mark.parametrize(
-    ("dtype", "value", "text"),
-    [
-        ("i2", -9999, "-9999"),
-        ("f4", -9999.9, "-9999,9"),
-        ("f4", np.finfo("f4").min, "-3.4028235e+38"),
-        ("f4", np.finfo("f4").min, "-3.40282e+38"),
-        ("f4", np.nan, "nan"),
-        ("f8", np.nan, None),
-    ],
-)
-def test_no_data_in_any_band_is_masked(tmp_path, dtype, value, text, n_bands):
-    bands = np.dstack([GREY] * n_bands).astype(dtype)
-    bands[BITS, -1] = value
-    options = {"planarconfig": "contig"} if n_bands > 1 else {}
-    writer = tiff(
-        bands.squeeze(), photometric="minisblack", extratags=no_data(text) if text else [], **options
-    )
-    image = load_one(tmp_path, "a.tif", writer)
-    assert_array_equal(image.mask, BITS)
-    assert_array_equal(image.compressed(), GREY[~BITS])
-
-
-@pytest.mark.parametrize(
-    "options", [{"photometric": "miniswhite"}, {"colormap": np.tile(LEVELS[::-1] * 257, (3, 1))}]
-)
-def test_no_data_is_a_stored_value_and_not_a_shown_one(tmp_path, options):
-    image = load_one(tmp_path, "a.tif", tiff(SMOOTH, extratags=no_data("30"), **options))
-    assert_array_equal(image.mask, SMOOTH == 30)
-    assert_array_equal(image.data, 255 - SMOOTH)
 
 
 def test_a_fourth_band_that_tifffile_marked_as_opacity_is_kept(tmp_path):

@@ -74,7 +74,7 @@ def run_lazy_cascade(image: da.Array, steps: list[AreaFilter], stops: Stops) -> 
 def check_lazy_image(image: Any) -> da.Array:
     """Check a Dask image without computing it, and drop its empty chunks."""
     if not isinstance(image, da.Array):
-        raise TypeError(f"Pass the dask.array itself, not a {type(image).__name__}; xarray has it as .data.")
+        raise TypeError(f"Pass a dask.array or a DataArray, not a {type(image).__name__}.")
     if np.isnan(image.shape).any():
         raise ValueError("The Dask array's chunk sizes are unknown. Call its compute_chunk_sizes() first.")
     check_layout(image.shape, image.dtype)
