@@ -6,7 +6,7 @@ from typing import Any, Self
 from numpy.typing import DTypeLike
 
 from ._base.estimators import undone_on_error
-from ._core.checks import check_sizes
+from ._core.checks import check_order, check_sizes
 from ._scales.scale_spaces import ScaleSpaceTransformer
 
 
@@ -21,8 +21,9 @@ class AOCScaleSpace(ScaleSpaceTransformer):
     ----------
     scales : sequence of float, default=(16, 64, 256, 1024)
         Areas, in any order and without repeats. Scale 0 is the image itself.
-    order : {"open-close", "close-open"}, default="open-close"
-        Which filter comes first at each scale.
+    order : {"open-close", "close-open", "self-dual"}, default="open-close"
+        Which filter comes first at each scale. "self-dual" treats bright and dark alike, as
+        :func:`~sklearn_areascale.morphology.area_scale_space` says.
     dtype : dtype, optional
         The type of the result. By default float64, or float32 if it was fitted on float32 images.
     connectivity : int, default=1
@@ -96,6 +97,7 @@ class AOCScaleSpace(ScaleSpaceTransformer):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Check the parameters, and record the images' number of dimensions and channels. `y` is not used."""
         self._check_params()
+        check_order(self.order, self.connectivity)
         check_sizes(self.scales, "scales", allow_zero=True)
         self._read_images(X, y, reset=True)
         self._pixel_area()

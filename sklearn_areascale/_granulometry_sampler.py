@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 from sklearn.utils import check_scalar
 
 from ._base.estimators import map_images, undone_on_error
-from ._core.checks import check_area, check_choice, check_count
+from ._core.checks import ORDERS, check_area, check_choice, check_count
 from ._core.threads import count_threads
 from ._scales.gains import choose_gains, holds_gains, is_shaded, stretch_differences
 from ._scales.peaks import find_kinds, whole_scales
@@ -157,6 +157,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
             The fitted transformer.
         """
         self._check_params()
+        check_choice(self.order, "order", ORDERS)
         given_gains = self._check_own_params()
         images = [image for image in self._read_images(X, y, reset=True).images if image.n_pixels]
         least, most = self._scale_limits()

@@ -30,6 +30,13 @@ def check_connectivity(connectivity: Any, ndim: int) -> int:
     return int(connectivity)
 
 
+def check_order(order: Any, connectivity: Any) -> None:
+    """Check the order of a scale space. The pixels of a shape are always joined by faces."""
+    check_choice(order, "order", (*ORDERS, "self-dual"))
+    if order == "self-dual" and connectivity != 1:
+        raise ValueError(f"order='self-dual' needs connectivity=1, not {connectivity!r}.")
+
+
 def check_area(area: Any, name: str) -> int:
     """The least whole number of pixels that is not below `area`."""
     if isinstance(area, bool) or not isinstance(area, Real):

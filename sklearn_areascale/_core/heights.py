@@ -51,6 +51,12 @@ def float_heights(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.float
         return heights(first, second, np.promote_types(first.dtype, np.float64))
 
 
+def signed_heights(first: NDArray[Any], second: NDArray[Any]) -> NDArray[np.floating[Any]]:
+    """`first - second`, as `float_heights` gives it."""
+    distances = float_heights(first, second)
+    return np.where(first < second, -distances, distances)
+
+
 def shares_of_range(levels: NDArray[Any]) -> tuple[NDArray[np.float64], Any]:
     """Finite levels as (shares, unit): each lies `share * unit` above the least, and shares are below 2.
 

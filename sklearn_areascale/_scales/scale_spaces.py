@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from sklearn.utils import Tags
 
 from .._core.channels import ChannelImage
-from .._core.checks import ORDERS, check_choice, check_spacing
+from .._core.checks import check_spacing
 from .._core.grid import threshold_in_pixels
 from .._core.image import Image
 from .._core.threads import count_threads, thread_map
@@ -49,7 +49,6 @@ class ScaleSpaceTransformer(PixelTransformer):
 
     def _check_params(self) -> None:
         """Check the parameters that all scale spaces have."""
-        check_choice(self.order, "order", ORDERS)
         count_threads(self.n_jobs)
         if self.dtype is not None and np.dtype(self.dtype).kind not in "biuf":
             raise ValueError(f"dtype must be None or a bool, integer or float type, not {self.dtype!r}.")
@@ -72,7 +71,8 @@ class ScaleSpaceTransformer(PixelTransformer):
 
     def _describe(self, image: ChannelImage, n_threads: int, frugal: bool = True) -> ReadPixels:
         dtype = self._table_dtype(image)
-        filter_channel = self._scale_by_scale if frugal and image.data[0].size > 2**20 else self._scale_space
+        frugal &= image.data[0].size > 2**20 and self.order != "self-dual"
+        filter_channel = self._scale_by_scale if frugal else self._scale_space
         # Threads go to whole channels if there are enough of those, and otherwise to the tiles of each.
         across = len(image.data) >= n_threads
         with thread_map(n_threads if across else 1) as mapper:

@@ -16,3 +16,5 @@ from ._hats import hat_scale_space as hat_scale_space
 from ._label_objects import label_objects as label_objects
 from ._object_scale import object_scale as object_scale
 from ._split_objects import split_objects as split_objects
+from ._tree_of_shapes import grain_filter as grain_filter
+from ._tree_of_shapes import tree_of_shapes as tree_of_shapes

@@ -1,7 +1,7 @@
 """The component tree, and its attributes. A new attribute is one more property of `ComponentTree`."""
 
 from collections.abc import Callable
-from functools import cached_property, wraps
+from functools import cached_property, reduce, wraps
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.arrays import Doubles
 from .._core.checks import POLARITIES, check_choice, check_connectivity, check_spacing
-from .._core.heights import check_height_range, float_heights, height_dtype, heights, shares_of_range
+from .._core.heights import height_dtype, heights
 from .._core.image import Image, check_image
-from .._core.named import is_named, one_channel
+from .._core.named import Frame, is_named, one_channel
 from .._core.threads import count_threads
 from ._look_up import look_up
-from ._tree import passes, shapes
+from ._tree import levels, passes, shapes
 from ._tree.build import build_nodes
 from ._tree.passes import Operation
 from ._tree.rules import RULES, filtered_levels
@@ -63,7 +63,14 @@ def component_tree(
     >>> tree.filter(tree.area >= 3)
     array([0, 2, 3, 3, 3, 2, 0])
     """
-    return ComponentTree(image, polarity, connectivity, spacing=spacing, n_jobs=n_jobs)
+    check_choice(polarity, "polarity", POLARITIES)
+    image, frame = one_channel(image, spacing)
+    checked = check_image(image)
+    connectivity = check_connectivity(connectivity, checked.data.ndim)
+    check_spacing(spacing, checked.data.ndim)
+    node_map, parent, pixel = build_nodes(checked, connectivity, polarity == "bottom", count_threads(n_jobs))
+    nodes = node_map, parent, np.take(checked.data, pixel)
+    return ComponentTree(nodes, checked, polarity, connectivity, spacing, frame)
 
 
 def _read_only(array: NDArray[Any]) -> NDArray[Any]:
@@ -77,11 +84,12 @@ def _attribute(method: Callable[["ComponentTree"], NDArray[Any]]) -> "cached_pro
 
 
 class ComponentTree:
-    """An image's components, with one value of each attribute for each. Made by :func:`component_tree`.
+    """An image's components, with one value of each attribute for each.
 
-    A *node* is a connected component of the pixels at or above some level (at or below it, for "bottom").
-    Children come before their parents; no other order is promised. Attributes are read-only arrays, computed
-    on first use. Lengths and areas are in pixels, or in the unit of `spacing`.
+    :func:`component_tree` makes one whose *nodes* are the connected components of the pixels at or above some
+    level (at or below it, for "bottom"). :func:`tree_of_shapes` makes one of both kinds, with their holes
+    filled. Children come before their parents; no other order is promised. Attributes are read-only arrays,
+    computed on first use. Lengths and areas are in pixels, or in the unit of `spacing`.
 
     Attributes
     ----------
@@ -91,8 +99,8 @@ class ComponentTree:
         The node's own grey level, in the image's dtype.
     node_map : ndarray of int32
         Each pixel's smallest component, or -1 where it is masked. ``tree.area[tree.node_map]`` is an image.
-    polarity : {"top", "bottom"}
-        Whether the components are bright or dark.
+    polarity : {"top", "bottom", "self-dual"}
+        Whether the components are bright, dark or both.
     connectivity : int
         As it was given.
     spacing : ndarray or None
@@ -106,27 +114,21 @@ class ComponentTree:
 
     def __init__(
         self,
-        image: ArrayLike | Image,
-        polarity: str = "top",
-        connectivity: int = 1,
-        *,
-        spacing: ArrayLike | None = None,
-        n_jobs: int | None = None,
+        nodes: tuple[NDArray[np.int32], NDArray[np.int32], NDArray[Any]],
+        image: Image,
+        polarity: str,
+        connectivity: int,
+        spacing: ArrayLike | None,
+        frame: Frame | None,
     ) -> None:
-        check_choice(polarity, "polarity", POLARITIES)
-        image, self._frame = one_channel(image, spacing)
-        checked = check_image(image)
-        self.polarity = polarity
-        self.connectivity = check_connectivity(connectivity, checked.data.ndim)
-        self._sides = _read_only(check_spacing(spacing, checked.data.ndim))
+        # The kernels index memory by the first two.
+        self.node_map, self.parent, self.level = map(_read_only, nodes)
+        self.polarity, self.connectivity, self._frame = polarity, connectivity, frame
+        self._sides = _read_only(check_spacing(spacing, image.data.ndim))
         self.spacing = None if spacing is None else self._sides
-        nodes = build_nodes(checked, self.connectivity, polarity == "bottom", count_threads(n_jobs))
-        # The kernels index memory by these.
-        self.node_map, self.parent, pixel = map(_read_only, nodes)
-        self.level = _read_only(np.take(checked.data, pixel))
         # What results take from the image: its mask, its fill value and the values under the mask.
-        self._blank = checked._replace(data=self.level)
-        self._hidden = None if checked.valid is None else checked.data[~checked.valid]
+        self._blank = image._replace(data=self.level)
+        self._hidden = None if image.valid is None else image.data[~image.valid]
 
     def __len__(self) -> int:
         return len(self.parent)
@@ -136,7 +138,7 @@ class ComponentTree:
 
     @_attribute
     def is_leaf(self) -> NDArray[np.bool_]:
-        """Whether the node has no children, and so is a regional maximum (or minimum)."""
+        """Whether the node has no children, and so is a regional maximum or minimum."""
         is_leaf = np.ones(len(self) + 1, bool)
         is_leaf[self.parent] = False
         return is_leaf[:-1]
@@ -165,10 +167,7 @@ class ComponentTree:
     @_attribute
     def sharpness(self) -> Doubles:
         """The mean drop in grey level across the outline, where there is a pixel outside it. 0 at a root."""
-        level, unit = shares_of_range(self.level)
-        sizes, drops = shapes.outline_drops(self._nodes, level, self._face_sizes)
-        has_outside = sizes > self._face_sizes.min() / 2
-        return unit * np.divide(drops.clip(0), sizes, out=np.zeros(len(self)), where=has_outside)
+        return levels.sharpness(self._nodes, self.level, self._face_sizes)
 
     @_attribute
     def inertia(self) -> Doubles:
@@ -206,30 +205,28 @@ class ComponentTree:
 
     @_attribute
     def height(self) -> NDArray[Any]:
-        """The distance from the parent's level (its own, at a root) to the component's extreme level.
+        """The distance from the parent's level (its own, at a root) to the component's furthest level.
 
         It has the image's dtype, unless the range of levels needs an unsigned or a wider one.
         """
-        extreme = self.accumulate(self.level, "max" if self.polarity == "top" else "min")
-        return heights(extreme, self._base, height_dtype(self.level))
+        base, dtype = self.level[self._above], height_dtype(self.level)
+        ops = {"top": ["max"], "bottom": ["min"], "self-dual": ["max", "min"]}[self.polarity]
+        return reduce(np.maximum, (heights(self.accumulate(self.level, op), base, dtype) for op in ops))
 
     @_attribute
     def volume(self) -> Doubles:
-        """The integral, over the component, of its pixels' heights above the parent's level."""
-        check_height_range(self.level)
-        return self.accumulate(float_heights(self.level, self._base) * self.area, "sum")
+        """The integral, over the component, of its pixels' distances from the parent's level."""
+        return levels.volumes(self._nodes, self.level, self._above, self.area)
 
     @_attribute
     def mean(self) -> Doubles:
         """The mean grey level."""
-        level, unit = shares_of_range(self.level)
-        return self.level + unit * (shapes.level_moments(self._nodes, level)[0] - level)
+        return levels.mean_and_std(self._nodes, self.level, self._above)[0]
 
     @_attribute
     def std(self) -> Doubles:
         """The standard deviation of the grey levels."""
-        level, unit = shares_of_range(self.level)
-        return unit * np.sqrt(shapes.level_moments(self._nodes, level)[1])
+        return levels.mean_and_std(self._nodes, self.level, self._above)[1]
 
     def accumulate(self, values: ArrayLike, op: Operation = "sum") -> NDArray[Any]:
         """Combine each node's value with those of all its descendants, from the leaves up.
@@ -282,13 +279,13 @@ class ComponentTree:
         """The extinction values: how far an attribute grows around each extremum before a stronger one joins.
 
         Where components meet, the extremum of the one with the greatest attribute survives, and the others
-        go extinct. Ties go to the most extreme level, and then to the first pixel.
+        go extinct. Ties go to the first leaf: in a max-tree or min-tree, the most extreme.
 
         Parameters
         ----------
         attribute : str or array_like of shape (n_nodes,)
             One that grows towards the root: "area", "height" (which gives the dynamics), "volume" or
-            "diameter".
+            "diameter". In a tree of shapes, a name stands for the greatest value within each shape.
 
         Returns
         -------
@@ -310,7 +307,7 @@ class ComponentTree:
         """
         if isinstance(attribute, str):
             check_choice(attribute, "attribute", ("area", "height", "volume", "diameter"))
-            attribute = getattr(self, attribute)
+            attribute = self.accumulate(getattr(self, attribute), "max")
         values = self._per_node(attribute, "attribute", flat=True)
         if (values > values[self._above]).any():
             raise ValueError(
@@ -319,7 +316,6 @@ class ComponentTree:
             )
         greatest_child = passes.gather(self.parent, values, len(self), "max")
         outgrown = (self.parent >= 0) & (values < greatest_child[self.parent])
-        # Leaves are numbered from the most extreme, so the least one that is not outgrown survives.
         leaves = np.where(self.is_leaf, np.arange(len(self)), len(self))
         survivor = passes.accumulate(np.where(outgrown, np.int32(-1), self.parent), leaves, "min")
         return passes.gather(survivor.astype(np.int32), values, len(self), "max")[survivor]
@@ -333,7 +329,8 @@ class ComponentTree:
             Such as ``tree.inertia > 0.5``.
         rule : {"direct", "subtractive", "min", "max"}, default="direct"
             What happens to a kept node inside a removed one. "direct": it keeps its level. "subtractive": it
-            sinks by the steps that were removed. "min": it is removed too. "max": the outer one is kept.
+            moves by the steps that were removed, within the image's range. "min": it is removed too. "max":
+            the outer one is kept.
 
         Returns
         -------
@@ -387,16 +384,12 @@ class ComponentTree:
 
     @cached_property
     def _nodes(self) -> shapes.Components:
-        return shapes.count_pixels(self.node_map, self.parent)
+        return shapes.count_pixels(self.node_map, self.parent, self.polarity in POLARITIES)
 
     @property
     def _above(self) -> NDArray[np.int32]:
         """Each node's parent, or itself at a root."""
         return np.where(self.parent < 0, np.arange(len(self), dtype=np.int32), self.parent)
-
-    @property
-    def _base(self) -> NDArray[Any]:
-        return self.level[self._above]
 
     @property
     def _face_sizes(self) -> Doubles:

@@ -5,12 +5,13 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._core.checks import ORDERS, check_area, check_choice, check_connectivity, check_sizes, check_spacing
+from .._core.checks import check_area, check_connectivity, check_order, check_sizes, check_spacing
 from .._core.grid import threshold_in_pixels
 from .._core.image import Image, check_image, is_lazy
 from .._core.named import by_channel
 from ._area.cascade import Stops, plan_cascade, run_cascade
 from ._area.tiles import AreaFilter
+from ._tree_of_shapes import filter_grains
 
 
 def area_opening(
@@ -164,8 +165,9 @@ def area_scale_space(
         As for :func:`area_opening`.
     scales : sequence of float
         Area thresholds, in any order and without repeats. Scale 0 is the image itself.
-    order : {"open-close", "close-open"}, default="open-close"
-        Which filter comes first at each scale.
+    order : {"open-close", "close-open", "self-dual"}, default="open-close"
+        Which filter comes first at each scale. "self-dual" is the :func:`grain_filter`, whose result at one
+        scale depends on no other. It runs on one thread, needs ``connectivity=1``, and takes no Dask array.
     connectivity : int, default=1
         As for :func:`area_opening`.
     spacing : float or sequence of float, optional
@@ -192,12 +194,16 @@ def area_scale_space(
            [0, 0, 0, 0, 0, 9, 9, 0, 0],
            [0, 0, 0, 0, 0, 0, 0, 0, 0]])
     """
-    check_choice(order, "order", ORDERS)
-    closings = (False, True) if order == "open-close" else (True, False)
+    check_order(order, connectivity)
     areas = check_sizes(scales, "scales", allow_zero=True)
-    return by_channel(
-        lambda grey: _run(grey, areas, closings, connectivity, spacing, n_jobs), image, spacing, scale=areas
-    )
+
+    def run(grey: Any) -> Any:
+        if order == "self-dual":
+            return filter_grains(grey, areas, spacing)
+        closings = (False, True) if order == "open-close" else (True, False)
+        return _run(grey, areas, closings, connectivity, spacing, n_jobs)
+
+    return by_channel(run, image, spacing, scale=areas)
 
 
 def _filter(

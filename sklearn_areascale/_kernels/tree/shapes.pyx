@@ -1,15 +1,15 @@
 """Sums over the pixels and faces of each node, which `passes` would need whole images of temporaries for.
 
-A node's *own* pixels are those at its level; its component also has those of its descendants. The nodes of
-two pixels that share a face lie on one path to the root, so the face is on the outline of every node from
-the inner of the two up to, but not including, the outer.
+A node's *own* pixels are those at its level; its component also has those of its descendants. The *joint* of
+a face is the smallest component that has the pixels on both its sides. The face is on the outline of every
+node from either pixel's up to, but not including, the joint. In a max-tree the joint is one of the two.
 """
 
 import numpy as np
 
 from libc.math cimport fabs
 
-from ..common cimport area_t, index_t
+from ..common cimport area_t, check_interrupt, index_t
 
 
 def count_own(const index_t[::1] nodes, Py_ssize_t n_nodes):
@@ -23,39 +23,74 @@ def count_own(const index_t[::1] nodes, Py_ssize_t n_nodes):
     return counts.base[1:]
 
 
-def add_inner_faces(const index_t[::1] before, const index_t[::1] after, Py_ssize_t run, Py_ssize_t period,
-                    double face_size, double[::1] sizes):
-    """Add the size of each face along one axis at the first node that has the pixels on both its sides.
+def find_joints(const index_t[::1] before, const index_t[::1] after, const index_t[::1] parent,
+                const index_t[::1] head):
+    """The lowest common ancestor of each pair of nodes in one tree, or -1 if either is.
 
-    `before[i]` and `after[i]` are their nodes, for the first `run` of every `period` values of i. Masked
-    pixels are node -1, and `sizes` has a spare last slot for their faces.
+    The tree is cut into paths, and `head` is the top of each node's. Of two different heads, the one with the
+    lesser number is no ancestor of the other, so its whole path is passed.
+    """
+    cdef index_t[::1] joints = np.empty(before.shape[0], np.int32)
+    cdef Py_ssize_t i
+    cdef index_t a, b
+    with nogil:
+        for i in range(before.shape[0]):
+            a, b = before[i], after[i]
+            while min(a, b) >= 0 and head[a] != head[b]:
+                if head[a] < head[b]:
+                    a = parent[head[a]]
+                else:
+                    b = parent[head[b]]
+            joints[i] = <index_t>max(<unsigned int>a, <unsigned int>b)
+            if i % 1048576 == 0:
+                check_interrupt()
+    return joints.base
+
+
+def add_inner_faces(const index_t[::1] joints, Py_ssize_t run, Py_ssize_t period, double face_size,
+                    double[::1] sizes):
+    """Add the size of each face along one axis at its joint.
+
+    The faces are the first `run` of every `period` items. Those of masked pixels have the joint -1, for which
+    `sizes` has a spare first slot.
     """
     cdef Py_ssize_t i, start = 0
-    cdef unsigned int spare = <unsigned int>sizes.shape[0] - 1
     with nogil:
-        while start < before.shape[0]:
+        while start < joints.shape[0]:
             for i in range(start, start + run):
-                sizes[min(max(<unsigned int>before[i], <unsigned int>after[i]), spare)] += face_size
+                sizes[<Py_ssize_t>joints[i] + 1] += face_size
             start += period
 
 
-def add_outlines(const index_t[::1] before, const index_t[::1] after, Py_ssize_t run, Py_ssize_t period,
-                 const double[::1] level, double face_size, double[::1] sizes, double[::1] drops):
-    """Add each face's size, and its size times its drop, at its inner node; take them away at its outer."""
-    cdef Py_ssize_t i, start = 0
-    cdef index_t inner, outer
-    cdef double drop
+def add_outlines(const index_t[::1] before, const index_t[::1] after, const index_t[::1] joints, Py_ssize_t run,
+                 Py_ssize_t period, const double[::1] level, double low, double high, double face_size,
+                 double[:, ::1] sums):
+    """Add each face's size, and its size times its drop, at its pixels' nodes; take them away at its joint.
+
+    Only drops from `low` to `high` count. Return the greatest that is lower.
+    """
+    cdef Py_ssize_t i, side, start = 0
+    cdef index_t node, joint
+    cdef double drop, next_high = 0
     with nogil:
         while start < before.shape[0]:
             for i in range(start, start + run):
-                inner, outer = min(before[i], after[i]), max(before[i], after[i])
-                if inner >= 0 and inner != outer:
-                    drop = face_size * fabs(level[inner] - level[outer])
-                    sizes[inner] += face_size
-                    sizes[outer] -= face_size
-                    drops[inner] += drop
-                    drops[outer] -= drop
+                joint = joints[i]
+                if joint < 0 or before[i] == after[i]:
+                    continue
+                drop = fabs(level[before[i]] - level[after[i]])
+                if drop < low:
+                    next_high = max(next_high, drop)
+                elif drop <= high:
+                    for side in range(2):
+                        node = after[i] if side else before[i]
+                        if node != joint:
+                            sums[node, 0] += face_size
+                            sums[joint, 0] -= face_size
+                            sums[node, 1] += face_size * drop
+                            sums[joint, 1] -= face_size * drop
             start += period
+    return next_high
 
 
 def own_moments(const index_t[:, ::1] node_map, const double[::1] row_start, double step, Py_ssize_t n_nodes):

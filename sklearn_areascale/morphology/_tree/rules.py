@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core.heights import check_height_range
+from ..._core.heights import check_height_range, signed_heights
 from .._hills import Indices
 from .._look_up import look_up
 from .passes import accumulate, propagate
@@ -32,12 +32,23 @@ def filtered_levels(parent: Indices, level: NDArray[Any], keep: NDArray[np.bool_
 def _lowered(
     parent: Indices, level: NDArray[Any], keep: NDArray[np.bool_], nearest_kept: Indices
 ) -> NDArray[Any]:
-    """The kept nodes' levels, less the steps of their removed ancestors. Only those steps round a float."""
+    """The kept nodes' levels, less the steps of their removed ancestors. Only those steps round a float.
+
+    In a tree of shapes that can leave the range of levels, at whose ends they then stop.
+    """
     check_height_range(level)
-    # Integers wrap modulo 2^64, which is exact since every result is in the dtype's range.
-    wide = level.astype(np.promote_types(level.dtype, np.float64) if level.dtype.kind == "f" else np.uint64)
-    stands_on = parent[keep & (parent >= 0)]
-    gaps = np.zeros_like(wide)
-    gaps[keep & (parent >= 0)] = wide[stands_on] - wide[nearest_kept[stands_on]]
-    sunk = propagate(parent, gaps, "sum")
-    return np.where(sunk == 0, level, (wide - sunk).astype(level.dtype)).astype(level.dtype, copy=False)
+    is_kept, gaps = keep & (parent >= 0), np.zeros(len(level), np.promote_types(level.dtype, np.float64))
+    stands_on, lands_on = parent[is_kept], nearest_kept[parent[is_kept]]
+    gaps[is_kept] = signed_heights(level[stands_on], level[lands_on])
+    sunk, low, high = propagate(parent, gaps, "sum"), level.min(), level.max()
+    if level.dtype.kind == "f" or level.itemsize < 4:
+        return np.where(sunk == 0, level, (level - sunk).clip(low, high)).astype(level.dtype)
+    # Floats would round, so the heights above the least level are summed modulo 2^64. Floats show the wraps.
+    steps, heights = np.zeros(len(level), np.uint64), level.astype(np.uint64) - low.astype(np.uint64)
+    steps[is_kept] = heights[stands_on] - heights[lands_on]
+    exact = heights - propagate(parent, steps, "sum")
+    wraps = np.rint((heights - sunk - exact) / 2.0**64)
+    exact = np.select(
+        [wraps < 0, wraps > 0], [heights.min(), heights.max()], np.minimum(exact, heights.max())
+    )
+    return (exact + low.astype(np.uint64)).astype(level.dtype)
