@@ -13,7 +13,7 @@ import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import Affine
 
-from sklearn_areascale.datasets import load_image, make_coins
+from sklearn_areascale.datasets import load_image, make_coins, save_image
 
 PAGE = Path(__file__).parents[1] / "doc" / "how_to.rst"
 
@@ -38,13 +38,18 @@ def test_a_folder_of_micrographs_to_a_table(run):
         image = make_coins(areas=(300,), counts=count, random_state=count)[0].astype("u2") * 16
         options = {"imagej": True, "resolution": (2, 2), "metadata": {"unit": "micron"}}
         tifffile.imwrite(f"micrographs/plate {count}.tif", image, **options)
+    image[:, :3] = 0
+    masked = np.ma.masked_equal((image // 16).astype("u1"), 0)
+    save_image("micrographs/plate 7.tiff", masked, spacing=0.5, unit="um")
     run("folder-to-table")
     table = pd.read_csv("results/objects.csv")
-    assert table["image"].value_counts().to_dict() == {"plate 7": 7, "plate 4": 4}
+    assert table["image"].value_counts().to_dict() == {"plate 7.tif": 7, "plate 7.tiff": 7, "plate 4.tif": 4}
     assert_allclose(table["area"], 300 / 4, rtol=0.1)
-    labels = load_image("results/plate 7_labels.tif")
+    labels = load_image("results/plate 7.tif.labels.tif")
     assert (labels.image.max(), labels.spacing, labels.unit) == (7, (0.5, 0.5), "um")
-    assert np.all(np.asarray(PIL.Image.open("results/plate 7_overlay.png")) == (255, 255, 0), axis=-1).any()
+    assert np.all(
+        np.asarray(PIL.Image.open("results/plate 7.tiff.overlay.png")) == (255, 255, 0), axis=-1
+    ).any()
 
 
 def write_raster(path, bands, transform, nodata=None):

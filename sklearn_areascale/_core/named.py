@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 CHANNELS = r"(band|channel|colou?r|variable|wavelength)s?|rgba?"
-SPACE = r"[xyz]|lat(itude)?|lon(gitude)?|rows?|col(umn)?s?"
+SPACE = {"z": "z", "y": "y|lat(itude)?|rows?", "x": "x|lon(gitude)?|col(umn)?s?"}
 NO_DATA = ("_FillValue", "missing_value", "nodata")
 
 Dims = tuple[Hashable, ...]
@@ -23,14 +23,19 @@ def is_named(array: object) -> bool:
     return all(hasattr(array, name) for name in ("dims", "coords", "shape"))
 
 
+def direction_of(dim: Hashable) -> str | None:
+    """Which of "z", "y" and "x" a dimension's name stands for, if any."""
+    return next((axis for axis, names in SPACE.items() if re.fullmatch(names, str(dim), re.I)), None)
+
+
 def is_space(dim: Hashable) -> bool:
     """Whether a dimension is named as one of space."""
-    return re.fullmatch(SPACE, str(dim), re.I) is not None
+    return direction_of(dim) is not None
 
 
 def channel_dim(array: Any) -> Hashable | None:
     """The dimension that is named as the channels. Microscopy's c and s count only beside an x."""
-    names = CHANNELS + "|c|s" * any(dim in ("x", "X") for dim in array.dims)
+    names = f"{CHANNELS}|c|s" if {"x", "X"} & set(array.dims) else CHANNELS
     found = [dim for dim in array.dims if re.fullmatch(names, str(dim), re.I)]
     if len(several := [dim for dim in found if array.sizes[dim] > 1]) > 1:
         raise ValueError(f"Both of {several} name channels. Join them: image.stack(channels={several}).")
@@ -66,9 +71,7 @@ def along(array: Any, dims: Dims) -> Any:
 
 def values_of(array: Any) -> Any:
     """A DataArray's values, masked at NaN and at its no-data value. Dask's stay lazy."""
-    fills = [
-        fill for key in NO_DATA if array.attrs.get(key) is not None for fill in np.ravel(array.attrs[key])
-    ]
+    fills = _no_data_values(array)
     if not fills and array.dtype.kind not in "fO":
         return array.data if array.chunks else array.values
     if array.chunks:
@@ -76,6 +79,18 @@ def values_of(array: Any) -> Any:
         return array.data.map_blocks(partial(_masked, fills), meta=meta)
     masked = _masked(fills, array.values)
     return masked if fills or masked.mask.any() else masked.data
+
+
+def _no_data_values(array: Any) -> list[Any]:
+    """None for booleans, which only inherit such attributes from the array that was compared."""
+    given = [array.attrs[key] for key in NO_DATA if array.attrs.get(key) is not None and array.dtype != bool]
+    fills = [fill for each in given for fill in np.ravel(each)]
+    try:
+        return [
+            float(fill) if isinstance(fill, str) and array.dtype.kind in "iuf" else fill for fill in fills
+        ]
+    except ValueError:
+        raise ValueError(f"The DataArray's attributes give {given} as no-data, which is no number.") from None
 
 
 def _masked(fills: list[Any], values: NDArray[Any]) -> Any:
@@ -122,6 +137,10 @@ class Frame(NamedTuple):
         """Another DataArray on these pixels: its dimensions in their order, and running their way."""
         wanted, sizes = self.pixels, self.blank.sizes
         other = other.squeeze([dim for dim in other.dims if other.sizes[dim] == 1 and dim not in wanted])
+        twins = {direction_of(dim): dim for dim in wanted if is_space(dim) and dim not in other.dims}
+        for dim in other.dims:
+            if dim not in wanted and direction_of(dim) in twins:
+                other = other.reset_coords(drop=True).rename({dim: twins.pop(direction_of(dim))})
         if not set(wanted) <= set(other.dims):
             pairs = zip(other.dims[::-1], self.own_order[::-1], strict=False)
             if any(own != dim and own in wanted and not str(own).startswith("dim_") for own, dim in pairs):
@@ -134,7 +153,7 @@ class Frame(NamedTuple):
             other = type(other)(other.data, dims=self.own_order, attrs=other.attrs)
         for dim in wanted:
             if dim in other.indexes and dim in self.blank.indexes and other.sizes[dim] == sizes[dim]:
-                other = other.isel({dim: _direction(dim, other[dim].values, self.blank[dim].values)})
+                other = other.isel({dim: _way(dim, other[dim].values, self.blank[dim].values)})
         return other.transpose(*wanted, ...)
 
     def label_map(self, values: Any, fill: Any = -1) -> Any:
@@ -146,11 +165,14 @@ class Frame(NamedTuple):
         return self._wrap(values, self.dims, self.blank.dims, np.nan, self.channel)
 
     def probabilities(self, values: Any, classes: Any) -> Any:
-        """Maps with a last axis of classes. It goes where the channels were, as rioxarray needs."""
-        order = dict.fromkeys(
-            ["class" if dim == self.channel else dim for dim in (*self.blank.dims, "class")]
-        )
-        result = self._wrap(values, (*self.pixels, "class"), tuple(order), np.nan, self.channel)
+        """Maps with a last axis of classes. It goes where the channels were, or else before space."""
+        dims = self.blank.dims
+        beside = [
+            at for at, dim in enumerate(dims) if (dim == self.channel if self.channel else is_space(dim))
+        ]
+        at = min(beside, default=len(dims))
+        order = (*dims[:at], "class", *dims[at:])
+        result = self._wrap(values, (*self.pixels, "class"), order, np.nan, self.channel)
         return result if classes is None else result.assign_coords({"class": classes})
 
     def levels(self, values: Any, first: Dims = (), fill: Any = None) -> Any:
@@ -186,7 +208,7 @@ class Frame(NamedTuple):
         return result
 
 
-def _direction(dim: Hashable, own: NDArray[Any], wanted: NDArray[Any]) -> slice:
+def _way(dim: Hashable, own: NDArray[Any], wanted: NDArray[Any]) -> slice:
     """Forwards or backwards: whichever brings coordinates within half a pixel of those wanted."""
     are_numbers = own.dtype.kind in "iuf" and wanted.dtype.kind in "iuf" and len(own) > 1
     reach = np.abs(np.diff(wanted.astype(float))).min() / 2 if are_numbers else 0
@@ -227,6 +249,20 @@ def one_channel(image: Any, spacing: Any = None) -> tuple[Any, Frame | None]:
             f"one. Pass image.isel({frame.channel}=0), or a mix of them."
         )
     return along(image, frame.dims), frame
+
+
+def in_file_order(image: Any, spacing: Any, channel_axis: int | None) -> tuple[Any, Any, int | None]:
+    """A DataArray that ends in z, y and x, with its spacing and its axis of channels or classes."""
+    if not is_named(image):
+        return image, spacing, channel_axis
+    channel = "class" if "class" in image.dims else find_channels(image, channel_axis)
+    own = [dim for dim in image.dims if dim != channel]
+    dims = sorted(own, key=lambda dim: [None, *SPACE].index(direction_of(dim)))
+    if np.shape(spacing) == (len(own),):
+        spacing = [spacing[own.index(dim)] for dim in dims]
+    if channel is not None:
+        dims.insert(channel_axis := image.dims.index(channel), channel)
+    return image.transpose(*dims), spacing, channel_axis
 
 
 def by_channel(

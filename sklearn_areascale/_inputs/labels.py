@@ -207,9 +207,11 @@ def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str
     return Scribbles(pixels, np.array(values.tolist()) if values.dtype == object else values, found)
 
 
-def marks_blanks(maps: list[NDArray[Any]]) -> bool:
+def marks_blanks(batch: ImageBatch, y: Any) -> bool:
     """Whether y itself shows how a pixel without a label is marked: by -1, or by a mask."""
-    return any(np.ma.is_masked(each) or matches(np.asarray(each), -1).any() for each in maps)
+    return any(
+        np.ma.is_masked(each) or matches(np.asarray(each), -1).any() for each in read_label_maps(batch, y)
+    )
 
 
 def ask_for_blank(labels: NDArray[Any]) -> None:
@@ -236,7 +238,8 @@ def check_learnable(batch: ImageBatch, scribbles: Scribbles, unlabeled: Any) -> 
     if np.all(labels == labels[0]) and len(labels) < sum(image.n_pixels for image in batch.images):
         raise ValueError(
             f"y labels only one class, {labels[:1].tolist()[0]!r}, which every pixel would get. Label some "
-            f"of the background too. If {unlabeled!r} is the background of a dense map, set unlabeled=None."
+            f"of the background too. If {unlabeled!r} is the background of a dense map, set unlabeled=None; "
+            "if y's mask or _FillValue hides the background, remove that."
         )
 
 

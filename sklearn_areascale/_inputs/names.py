@@ -38,7 +38,7 @@ def arrange(array: Any, layout: Layout, is_bare: bool) -> tuple[Any, Frame]:
     _, seen, bands = layout.names or (None, (), ())
     channel, axis = _channel(array, layout, is_bare), layout.channel_axis
     dims = pixel_dims(array, channel, layout.n_dims)
-    stack = dims[: is_bare and len(dims) > (layout.n_dims or 2)]
+    stack = dims[:1] if is_bare and len(dims) > (layout.n_dims or 2) else ()
     own = list(seen if set(seen) == set(dims[len(stack) :]) else dims[len(stack) :])
     if any(map(is_space, stack)) or (len(own) > 2 and is_space(own[-2]) and not is_space(own[-1])):
         raise ValueError(
@@ -54,12 +54,13 @@ def arrange(array: Any, layout: Layout, is_bare: bool) -> tuple[Any, Frame]:
             f"of them, were grey. Pass one channel: X.isel({channel}=0)."
         )
     if len(bands) > 1 and (found := _bands(array, channel)) and found != tuple(bands):
-        if sorted(found) != sorted(set(bands)):
+        if len(found) == len(set(bands)) == len(bands) and set(found) == set(bands):
+            array = array.isel({channel: list(map(found.index, bands))})
+        elif isinstance(found[0], str) and isinstance(bands[0], str):
             raise ValueError(
                 f"X has the channels {list(found)}, but the first image at fit had {list(bands)}. Select "
                 f"those; or, if only their names differ, pass X.drop_vars({channel!r})."
             )
-        array = array.isel({channel: list(map(found.index, bands))})
     return array, Frame.of(array, (*stack, *own), channel)
 
 
@@ -72,7 +73,9 @@ def _channel(array: Any, layout: Layout, is_bare: bool) -> Hashable | None:
     return find_channels(array, axis + 1 if is_stack and axis is not None and axis >= 0 else axis)
 
 
-def _bands(array: Any, channel: Hashable | None) -> tuple[str, ...]:
-    """The channels' names, if they are text. Numbers only count them."""
-    names = array[channel].values.tolist() if channel in array.coords else []
-    return tuple(names) if all(isinstance(name, str) for name in names) else ()
+def _bands(array: Any, channel: Hashable | None) -> tuple[Any, ...]:
+    """The channels' names or wavelengths. Numbers that only count them, from 0 or 1, are neither."""
+    if channel not in array.coords or (values := array[channel].values).dtype.kind not in "iufSUO":
+        return ()
+    names = (values.astype(str) if values.dtype.kind == "S" else values).tolist()
+    return () if set(names) <= set(range(len(names) + 1)) else tuple(names)

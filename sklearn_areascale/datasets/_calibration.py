@@ -27,8 +27,8 @@ def find_calibration(file: Any, series: Any, ndim: int) -> tuple[tuple[float, ..
         sizes = {axis: (pixels.get(key), pixels.get(f"{key}Unit", "um")) for axis, key in keys.items()}
     if not sizes and "unit" in (notes := file.imagej_metadata or {}):
         ratios = {axis: tags.valueof(f"{axis}Resolution", (1, 1)) for axis in "XY"}
-        for axis, (count, length) in (ratios | {"Z": (1, notes.get("spacing", 1))}).items():
-            sizes[axis] = count and abs(length) / count, notes.get(f"{axis.lower()}unit", notes["unit"])
+        for axis, (n, length) in (ratios | {"Z": (1, notes.get("spacing", 1))}).items():
+            sizes[axis] = abs(length) / n if n else 0, notes.get(f"{axis.lower()}unit", notes["unit"])
     unit = spell(str(sizes.get("X", (0, ""))[1]))
     # Inches are what ImageJ makes of a printer's resolution.
     if unit in ("", "in", "pixel", "pixels", "reference frame") or not float(sizes["X"][0]) > 0:

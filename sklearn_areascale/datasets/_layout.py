@@ -10,13 +10,10 @@ from functools import partial
 from pathlib import Path
 
 # Some need a Pillow plug-in. They are listed all the same, so that such a file is an error and not left out.
-SUFFIXES = {
-    *(".tif", ".tiff", ".btf", ".tf2", ".tf8", ".gtif", ".gtiff", ".ptif", ".ptiff", ".qptiff"),
-    *(".lsm", ".stk", ".svs", ".ndpi", ".scn", ".bif"),
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".jp2", ".j2k", ".jpf", ".jpx", ".jxl"),
-    *(".png", ".apng", ".gif", ".bmp", ".dib", ".webp", ".avif", ".heic", ".heif"),
-    *(".pbm", ".pgm", ".ppm", ".pnm", ".pfm", ".pcx", ".ras", ".tga"),
-}
+SUFFIX = re.compile(
+    r"(?i)\.((g|p|qp)?tiff?|btf|tf[28]|lsm|stk|svs|ndpi|scn|bif|jpe?g|jpe|jfif|mpo|jp[2fx]|j2k|jxl"
+    r"|a?png|gif|bmp|dib|webp|avif|hei[cf]|p[bgpnf]m|pcx|ras|tga)$"
+)
 # Images that no reader here knows.
 FOREIGN = r"(?i)\.(czi|nd2|lif|oi[bfr]|vsi|ims|zvi|dm[34]|mrc|dcm|nii(\.gz)?|nrrd|mha|fits|exr)$"
 # Left by archivers, file servers and desktops, and full of files that are named like images.
@@ -40,14 +37,14 @@ def find_images(root: Path, exclude: Sequence[str], check_layout: bool) -> dict[
         raise ValueError(f"Neither {root} nor its subfolders have images.")
     try:
         if check_layout and classes:
-            _check_classes(root, classes, sum(entry.suffix.lower() in SUFFIXES for entry in entries))
+            _check_classes(root, classes, sum(bool(SUFFIX.search(entry.name)) for entry in entries))
         for files in found.values() if check_layout else ():
             _check_masks(files)
     except ValueError as error:
         raise ValueError(f"{error} To read the folder as it is, pass check_layout=False.") from None
     if classes and (empty := [_composed(folder.name) for folder in folders if folder not in classes]):
         warnings.warn(f"These subfolders of {root} have no images and are left out: {empty}.", stacklevel=3)
-    return {file: _composed(folder.name) * bool(classes) for folder, files in found.items() for file in files}
+    return {file: _composed(home.name) if classes else "" for home, files in found.items() for file in files}
 
 
 def _visible(folder: Path, patterns: list[str]) -> list[Path]:
@@ -61,7 +58,7 @@ def _find_images(folder: Path, patterns: list[str]) -> list[Path]:
         return []
     files, entries = [], _visible(folder, patterns)
     for entry in entries:
-        if entry.is_dir() or entry.suffix.lower() in SUFFIXES:
+        if entry.is_dir() or SUFFIX.search(entry.name):
             files += _find_images(entry, patterns) if entry.is_dir() else [entry]
     exported = {file.name.split(".")[0] for file in files}
     for entry in entries:
@@ -75,7 +72,7 @@ def _find_images(folder: Path, patterns: list[str]) -> list[Path]:
 
 def _check_classes(root: Path, classes: dict[Path, list[Path]], n_loose: int) -> None:
     """Refuse folders that are results, splits, kinds of file or a wrapper, and not classes."""
-    if n_loose >= max(2, *map(len, classes.values())):
+    if n_loose >= (max(2, min(map(len, classes.values()))) if len(classes) > 1 else 1):
         names = [folder.name for folder in classes]
         raise ValueError(f"{root} has images beside its subfolders. To read those, pass exclude={names}.")
     training = [folder for folder in classes if TRAINING.search(folder.name)]

@@ -94,10 +94,11 @@ def load_image_folder(
 def _read(path: Path, as_gray: bool | None) -> tuple[Bunch, frozenset[Path]]:
     """A file's image, as `to_image` gives it, and all the files that it came from."""
     with path.open("rb") as stream:
-        # By content: files are often saved under another format's suffix.
-        is_tiff = stream.read(2) in (b"II", b"MM")
+        if len(head := stream.read(8)) < 8:
+            raise OSError(f"Cannot read the image {path}: it is empty or cut short.")
     try:
-        raster = read_tiff(path, bool(as_gray)) if is_tiff else read_picture(path)
+        # By content: files are often saved under another format's suffix.
+        raster = read_tiff(path, bool(as_gray)) if head[:2] in (b"II", b"MM") else read_picture(path)
         return to_image(raster, as_gray), raster.parts
     except (MemoryError, ImportError):
         raise

@@ -30,9 +30,9 @@ DEEP_DECODERS: dict[str | None, Any] = {
 def read_picture(path: Path) -> Raster:
     """The one picture in a file."""
     with path.open("rb") as stream, _open(stream) as file:
-        if has_sidecar(path):
-            return read_geo(path)
         check_size(file.size)
+        if has_sidecar(path):
+            return read_geo(path, [0])
         # The further frames of a camera's JPEG (MPO) are previews and depth maps.
         if getattr(file, "n_frames", 1) > 1 and file.format != "MPO":
             raise ValueError("it has several frames. Save one of them, or a volume as a TIFF stack.")
@@ -56,10 +56,7 @@ def _open(stream: IO[bytes]) -> PIL.Image.Image:
         with warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning):
             return PngImageFile(stream) if is_png else PIL.Image.open(stream)
     except PIL.Image.DecompressionBombError:
-        raise ValueError(
-            "it has more pixels than Pillow allows. Set PIL.Image.MAX_IMAGE_PIXELS = None first, or save it "
-            "as a PNG or a TIFF."
-        ) from None
+        raise ValueError("it is too large for Pillow. Set PIL.Image.MAX_IMAGE_PIXELS = None first.") from None
 
 
 def _decode(file: PIL.Image.Image, path: Path) -> NDArray[Any]:

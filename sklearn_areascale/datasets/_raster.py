@@ -14,22 +14,15 @@ LUMINANCE = (0.2125, 0.7154, 0.0721)
 class Raster(NamedTuple):
     """A file's pixels, in the order in which they are stored."""
 
-    # Shape ([slices,] rows, columns, channels), without opacity.
-    pixels: NDArray[Any]
-    # False, or which pixels are missing: the last axis has one item, or one for each channel.
-    missing: Any
-    # Whether the channels are red, green and blue, and not just any three bands.
-    is_rgb: bool
+    pixels: NDArray[Any]  # of shape ([slices,] rows, columns, channels), without opacity
+    missing: Any  # False, or a mask whose last axis has one item, or one for each channel
+    is_rgb: bool  # and not just any three bands
     spacing: tuple[float, ...] | None = None
     unit: str | None = None
-    # The EXIF code, 1 to 8.
-    orientation: int = 1
-    # A colour in each row, if the pixels are indices.
-    palette: NDArray[Any] | None = None
-    # All the files that the pixels came from, if they are several.
-    parts: frozenset[Path] = frozenset()
-    # Where the channels were in an array that `save_image` was given.
-    channel_axis: int | None = None
+    orientation: int = 1  # the EXIF code, 1 to 8
+    palette: NDArray[Any] | None = None  # a colour in each row, if the pixels are indices
+    parts: frozenset[Path] = frozenset()  # the files that the pixels came from, if they are several
+    channel_axis: int | None = None  # where the channels were in an array that `save_image` was given
 
 
 def transparent(alpha: NDArray[Any]) -> NDArray[np.bool_]:

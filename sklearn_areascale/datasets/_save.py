@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import tempfile
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +16,11 @@ import tifffile
 from .._core.channels import spatial_shape
 from .._core.checks import check_spacing
 from .._core.image import as_array, check_size, refuse_colours
-from .._core.named import find_channels, is_named
+from .._core.named import in_file_order
 from ._calibration import spell
 from ._raster import Raster
 
-TAG, INTEGERS = 65012, ("uint8", "uint16", "int16")
+TAG, SEAL, INTEGERS = 65012, 65013, ("uint8", "uint16", "int16")
 
 
 def save_image(
@@ -45,38 +46,36 @@ def save_image(
     """
     if (path := Path(path).expanduser()).suffix.lower() not in (".tif", ".tiff"):
         raise ValueError(f"save_image writes TIFF, so the name must end in .tif, but it is {path}.")
-    if is_named(image) and (channel := find_channels(image, channel_axis)) is not None:
-        channel_axis = image.dims.index(channel)
-    image = as_array(image)
-    check_size(shape := spatial_shape(image.shape, channel_axis))
+    image, spacing, channel_axis = in_file_order(image, spacing, channel_axis)
+    check_size(shape := spatial_shape((image := as_array(image)).shape, channel_axis))
     refuse_colours(image.shape if channel_axis is None else (), spacing)
     if len(shape) > 4 or (spacing is None and unit is not None):
         raise ValueError(f"ImageJ takes up to 4 axes, and a unit only with a spacing: not {shape} in {unit}.")
-    sides = np.append(np.ones(4 - len(shape)), check_spacing(spacing, len(shape))).tolist()
-    spacing, unit = None if spacing is None else sides[-len(shape) :], unit and spell(unit)
+    known = 1 if spacing is None else np.nan_to_num(spacing, nan=1, posinf=np.inf)
+    *_, depth, height, width = 1, 1, *check_spacing(known, len(shape))
+    spacing = None if spacing is None else np.full(len(shape), spacing, float).tolist()
     pixels = image[..., np.newaxis] if channel_axis is None else np.moveaxis(image, channel_axis, -1)
     values, is_rgb = np.ma.getdata(pixels), pixels.dtype == np.uint8 and pixels.shape[-1] == 3
     shown, is_exact = _to_shown(values.reshape(*[1] * (4 - len(shape)), *values.shape))
     if not is_exact and values.nbytes > 4e9:
         raise ValueError(f"A TIFF holds 4 GB of {values.dtype}. Convert to float32, or save it in parts.")
+    unit = unit and spell(unit)
     notes = json.dumps([values.shape, values.dtype.str, is_rgb, spacing, unit, channel_axis], default=int)
     mask, tag = np.packbits(np.ma.getmask(pixels), axis=None), io.BytesIO()
     np.savez(tag, notes=notes, mask=mask, exact=() if is_exact else values)
     escaped = re.sub(r"[^a-zA-Z]", lambda found: f"\\u{ord(found[0]):04x}", unit or "pixel")
-    metadata = {"axes": "TZCYXS", "unit": escaped, "spacing": sides[1]}
+    metadata = {"axes": "TZCYXS", "unit": escaped, "spacing": float(depth)}
     if shown.dtype.kind == "u" and not is_rgb:
         # ImageJ would stretch the first slice alone, and show a few classes in 8 bits as black.
         metadata |= {"min": 0, "max": shown.max()}
-    with tempfile.TemporaryDirectory(prefix=".", dir=(path := path.resolve()).parent) as folder:
-        tifffile.imwrite(
-            new := Path(folder, "new.tif"),
-            shown[:, :, np.newaxis] if is_rgb else np.moveaxis(shown, -1, 2)[..., np.newaxis],
-            imagej=True,
-            photometric="rgb" if is_rgb else "minisblack",
-            metadata=metadata,
-            resolution=tuple(np.reciprocal(sides[:1:-1]).clip(1e-9, 4e9)),
-            extratags=[(TAG, "B", tag.tell(), tag.getvalue(), True)],
-        )
+    planes = np.ascontiguousarray(shown[:, :, None] if is_rgb else np.moveaxis(shown, -1, 2)[..., None])
+    tags = [(TAG, "B", tag.tell(), tag.getvalue(), True), (SEAL, "I", 1, 0, True)]
+    options: Any = {"photometric": "rgb" if is_rgb else "minisblack", "metadata": metadata, "extratags": tags}
+    with tempfile.TemporaryDirectory(prefix=".", dir=(path := path.resolve()).parent.resolve(True)) as folder:
+        new, resolution = Path(folder, "new.tif"), tuple(np.clip([1 / width, 1 / height], 1e-9, 4e9))
+        tifffile.imwrite(new, planes, imagej=True, resolution=resolution, **options)
+        with tifffile.TiffFile(new, mode="r+") as file:
+            file.pages.first.tags[SEAL].overwrite(_seal(file.pages.first, planes))
         if path.exists():
             shutil.copymode(path, new)
         new.replace(path)
@@ -92,12 +91,20 @@ def _to_shown(values: Any) -> tuple[Any, bool]:
     return values.astype(next(fitting, "f4")), max(-low, high) <= 2**24
 
 
-def read_saved(file: tifffile.TiffFile) -> Raster:
-    """What `save_image` was given."""
-    saved = np.load(io.BytesIO(file.pages.first.tags[TAG].value))
+def _seal(page: Any, planes: Any) -> int:
+    """A checksum of all that other programs see."""
+    return zlib.crc32(planes, zlib.crc32(f"{page.description}{page.resolution}".encode()))
+
+
+def read_saved(file: tifffile.TiffFile) -> Raster | None:
+    """What `save_image` was given, unless another program wrote the file or has changed it."""
+    tags = (page := file.pages.first).tags
+    if TAG not in tags or SEAL not in tags or tags[SEAL].value != _seal(page, shown := file.asarray()):
+        return None
+    saved = np.load(io.BytesIO(tags[TAG].value))
     shape, dtype, is_rgb, spacing, unit, channel_axis = json.loads(str(saved["notes"]))
     if not (pixels := saved["exact"]).size:
-        planes = file.asarray().reshape(-1, 1 if is_rgb else shape[-1], file.pages.first.size)
+        planes = shown.reshape(-1, 1 if is_rgb else shape[-1], page.size)
         pixels = planes.swapaxes(1, 2).reshape(shape).astype(dtype, copy=False)
     missing = saved["mask"].any() and np.unpackbits(saved["mask"], count=pixels.size).reshape(shape) > 0
     return Raster(pixels, missing, is_rgb, spacing and tuple(spacing), unit, channel_axis=channel_axis)

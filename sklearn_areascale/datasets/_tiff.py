@@ -12,26 +12,29 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFi
 from ._calibration import find_calibration
 from ._geo import has_sidecar, read_geo
 from ._raster import Raster, is_opacity, transparent, turn_upright
-from ._save import TAG, read_saved
+from ._save import read_saved
 from ._tiff_series import PLAIN, find_series, sides
 
 ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
-GEO = "GeoKeyDirectoryTag", "ModelPixelScaleTag", "ModelTransformationTag", "GDAL_NODATA", "GDAL_METADATA"
+GEO = {"GeoKeyDirectoryTag", "ModelPixelScaleTag", "ModelTransformationTag"}
+GDAL = {"GDAL_NODATA", "GDAL_METADATA"}
 
 
 def read_tiff(path: Path, as_gray: bool) -> Raster:
     """The one image or stack in a file, which in OME-TIFF may go on in other files."""
     with TiffFile(path) as file:
-        if TAG in (first := file.pages.first).tags and file.is_imagej and find_series(file):
-            return read_saved(file)
-        is_geo = first.compression == COMPRESSION.LERC or any(tag in first.tags for tag in GEO)
-        if is_geo or has_sidecar(path) or any(one.keyframe.is_mask for one in file.series):
-            return read_geo(path)
         images = find_series(file)
         page, axes = images[0].keyframe, images[0].axes.upper()
+        if saved := read_saved(file):
+            return saved
+        # GDAL would lose the axes and the calibration of a microscope's file.
+        tags, is_plain = {tag.name for tag in page.tags}, images[0].kind not in ("ome", "imagej")
+        is_gdals = tags & GEO or (is_plain and (tags & GDAL or page.compression == COMPRESSION.LERC))
+        if is_gdals or has_sidecar(path) or any(one.keyframe.is_mask for one in file.series):
+            return read_geo(path, sorted(each.index for one in images for each in one))
         pixels = _join(images)
         parts = {Path(one.parent.filehandle.path).resolve() for one in images[0] if images[0].is_multifile}
 
@@ -46,6 +49,7 @@ def read_tiff(path: Path, as_gray: bool) -> Raster:
             is_alpha &= pixels.itemsize == 1 or is_opacity(pixels[..., is_alpha])
         missing = transparent(pixels[..., is_alpha])
         pixels = pixels[..., ~is_alpha] if is_alpha.any() else pixels
+        missing = missing | (pixels == page.nodata) if "GDAL_NODATA" in tags else missing
 
         is_rgb = tagged and page.photometric not in GREY and pixels.shape[-1] == 3
         # A microscope's look-up table, an inverting one too, only says how to show what was measured.

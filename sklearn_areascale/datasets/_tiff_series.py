@@ -24,24 +24,21 @@ def find_series(file: TiffFile) -> list[Any]:
         raise ValueError("it is cut short or damaged.")
     main = max(images, key=lambda one: (not one.keyframe.is_reduced, sides(one).prod()))
     images = [one for one in images if one is main or not _is_preview(one, main)]
-    if len({(one.keyframe.shape, one.dtype) for one in images}) > 1 or (
-        images[1:] and main.kind not in PLAIN
-    ):
+    kinds = {(one.keyframe.shape, one.dtype) for one in images}
+    if len(kinds) > 1 or (len(images) > 1 and main.kind not in PLAIN):
         shapes = ", ".join(f"{one.shape} {one.dtype}" for one in images[:4])
-        raise ValueError(
-            f"it holds {len(images)} separate images ({shapes}). Save each in a file of its own."
-        )
+        raise ValueError(f"it holds {len(images)} separate images ({shapes}). Save each in its own file.")
     if main.kind in SPREAD and any(page is None for page in main):
-        raise ValueError(
-            "some of the planes that its metadata lists are missing. Keep the files of one image together, "
-            "under the names that they were written with."
-        )
+        raise ValueError("planes that it lists are missing. Keep its files together, under their own names.")
     check_size(tuple(size for size, axis in zip(main.shape, main.axes, strict=True) if axis not in "CS"))
     return images
 
 
 def _is_cut_short(file: TiffFile) -> bool:
-    """Whether the last page points past the file's end. tifffile would go on with the pages that it has."""
+    """Whether the last page points past the file's end. tifffile and JPEG would go on with what they have."""
+    last = file.pages.get(-1)
+    if last.compression > 1 and np.add(last.dataoffsets, last.databytecounts).max() > file.filehandle.size:
+        return True
     if file.series[0].kind not in PLAIN:
         return False
     file.filehandle.seek(file.pages.next_page_offset or 0)
@@ -55,8 +52,8 @@ def sides(series: Any) -> NDArray[np.int64]:
 
 
 def _is_preview(series: Any, main: Any) -> bool:
-    """Whether it is tagged as one, or is much smaller and either in proportion or tiny."""
+    """Whether it is tagged as one or as a mask, or is much smaller and either in proportion or tiny."""
     shares = sides(series) / sides(main)
     in_proportion = np.ptp(shares) <= 2 / sides(main).min()
     small = len(series) <= len(main) and shares.prod() <= (1 / 3 if in_proportion else 1 / 16)
-    return bool(series.keyframe.is_reduced or small)
+    return bool(series.keyframe.is_reduced or series.keyframe.is_mask or small)

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import Affine
 from skimage.color import rgb2gray
 
-from sklearn_areascale.datasets import load_image, load_image_folder
+from sklearn_areascale.datasets import load_image, load_image_folder, save_image
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
 BANDS = np.random.default_rng(0).integers(1, 256, (4, 40, 56), dtype=np.uint8)
@@ -106,9 +106,21 @@ def test_a_no_data_value_in_a_file_beside_a_picture(tmp_path):
 def test_several_pages_are_a_volume(tmp_path):
     for at in range(3):
         write(tmp_path / "a.tif", BANDS[at : at + 1], nodata=30, APPEND_SUBDATASET=bool(at))
-    data = load_image(tmp_path / "a.tif")
+    data = load_image(write(tmp_path / "a.tif", BANDS[:1, ::4, ::4], APPEND_SUBDATASET=True))
     assert data.image.tolist() == np.ma.masked_equal(BANDS[:3], 30).tolist()
     assert_array_equal(data.spacing, (np.nan, 20, 10))
+    save_image(tmp_path / "b.tif", **data)
+    assert_array_equal(load_image(tmp_path / "b.tif").spacing, data.spacing)
+
+
+def test_a_microscopes_stack_with_gdals_codec_and_no_data_keeps_its_axes_and_pixel_size(tmp_path):
+    stack = BANDS.reshape(2, 2, 40, 56)
+    metadata = {"axes": "ZCYX"} | {f"PhysicalSize{axis}": at + 1 for at, axis in enumerate("XYZ")}
+    tags = [("GDAL_NODATA", "s", 0, "30", False)]
+    tifffile.imwrite(tmp_path / "a.ome.tif", stack, compression="lerc", metadata=metadata, extratags=tags)
+    data = load_image(tmp_path / "a.ome.tif")
+    assert data.image.tolist() == np.ma.masked_equal(np.moveaxis(stack, 1, -1), 30).tolist()
+    assert (data.spacing, data.unit) == ((3, 2, 1), "um")
 
 
 @pytest.mark.parametrize(
@@ -139,5 +151,5 @@ def test_without_rasterio_the_error_names_the_file_and_the_extra(tmp_path, monke
 def test_a_damaged_raster_is_named_with_the_cause(tmp_path, driver):
     path = write(tmp_path / "a.tif", BANDS, driver=driver)
     path.write_bytes(path.read_bytes()[:-3000])
-    with pytest.raises(OSError, match=r"Cannot read the image .*a\.tif: .*(failed|Read error)"):
+    with pytest.raises(OSError, match=r"Cannot read the image .*a\.tif: .*(failed|Read error|cut short)"):
         load_image(path)

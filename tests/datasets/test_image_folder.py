@@ -333,11 +333,14 @@ def test_a_flat_folder_has_no_classes_and_keeps_each_files_pixel_size(tmp_path):
     assert [image.shape for image in load_image_folder(tmp_path, return_X_y=True)[0]] == [GREY.shape] * 2
 
 
-def test_results_beside_a_flat_folders_images_are_not_taken_for_its_classes(tmp_path):
-    folder_of(tmp_path, "1.png", "2.png", "out/1.png", "out/2.png", "overlays/1.png")
-    with pytest.raises(ValueError, match=re.escape("exclude=['out', 'overlays']")):
+@pytest.mark.parametrize(("n_images", "others"), [(1, []), (3, []), (2, ["plots/1.png"])])
+def test_results_beside_a_flat_folders_images_are_not_taken_for_its_classes(tmp_path, n_images, others):
+    names = [name.format(at) for at in range(n_images) for name in ("{}.png", "out/{}a.png", "out/{}b.png")]
+    folder_of(tmp_path, *names, *others)
+    exclude = ["out", "plots"][: 1 + len(others)]
+    with pytest.raises(ValueError, match=re.escape(f"exclude={exclude}")):
         load_image_folder(tmp_path)
-    assert len(load_image_folder(tmp_path, exclude=["out", "overlays"]).images) == 2
+    assert len(load_image_folder(tmp_path, exclude=exclude).images) == n_images
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import os
 
 import numpy as np
+import PIL.Image
 import pytest
 import tifffile
 import xarray as xr
@@ -92,6 +93,14 @@ def test_a_dataarrays_channels_and_no_data_are_saved(tmp_path):
     assert data.channel_axis == 0 and data.image.tolist() == np.ma.masked_equal(RGB.T, RGB[0, 0, 0]).tolist()
 
 
+def test_a_dataarray_is_saved_by_its_names(tmp_path):
+    odds = xr.DataArray(np.stack([VOLUME] * 2), dims=("class", "z", "lat", "lon"))
+    save_image(tmp_path / "a.tif", odds.transpose("lon", "lat", "z", "class"), spacing=(1, 2, 3))
+    data = load_image(tmp_path / "a.tif")
+    assert (data.spacing, data.channel_axis) == ((3, 2, 1), 3)
+    assert_array_equal(data.image, odds.transpose(..., "class"))
+
+
 @pytest.mark.parametrize("fault", [OSError("No space left on device"), KeyboardInterrupt()], ids=repr)
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch, fault):
     save_image(tmp_path / "a.tif", GREY)
@@ -118,15 +127,28 @@ def test_an_old_file_keeps_its_mode_and_its_links(tmp_path):
 
 @pytest.mark.parametrize("kept", [0.02, 0.5, 0.8])
 @pytest.mark.parametrize("dtype", ["u2", "f8"])
-def test_a_file_that_is_cut_short_is_refused_or_whole(tmp_path, kept, dtype):
+def test_a_file_that_is_cut_short_is_refused(tmp_path, kept, dtype):
     image = np.tile(VOLUME, (1, 5, 5)).astype(dtype)
     save_image(path := tmp_path / "a.tif", image)
     path.write_bytes(path.read_bytes()[: int(kept * path.stat().st_size)])
-    try:
-        assert_array_equal(load_image(path).image, image)
-        assert dtype == "f8" and kept == 0.8  # Its exact values come first.
-    except OSError as error:
-        assert "a.tif: it is cut short" in str(error)
+    with pytest.raises(OSError, match=r"a\.tif: it is cut short"):
+        load_image(path)
+
+
+def test_what_another_program_changes_is_read(tmp_path):
+    save_image(path := tmp_path / "a.tif", GREY / 3, spacing=2, unit="um")
+    tifffile.memmap(path)[0, 0] = -1
+    assert load_image(path).image[0, 0] == -1
+    save_image(path, GREY, spacing=2, unit="um")
+    with tifffile.TiffFile(path, mode="r+") as file:
+        file.pages.first.tags["XResolution"].overwrite((4, 1))
+    assert load_image(path).spacing == (2, 0.25)
+    save_image(path, VOLUME)
+    with PIL.Image.open(path) as first:
+        first.save(tmp_path / "b.tif", tiffinfo={tag: first.tag_v2[tag] for tag in (65012, 65013)})
+    assert_array_equal(load_image(tmp_path / "b.tif").image, VOLUME[0])
+    tifffile.imwrite(path, GREY, imagej=True, extratags=[(tag, "s", 0, "x", True) for tag in (65012, 65013)])
+    assert_array_equal(load_image(path).image, GREY)
 
 
 @pytest.mark.parametrize(
@@ -139,7 +161,7 @@ def test_a_file_that_is_cut_short_is_refused_or_whole(tmp_path, kept, dtype):
         ("a.tif", GREY, {"channel_axis": 2}, "does not fit"),
         ("a.tif", np.zeros([2] * 5), {}, "up to 4 axes"),
         ("a.tif", np.array([["sea"]]), {}, "String"),
-        ("nowhere/a.tif", GREY, {}, "nowhere"),
+        ("nowhere/a.tif", GREY, {}, "nowhere'$"),
     ],
 )
 def test_refusals(tmp_path, name, image, options, message):

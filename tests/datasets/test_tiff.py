@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from sklearn_areascale.datasets import load_image_folder
 
-from .files import BITS, GREY, GREY16, RGB, RGB16, VOLUME, load_one, tiff, write
+from .files import BITS, GREY, GREY16, RGB, RGB16, VOLUME, load_one, pillow, tiff, write
 
 REDUCED = 1
 SMOOTH = np.add.outer(np.arange(32), np.arange(48)).astype(np.uint8)
@@ -147,6 +147,14 @@ def cut_short(path):
     path.write_bytes(path.read_bytes()[:end])
 
 
+def first_half(writer):
+    def write(path):
+        writer(path)
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+
+    return write
+
+
 def two_scenes(path):
     with tifffile.TiffWriter(path, ome=True) as file:
         file.write(GREY)
@@ -165,6 +173,10 @@ def two_scenes(path):
         (pages((GREY16, {}), (RGB16, {})), "2 separate images"),
         (two_scenes, "2 separate images"),
         (cut_short, "cut short"),
+        (first_half(tiff(np.tile(GREY, (9, 9)), compression="jpeg")), "cut short"),
+        (first_half(pillow(np.tile(GREY, (9, 9)), compression="tiff_lzw")), "cut short"),
+        (lambda path: path.write_bytes(b"II*\0\x08\0"), "cut short"),
+        (lambda path: path.touch(), "empty"),
     ],
 )
 def test_a_file_that_is_not_clearly_one_whole_image_is_refused(tmp_path, writer, message):

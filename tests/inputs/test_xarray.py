@@ -77,6 +77,7 @@ LABELS = {
     "no coordinates": xr.DataArray(TRUTH.T, dims=("x", "y")),
     "no names": xr.DataArray(TRUTH),
     "other names": xr.DataArray(TRUTH, dims=("row", "column")),
+    "synonyms": named(TRUTH).sortby("y").rename(y="latitude", x="X").T,
     "plain": TRUTH,
 }
 
@@ -93,6 +94,17 @@ def test_labels_are_laid_over_their_image(name, form):
     model = classifier().fit(X, y)
     assert_allclose(model.estimator_.theta_, expected.estimator_.theta_)
     assert model.score(X, y) == pytest.approx(expected.score(BANDS, TRUTH))
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+@pytest.mark.parametrize("wrap", [named, np.asarray])
+def test_each_image_of_a_list_may_have_its_own_order(wrap, lazy):
+    X = [each.chunk(20) if lazy else each for each in (named(GREY), named(GREY).T)]
+    y = [wrap(TRUTH), wrap(TRUTH).T]
+    model = classifier().fit(X, y, sample_weight=[wrap(GREY), wrap(GREY).T])
+    expected = classifier().fit([GREY] * 2, [TRUTH] * 2, sample_weight=[GREY] * 2)
+    assert_allclose(model.estimator_.theta_, expected.estimator_.theta_)
+    assert model.score(X, y) == pytest.approx(expected.score(GREY, TRUTH))
 
 
 def test_a_stack_of_labels_and_its_weights_are_aligned_too():
@@ -112,7 +124,8 @@ def test_a_stack_of_labels_and_its_weights_are_aligned_too():
     ("labels", "message"),
     [
         (named(TRUTH).assign_coords(x=COORDS["x"] + 10), "lie elsewhere.*'x'"),
-        (xr.DataArray(TRUTH.T, dims=("x", "row")), "the same names"),
+        (xr.DataArray(TRUTH.T, dims=("x", "down")), "the same names"),
+        (named(TRUTH).assign_attrs(nodata="none"), "'none'.* no number"),
         (named(TRUTH)[:40], r"shape \(40, 48\)"),
     ],
 )
@@ -173,6 +186,16 @@ def test_a_fitted_model_follows_the_names_of_dimensions_and_channels():
         AOCScaleSpace().fit(X).transform(other)
 
 
+@pytest.mark.parametrize(
+    ("bands", "are_names"), [([665, 560, 842], True), ([b"r", b"g", b"n"], True), ([1, 2, 3], False)]
+)
+def test_wavelengths_name_channels_and_band_numbers_only_count_them(bands, are_names):
+    X = named(BANDS).assign_coords(band=bands)
+    model = classifier().fit(X, TRUTH)
+    assert_array_equal(model.predict(X[::-1]), model.predict(BANDS if are_names else BANDS[::-1]))
+    assert_array_equal(model.predict(X.assign_coords(band=[664.6, 559.8, 832.8])), model.predict(BANDS))
+
+
 def test_z_makes_a_volume_and_dimensions_of_length_one_are_no_axes():
     volume = named(BANDS, ("z", "y", "x"))
     assert AOCScaleSpace().fit(volume).n_dims_in_ == 3
@@ -211,6 +234,7 @@ def test_names_that_do_not_fit_are_refused(call, message):
 FILTERS = {
     "area_opening": lambda image: morphology.area_opening(image, 60),
     "area_close_open": lambda image: morphology.area_close_open(image, 60, 2, spacing=(1, 2)),
+    "grain_filter": lambda image: morphology.grain_filter(image, 60),
     "diameter_closing": lambda image: morphology.diameter_closing(image, 9),
 }
 
@@ -290,6 +314,20 @@ def test_no_data_in_labels_is_unlabelled():
         assert_array_equal(
             classifier(unlabeled="auto").fit(GREY, holed(TRUTH, how)[0]).estimator_.theta_, expected
         )
+
+
+def test_a_comparison_inherits_no_data_in_vain_and_text_names_it_too():
+    mask = named(TRUTH > 0, _FillValue=0)
+    assert_array_equal(classifier().fit_predict(GREY, mask), classifier().fit_predict(GREY, TRUTH > 0))
+    image, masked = holed(GREY, "nodata")
+    assert_array_equal(
+        morphology.granulometry(image.assign_attrs(nodata="-9999")), morphology.granulometry(masked)
+    )
+
+
+def test_probabilities_of_a_grey_raster_are_bands():
+    X = named(GREY)
+    assert classifier().fit(X, TRUTH).predict_proba(X).dims == ("class", "y", "x")
 
 
 def test_names_pass_through_a_pipeline():
