@@ -9,8 +9,8 @@ cdef extern from *:
     """
     #if defined(_MSC_VER)
     #include <intrin.h>
-    static int areascale_lowest_bit(uint64_t word) { unsigned long at; _BitScanForward64(&at, word); return at; }
-    static int areascale_highest_bit(uint64_t word) { unsigned long at; _BitScanReverse64(&at, word); return at; }
+    static int areascale_lowest_bit(uint64_t w) { unsigned long at; _BitScanForward64(&at, w); return at; }
+    static int areascale_highest_bit(uint64_t w) { unsigned long at; _BitScanReverse64(&at, w); return at; }
     #else
     #define areascale_lowest_bit(word) __builtin_ctzll(word)
     #define areascale_highest_bit(word) (63 - __builtin_clzll(word))
@@ -67,13 +67,13 @@ cdef inline void remove(const BitSet* bits, Py_ssize_t member) noexcept nogil:
 cdef inline Py_ssize_t next_above(const BitSet* bits, Py_ssize_t start) noexcept nogil:
     """The least member above `start`, or -1."""
     cdef uint64_t word
-    cdef int tier
+    cdef int tier, lower
     for tier in range(N_TIERS):
         word = bits.tiers[tier][start >> 6] & (~1ULL << (start & 63))
         if word:
             start = (start & ~63) + lowest_bit(word)
-            for tier in range(tier - 1, -1, -1):
-                start = 64 * start + lowest_bit(bits.tiers[tier][start])
+            for lower in range(tier - 1, -1, -1):
+                start = 64 * start + lowest_bit(bits.tiers[lower][start])
             return start
         start >>= 6
     return -1
@@ -82,13 +82,13 @@ cdef inline Py_ssize_t next_above(const BitSet* bits, Py_ssize_t start) noexcept
 cdef inline Py_ssize_t next_below(const BitSet* bits, Py_ssize_t start) noexcept nogil:
     """The greatest member below `start`, or -1."""
     cdef uint64_t word
-    cdef int tier
+    cdef int tier, lower
     for tier in range(N_TIERS):
         word = bits.tiers[tier][start >> 6] & ((1ULL << (start & 63)) - 1)
         if word:
             start = (start & ~63) + highest_bit(word)
-            for tier in range(tier - 1, -1, -1):
-                start = 64 * start + highest_bit(bits.tiers[tier][start])
+            for lower in range(tier - 1, -1, -1):
+                start = 64 * start + highest_bit(bits.tiers[lower][start])
             return start
         start >>= 6
     return -1

@@ -17,9 +17,9 @@ of the root; by their depths alone, the 1 would be a hole in the 9.
 
 import numpy as np
 
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
-from ..common cimport check_interrupt, choose, find_root, index_t, key_t, prefetch
+from ..common cimport check_interrupt, choose, index_t, key_t, prefetch
 from .bit_sets cimport BitSet, empty_set, insert, next_above, next_below, remove, words_for
 
 
@@ -37,6 +37,8 @@ cdef enum:
     STEP = 4
     # How many waiting pixels are taken together, so that their memory loads overlap.
     BATCH = 32
+    # How far ahead in the list of corners memory is asked for.
+    LEAD = 10
     WORK_BETWEEN_INTERRUPTS = 262144
 
 
@@ -59,12 +61,14 @@ cdef struct Front:
     int32_t first
     int32_t end
     uint32_t step
-    # The corners that the front has still to leave.
+    # The corners that the front has passed in this step, and how many of them it has left.
     index_t* corners
+    Py_ssize_t n_corners
+    Py_ssize_t n_done
     # Pixels are listed as they are taken, from the end, with their depths.
     index_t* taken
     uint32_t* depths
-    Py_ssize_t n_left
+    Py_ssize_t n_untaken
     Py_ssize_t work
 
 
@@ -89,8 +93,10 @@ def find_depths(const key_t[::1] levels, const index_t[::1] order, shape, Py_ssi
     cdef index_t[::1] corners = np.empty(cells.shape[0] + BATCH, np.int32)
     cdef index_t[::1] taken = np.empty(n, np.int32), examples = np.empty(n + 2, np.int32)
     cdef uint32_t[::1] depths = np.empty(n, np.uint32)
-    cdef Front front = Front(<Cell*>&cells[0, 0], empty_set(&words[0, 0], n + 1), empty_set(&words[1, 0], n + 1),
-                             0, 0, 0, &corners[0], &taken[0], &depths[0], n, 0)
+    cdef Front front = Front(
+        <Cell*>&cells[0, 0], empty_set(&words[0, 0], n + 1), empty_set(&words[1, 0], n + 1), 0, 0, 0,
+        &corners[0], 1, 0, &taken[0], &depths[0], n, 0,
+    )
     with nogil:
         for at in range(n):
             prefetch(front.cells, sizeof(Cell) * <Py_ssize_t>order[min(at + 16, n - 1)])
@@ -101,7 +107,7 @@ def find_depths(const key_t[::1] levels, const index_t[::1] order, shape, Py_ssi
                 check_interrupt()
         insert(&front.level_starts, n + 1)
     # The front starts at the image's first corner, and runs round the frame.
-    corners[0] = strides.sum()
+    corners[0], examples[0] = strides.sum(), 0
     cdef Plane plane
     cdef Volume volume
     if len(shape) == 2:
@@ -115,7 +121,7 @@ def find_depths(const key_t[::1] levels, const index_t[::1] order, shape, Py_ssi
 
 cdef int sweep(grid_t grid, Front* front, const index_t* order, Py_ssize_t n, Py_ssize_t place, bint forwards,
                index_t* examples) except -1:
-    cdef Py_ssize_t n_corners = 1, k, ahead, n_batch
+    cdef Py_ssize_t k, ahead, n_batch
     cdef index_t batch[BATCH]
     front.cells[front.corners[0]].state |= CORNER_PASSED
     with nogil:
@@ -128,7 +134,12 @@ cdef int sweep(grid_t grid, Front* front, const index_t* order, Py_ssize_t n, Py
             ahead = min(place + 5, n - 1) if forwards else max(place - 7, 0)
             prefetch_round(grid, front.cells + order[ahead])
             place = next_above(&front.waiting, front.first - 1)
-            while n_corners or front.first <= place < front.end:
+            n_batch = 0
+            while True:
+                for k in range(n_batch):
+                    take(front, batch[k])
+                    add_corners(grid, front, batch[k])
+                front.work += n_batch
                 n_batch = 0
                 while n_batch < BATCH and front.first <= place < front.end:
                     remove(&front.waiting, place)
@@ -136,13 +147,11 @@ cdef int sweep(grid_t grid, Front* front, const index_t* order, Py_ssize_t n, Py
                     prefetch_round(grid, front.cells + batch[n_batch])
                     n_batch += 1
                     place = next_above(&front.waiting, place)
-                for k in range(n_batch):
-                    take(front, batch[k])
-                    n_corners = add_corners(grid, front, batch[k], n_corners)
-                front.work += n_batch
-                follow_lines(grid, front, n_corners)
-                n_corners = 0
-            for k in range(2):
+                follow_lines(grid, front, BATCH if n_batch else 0)
+                if not n_batch:
+                    break
+            front.n_corners = front.n_done = 0
+            for _ in range(2):
                 place = (next_above(&front.waiting, front.first) if forwards
                          else next_below(&front.waiting, front.first))
                 if place > 0:
@@ -170,22 +179,26 @@ cdef inline void prefetch_round(const grid_t grid, const Cell* cell) noexcept no
 
 cdef inline void take(Front* front, index_t pixel) noexcept nogil:
     front.cells[pixel].place = ~<int32_t>front.step
-    front.n_left -= 1
-    front.taken[front.n_left], front.depths[front.n_left] = pixel, front.step
+    front.n_untaken -= 1
+    front.taken[front.n_untaken], front.depths[front.n_untaken] = pixel, front.step
 
 
-cdef inline Py_ssize_t add_corners(const grid_t grid, Front* front, index_t pixel, Py_ssize_t n) noexcept nogil:
+cdef inline void add_corners(const grid_t grid, Front* front, index_t pixel) noexcept nogil:
+    cdef Py_ssize_t n = front.n_corners
     cdef int corner
     cdef index_t cell
     for corner in range(1 << <int>(sizeof(grid_t) // sizeof(index_t))):
         front.corners[n] = cell = pixel + offset_of(grid, corner)
         n += not front.cells[cell].state & CORNER_PASSED
         front.cells[cell].state |= CORNER_PASSED
-    return n
+    front.n_corners = n
 
 
-cdef inline int follow_lines(const grid_t grid, Front* front, Py_ssize_t n_corners) except -1 nogil:
-    """Run on from the listed corners, breadth first, wherever the pixels beside the way span the level."""
+cdef inline int follow_lines(const grid_t grid, Front* front, Py_ssize_t n_spared) except -1 nogil:
+    """Run on from the listed corners, breadth first, wherever the pixels beside the way span the level.
+
+    The last `n_spared` corners stay listed: with few lines to follow, each would wait for its memory.
+    """
     cdef int ndim = sizeof(grid_t) // sizeof(index_t), corner, axis, side, n_new, k
     cdef Cell* cells = front.cells
     cdef index_t* corners = front.corners
@@ -193,12 +206,13 @@ cdef inline int follow_lines(const grid_t grid, Front* front, Py_ssize_t n_corne
     cdef uint32_t reached = STEP * front.step, not_after, not_before, beside, state, is_open
     cdef index_t here, cell
     cdef index_t new[9]
-    cdef Py_ssize_t done = 0
+    cdef Py_ssize_t done = front.n_done, n_corners = front.n_corners
     while True:
         if front.work >= WORK_BETWEEN_INTERRUPTS:
             front.work = 0
             check_interrupt()
-        if done == n_corners:
+        if done + n_spared >= n_corners:
+            front.n_done, front.n_corners = done, n_corners
             return 0
         here, not_after, not_before, n_new = corners[done], 0, 0, 0
         done += 1
@@ -217,7 +231,7 @@ cdef inline int follow_lines(const grid_t grid, Front* front, Py_ssize_t n_corne
                 is_open = (not_after & beside != 0) & (not_before & beside != 0) & ~state & CORNER_PASSED
                 cells[cell].state = state | is_open
                 n_corners += is_open
-        prefetch_round(grid, cells + corners[n_corners - 1])
+        prefetch_round(grid, cells + corners[min(done + LEAD, n_corners - 1)])
         for k in range(n_new):
             cell = new[k]
             place = cells[cell].place
@@ -230,47 +244,22 @@ cdef inline int follow_lines(const grid_t grid, Front* front, Py_ssize_t n_corne
                 insert(&front.waiting, place)
 
 
-def find_depth_hills(const int32_t[:, ::1] cells, const index_t[::1] strides):
-    """From `find_depths`' cells, return (each cell's hill, number of hills, link depths, link ends).
-
-    These are hills and links as `hills` defines them. Each pixel joins a neighbour that is deeper, or as deep
-    and earlier, unless the two part before its own depth.
-    """
-    cdef Py_ssize_t n = cells.shape[0], n_links = 0, pixel, axis, start
+def find_partings(const int32_t[:, ::1] cells, const index_t[::1] strides):
+    """From `find_depths`' cells: the depth at which each parts from the cell before it, along each axis."""
     cdef const Cell* grid = <const Cell*>&cells[0, 0]
-    cdef index_t[::1] up = np.arange(n, dtype=np.int32), label = np.empty(n, np.int32)
-    cdef index_t n_hills = 0, other, stride, depth
-    cdef uint32_t[::1] link_depths = np.empty(n * strides.shape[0] + 1, np.uint32)
-    cdef index_t[:, ::1] ends = np.empty((link_depths.shape[0], 2), np.int32)
+    cdef index_t[:, ::1] partings = np.zeros((strides.shape[0], cells.shape[0]), np.int32)
+    cdef Py_ssize_t axis, pixel, stride
     with nogil:
         for axis in range(strides.shape[0]):
             stride = strides[axis]
-            for pixel in range(stride, n):
-                depth = parting(grid[pixel], grid[pixel - stride])
-                up[pixel] = choose(depth == ~grid[pixel].place, pixel - stride, up[pixel])
-            for pixel in range(n - stride):
-                depth = parting(grid[pixel], grid[pixel + stride])
-                up[pixel] = choose((depth == ~grid[pixel].place) & (depth < ~grid[pixel + stride].place),
-                                   pixel + stride, up[pixel])
+            for pixel in range(stride, cells.shape[0]):
+                partings[axis, pixel] = parting(grid[pixel], grid[pixel - stride])
             check_interrupt()
-        for pixel in range(n):
-            up[pixel] = choose(grid[pixel].place == -1, 0, up[pixel])
-            label[pixel] = n_hills
-            n_hills += up[pixel] == pixel
-        for pixel in range(n):
-            label[pixel] = label[find_root(&up[0], pixel)]
-        check_interrupt()
-        for axis in range(strides.shape[0]):
-            stride = strides[axis]
-            for pixel in range(stride, n):
-                link_depths[n_links] = depth = parting(grid[pixel], grid[pixel - stride])
-                ends[n_links, 0], ends[n_links, 1] = label[pixel], label[pixel - stride]
-                n_links += (label[pixel] != label[pixel - stride]) & (depth > 0)
-            check_interrupt()
-    return label.base, n_hills, link_depths.base[:n_links], ends.base[:n_links]
+    return partings.base
 
 
 cdef inline index_t parting(Cell a, Cell b) noexcept nogil:
     """The depth of the smallest shape that holds two neighbours. It is 0 beside the frame."""
     cdef index_t depth = ~max(a.place, b.place)
-    return choose((a.state ^ b.state) & WAITED_BEFORE != 0, min(<index_t>(max(a.state, b.state) // STEP), depth), depth)
+    cdef index_t reached = max(a.state, b.state) // STEP
+    return choose((a.state ^ b.state) & WAITED_BEFORE != 0, min(reached, depth), depth)

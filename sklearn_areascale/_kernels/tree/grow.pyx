@@ -75,13 +75,21 @@ cdef int add_all(
 ) except -1 nogil:
     cdef const index_t* root_of = growth.rings.root_of
     cdef Py_ssize_t live[BATCH]
-    cdef Py_ssize_t done = 0, start = 0, i, link, n_live
+    cdef Py_ssize_t done = 0, start = 0, i, link, n_live, root
     while start < n_links:
         # List, without a branch, the few links that join two different sets.
         n_live = 0
         for link in range(start, min(start + BATCH, n_links)):
             live[n_live] = link
             n_live += root_of[ends[2 * link]] != root_of[ends[2 * link + 1]]
+        if sizeof(key_t) > 2:
+            for i in range(2 * min(start + BATCH, n_links), 2 * min(start + 2 * BATCH, n_links)):
+                prefetch(root_of, 4 * <Py_ssize_t>ends[i])
+            for i in range(2 * n_live):
+                root = root_of[ends[2 * live[i // 2] + i % 2]]
+                prefetch(growth.latest + root, 0)
+                prefetch(growth.rings.n_members + root, 0)
+                prefetch(growth.rings.next_member + root, 0)
         for i in range(n_live):
             link = live[i]
             if levels[done] > link_levels[link]:
@@ -119,6 +127,11 @@ cdef inline Py_ssize_t add_pixels(
         level, level_start = levels[i], n_nodes
         while i < n and levels[i] == level:
             prefetch(label, 4 * <Py_ssize_t>pixels[min(i + 16, n - 1)])
+            if sizeof(key_t) > 2:
+                # Trees of so many levels are not built in strips, so their hills outgrow the cache too.
+                prefetch(label, 4 * <Py_ssize_t>pixels[min(i + 48, n - 1)])
+                prefetch(root_of, 4 * <Py_ssize_t>label[pixels[min(i + 24, n - 1)]])
+                prefetch(latest, 4 * <Py_ssize_t>root_of[label[pixels[min(i + 8, n - 1)]]])
             pixel = pixels[i]
             root = root_of[label[pixel]]
             node = latest[root]

@@ -29,11 +29,11 @@ def merge_levels(const index_t[::1] parent, const area_t[::1] count, const doubl
 
 def sum_shortfalls(const double[::1] levels, const double[::1] counts, const index_t[::1] slots,
                    const double[::1] bounds, const index_t[::1] starts, const index_t[::1] stops):
-    """For each bound, the sum of count * (bound - level) over the lower levels in the slots start to stop - 1.
+    """For each bound, the sum of count * (bound - level) over the lower levels in slots start to stop - 1.
 
     Levels and bounds ascend, so each level is added once to a segment tree over the slots. Its entry k holds
-    the sums of entries 2k and 2k + 1, and the slots are the second half. A run is summed from entries that lie
-    within it, never as a difference.
+    the sums of entries 2k and 2k + 1, and the slots are the second half. A run is summed from entries that
+    lie within it, never as a difference.
     """
     cdef Py_ssize_t n = levels.shape[0], added = 0, query, at, stop
     cdef double[:, ::1] sums = np.zeros((2 * n, 2))

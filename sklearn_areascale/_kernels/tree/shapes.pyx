@@ -62,9 +62,9 @@ def add_inner_faces(const index_t[::1] joints, Py_ssize_t run, Py_ssize_t period
             start += period
 
 
-def add_outlines(const index_t[::1] before, const index_t[::1] after, const index_t[::1] joints, Py_ssize_t run,
-                 Py_ssize_t period, const double[::1] level, double low, double high, double face_size,
-                 double[:, ::1] sums):
+def add_outlines(const index_t[::1] before, const index_t[::1] after, const index_t[::1] joints,
+                 Py_ssize_t run, Py_ssize_t period, const double[::1] level, double low, double high,
+                 double face_size, double[:, ::1] sums):
     """Add each face's size, and its size times its drop, at its pixels' nodes; take them away at its joint.
 
     Only drops from `low` to `high` count. Return the greatest that is lower.

@@ -10,7 +10,8 @@ from scipy import ndimage
 from ..._core.image import MAX_PIXELS, Image
 from ..._core.keys import Keys, to_keys
 from ..._kernels.sorting import sort_descending
-from ..._kernels.tree.depths import find_depth_hills, find_depths
+from ..._kernels.tree.depths import find_depths, find_partings
+from ..._kernels.tree.edge_hills import label_edge_hills, link_edge_hills
 from ..._kernels.tree.grow import grow_tree
 from ..._kernels.tree.shapes import count_own
 from ..._kernels.tree.signal_shapes import flatten_extrema
@@ -44,10 +45,14 @@ def build_shapes(image: Image) -> tuple[Indices, Indices, NDArray[Any]]:
     framed, inside = tuple(side + 2 for side in data.shape), (slice(1, -1),) * data.ndim
     cells, pixels, depths, examples = _propagate(keys, valid, framed, inside)
     strides = np.array([math.prod(framed[axis + 1 :]) for axis in range(data.ndim)], np.int32)
-    label, n_hills, link_depths, ends = find_depth_hills(cells, strides)
-    link_depths, ends = Links(link_depths, ends).sorted()
-    parent, first_pixel = grow_tree(depths, pixels, link_depths, ends, label, n_hills)
-    level = np.pad(data, 1).reshape(-1)[examples[~cells[first_pixel, 0]]]
+    partings, depth_map = find_partings(cells, strides), ~cells[:, 0]
+    del cells
+    label, n_hills = label_edge_hills(depth_map, partings, strides)
+    links = Links(*link_edge_hills(label, partings, strides))
+    del partings
+    links = links.sorted()
+    parent, first_pixel = grow_tree(depths, pixels, links.levels, links.ends, label, n_hills)
+    level = np.pad(data, 1).take(examples).take(depth_map.take(first_pixel))
     node_map = np.ascontiguousarray(label.reshape(framed)[inside])
     if valid is not None:
         node_map[~valid] = -1
