@@ -58,6 +58,7 @@ WORK: dict[str, Callable[[Array], Callable[[Array], Any]]] = {
     "area_opening": lambda _: partial(morphology.area_opening, area_threshold=200),
     "area_scale_space": lambda _: partial(morphology.area_scale_space, scales=(16, 256, 4096, 65536)),
     "component_tree": lambda _: morphology.component_tree,
+    "tree_of_shapes": lambda _: morphology.tree_of_shapes,
     "granulometry": lambda _: morphology.granulometry,
     "hat_scale_space": lambda _: morphology.hat_scale_space,
     "HatFeatures": lambda _: lambda image: HatFeatures().fit_transform([image]),

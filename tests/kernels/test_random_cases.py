@@ -109,6 +109,19 @@ def a_trees_attributes_agree_with_the_pixels_of_a_node(rng):
     assert tree.std[node] == pytest.approx(np.ma.getdata(image)[inside].astype(float).std())
 
 
+def shapes_ignore_the_sign_and_agree_with_their_pixels(rng):
+    image, _ = random_image(rng, extremes=False)
+    image = image.reshape(*image.shape[:2], -1) if image.ndim > 3 else image
+    tree, values = morphology.tree_of_shapes(image), np.ma.getdata(image).astype(float)
+    np.testing.assert_array_equal(morphology.tree_of_shapes(-image.astype(float)).node_map, tree.node_map)
+    node = rng.integers(len(tree))
+    inside = np.ma.filled(tree.labels(np.arange(len(tree)) == node), 0) > 0
+    faces = sum(np.count_nonzero(np.diff(np.pad(inside, 1), axis=axis)) for axis in range(image.ndim))
+    base = float(tree.level[max(tree.parent[node], node)])
+    assert tree.perimeter[node] == faces
+    assert tree.volume[node] == pytest.approx(abs(values[inside] - base).sum())
+
+
 def flips_leave_the_features(rng):
     image, connectivity = random_image(rng, extremes=False)
     model = HatFeatures(
@@ -167,6 +180,7 @@ CHECKS = [
     the_intraobject_error_equals_its_definition,
     a_tree_in_strips_filters_as_the_opening_does,
     a_trees_attributes_agree_with_the_pixels_of_a_node,
+    shapes_ignore_the_sign_and_agree_with_their_pixels,
     flips_leave_the_features,
     objects_are_numbered_components_of_unmasked_pixels,
     profiles_are_finite_and_read_no_stray_memory,

@@ -176,7 +176,7 @@ def test_connectivity_is_not_a_count_of_neighbours(function, connectivity):
         ({"scales": (-1,)}, "non-negative"),
         ({"scales": (np.nan,)}, "non-negative"),
         ({"scales": ("4",)}, "must be a number"),
-        ({"scales": (4,), "order": "open"}, "'open-close' or 'close-open'"),
+        ({"scales": (4,), "order": "open"}, "'close-open' or 'self-dual'"),
         ({"scales": (4,), "n_jobs": 0}, "n_jobs"),
     ],
 )

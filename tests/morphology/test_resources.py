@@ -24,7 +24,7 @@ def test_too_little_memory_gives_a_memory_error_wherever_it_runs_out():
         image = np.random.default_rng(0).integers(0, 9, (700, 700)).astype(np.uint16)
         jobs = [
             lambda x: m.area_opening(x, 50, 2), lambda x: m.area_scale_space(x, (4, 16, 64, 256, 1024)),
-            m.granulometry, m.object_scale, m.hat_scale_space, m.connected_top_hat,
+            m.granulometry, m.object_scale, m.hat_scale_space, m.connected_top_hat, m.grain_filter,
             lambda x: HatFeatures().fit_transform([x]),
             lambda x: FuzzyCMeans(2, max_iter=2, tol=1e9).fit(x.reshape(-1, 2)),
         ]
@@ -45,7 +45,7 @@ def test_too_little_memory_gives_a_memory_error_wherever_it_runs_out():
                 if outcome == "done":
                     break
     """).split()
-    assert outcomes.count("done") == 8 and "refused" in outcomes
+    assert outcomes.count("done") == 9 and "refused" in outcomes
 
 
 @pytest.mark.parametrize("n_jobs", [1, 2])

@@ -18,9 +18,9 @@ IMAGE = data.coins()[20:120, :130]
 AREA_FILTERS = [m.area_opening, m.area_closing, m.area_open_close, m.area_close_open]
 FUNCTIONS = [name for name in m.__all__ if name.islower()]
 WITHOUT = {
-    "connectivity": {"split_objects"},
+    "connectivity": {"split_objects", "tree_of_shapes", "grain_filter"},
     "spacing": {"granulometry", "connected_top_hat", "connected_bottom_hat", "iter_hats"},
-    "n_jobs": {"granulometry", "split_objects"},
+    "n_jobs": {"granulometry", "split_objects", "tree_of_shapes", "grain_filter"},
 }
 
 
@@ -35,7 +35,7 @@ def call(name, **options):
         return next(result)
     if name == "hat_scale_space":
         return result.entry_map()
-    return result.node_map if name == "component_tree" else result
+    return result.node_map if isinstance(result, m.ComponentTree) else result
 
 
 @pytest.mark.parametrize("parameter", WITHOUT)
