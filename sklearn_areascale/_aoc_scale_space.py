@@ -6,7 +6,10 @@ from typing import Any, Self
 from numpy.typing import DTypeLike
 
 from ._base.estimators import undone_on_error
+from ._core.channels import spatial_shape
 from ._core.checks import check_order, check_sizes
+from ._core.image import check_size_for_shapes
+from ._inputs.images import ImageBatch, list_images
 from ._scales.scale_spaces import ScaleSpaceTransformer
 
 
@@ -102,6 +105,13 @@ class AOCScaleSpace(ScaleSpaceTransformer):
         self._read_images(X, y, reset=True)
         self._pixel_area()
         return self
+
+    def _to_batch(self, X: Any, y: Any, fitted: bool) -> ImageBatch:
+        if self.order == "self-dual" and not isinstance(X, ImageBatch):
+            layout = self._layout(True) if fitted else self._layout_at_fit(X, y)
+            for array in list_images(X, layout, y)[1]:
+                check_size_for_shapes(spatial_shape(array.shape, layout.channel_axis))
+        return super()._to_batch(X, y, fitted)
 
     def _fitted_scales(self) -> Sequence[float]:
         return self.scales

@@ -67,6 +67,18 @@ def shape_of(array: Any) -> tuple[int, ...]:
     return tuple(getattr(array, "shape", ()))
 
 
+def check_size_for_shapes(shape: tuple[int, ...]) -> None:
+    """Refuse an image that the tree of shapes cannot index."""
+    sides = [side for side in shape if side > 1]
+    if len(sides) > 3:
+        raise ValueError(f"The tree of shapes takes up to 3 dimensions, but the image has shape {shape}.")
+    if math.prod(2 * side + 1 for side in sides) > MAX_PIXELS:
+        raise ValueError(
+            f"An image of shape {shape} is too large for the tree of shapes: its pixels, with the faces and "
+            f"corners between them, number more than {MAX_PIXELS:,}. Crop it, or use area_open_close."
+        )
+
+
 def colour_axis(shape: tuple[int, ...], first: range = range(0)) -> int | None:
     """The axis that looks like a colour image's channels: the last, or the first if its length is `first`."""
     if len(shape) > 2 and shape[-1] <= MAX_COLOURS < min(shape[-3:-1]):

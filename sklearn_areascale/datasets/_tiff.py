@@ -7,7 +7,7 @@ from typing import Any
 import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFile
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TIFF, TiffFile
 
 from ._calibration import find_calibration
 from ._geo import has_sidecar, read_geo
@@ -19,20 +19,24 @@ ALPHA = (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA)
 FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
 JPEG = (COMPRESSION.JPEG, COMPRESSION.OJPEG)
 GREY = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.PALETTE)
-GEO = {"GeoKeyDirectoryTag", "ModelPixelScaleTag", "ModelTransformationTag"}
+GEO = {TIFF.TAGS[name] for name in ("GeoKeyDirectoryTag", "ModelPixelScaleTag", "ModelTransformationTag")}
 GDAL = {"GDAL_NODATA", "GDAL_METADATA"}
+UNDESCRIBED: Any = {"is_imagej": False, "is_ome": False, "is_shaped": False}
 
 
 def read_tiff(path: Path, as_gray: bool) -> Raster:
     """The one image or stack in a file, which in OME-TIFF may go on in other files."""
     with TiffFile(path) as file:
+        is_geo = file.pages and (GEO & set(file.pages.first.tags.keys()) or file.gdal_structural_metadata)
+    # GDAL copies the description of the file that it converts, which then no longer fits.
+    with TiffFile(path, **(UNDESCRIBED if is_geo else {})) as file:
         images = find_series(file)
         page, axes = images[0].keyframe, images[0].axes.upper()
         if saved := read_saved(file):
             return saved
         # GDAL would lose the axes and the calibration of a microscope's file.
         tags, is_plain = {tag.name for tag in page.tags}, images[0].kind not in ("ome", "imagej")
-        is_gdals = tags & GEO or (is_plain and (tags & GDAL or page.compression == COMPRESSION.LERC))
+        is_gdals = is_geo or (is_plain and (tags & GDAL or page.compression == COMPRESSION.LERC))
         if is_gdals or has_sidecar(path) or any(one.keyframe.is_mask for one in file.series):
             return read_geo(path, sorted(each.index for one in images for each in one))
         pixels = _join(images)

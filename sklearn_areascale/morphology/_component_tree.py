@@ -19,6 +19,8 @@ from ._tree.build import build_nodes
 from ._tree.passes import Operation
 from ._tree.rules import RULES, filtered_levels
 
+OUTWARD: dict[str, Operation] = {"top": "max", "bottom": "min"}
+
 
 def component_tree(
     image: ArrayLike | Image,
@@ -209,9 +211,7 @@ class ComponentTree:
 
         It has the image's dtype, unless the range of levels needs an unsigned or a wider one.
         """
-        base, dtype = self.level[self._above], height_dtype(self.level)
-        ops = {"top": ["max"], "bottom": ["min"], "self-dual": ["max", "min"]}[self.polarity]
-        return reduce(np.maximum, (heights(self.accumulate(self.level, op), base, dtype) for op in ops))
+        return self._heights(self.parent)
 
     @_attribute
     def volume(self) -> Doubles:
@@ -279,13 +279,14 @@ class ComponentTree:
         """The extinction values: how far an attribute grows around each extremum before a stronger one joins.
 
         Where components meet, the extremum of the one with the greatest attribute survives, and the others
-        go extinct. Ties go to the first leaf: in a max-tree or min-tree, the most extreme.
+        go extinct. Ties go to the first leaf: in a max-tree or min-tree, the most extreme. In a tree of
+        shapes, a peak or a pit also ends where the level turns: a dent in a plateau is measured by itself.
 
         Parameters
         ----------
         attribute : str or array_like of shape (n_nodes,)
             One that grows towards the root: "area", "height" (which gives the dynamics), "volume" or
-            "diameter". In a tree of shapes, a name stands for the greatest value within each shape.
+            "diameter".
 
         Returns
         -------
@@ -305,20 +306,20 @@ class ComponentTree:
         >>> tree.extinction("height")[tree.is_leaf]
         array([6, 2])
         """
+        above = self._above
+        rises = self.level > self.level[above]
+        parent = np.where((rises == rises[above]) | (self.parent[above] < 0), self.parent, np.int32(-1))
         if isinstance(attribute, str):
             check_choice(attribute, "attribute", ("area", "height", "volume", "diameter"))
-            attribute = self.accumulate(getattr(self, attribute), "max")
+            own = self._heights(parent) if attribute == "height" else getattr(self, attribute)
+            attribute = passes.accumulate(parent, own, "max")
         values = self._per_node(attribute, "attribute", flat=True)
-        if (values > values[self._above]).any():
+        if ((values > values[above]) & (parent >= 0)).any():
             raise ValueError(
                 "Extinction needs an attribute that never falls towards the root. "
                 "tree.accumulate(attribute, 'max') makes one."
             )
-        greatest_child = passes.gather(self.parent, values, len(self), "max")
-        outgrown = (self.parent >= 0) & (values < greatest_child[self.parent])
-        leaves = np.where(self.is_leaf, np.arange(len(self)), len(self))
-        survivor = passes.accumulate(np.where(outgrown, np.int32(-1), self.parent), leaves, "min")
-        return passes.gather(survivor.astype(np.int32), values, len(self), "max")[survivor]
+        return passes.extinction(parent, values)
 
     def filter(self, keep: ArrayLike, rule: str = "direct") -> NDArray[Any]:
         """Apply an attribute filter: remove the nodes that are not kept. Roots always stay.
@@ -381,6 +382,13 @@ class ComponentTree:
         labels = look_up(labels, self.node_map, fill=0)
         labels = self._blank._replace(fill_value=0).with_mask(labels)
         return labels if self._frame is None else self._frame.label_map(labels)
+
+    def _heights(self, parent: NDArray[np.int32]) -> NDArray[Any]:
+        """`height`, over the descendants that these links lead to."""
+        ops: list[Operation] = ["max", "min"] if self.polarity == "self-dual" else [OUTWARD[self.polarity]]
+        base, dtype = self.level[self._above], height_dtype(self.level)
+        furthest = (passes.accumulate(parent, self.level, op) for op in ops)
+        return reduce(np.maximum, (heights(each, base, dtype) for each in furthest))
 
     @cached_property
     def _nodes(self) -> shapes.Components:

@@ -9,9 +9,10 @@ from .._core.checks import check_area, check_connectivity, check_order, check_si
 from .._core.grid import threshold_in_pixels
 from .._core.image import Image, check_image, is_lazy
 from .._core.named import by_channel
+from .._core.threads import count_threads
 from ._area.cascade import Stops, plan_cascade, run_cascade
 from ._area.tiles import AreaFilter
-from ._tree_of_shapes import filter_grains
+from ._tree_of_shapes import check_for_shapes, filter_grains
 
 
 def area_opening(
@@ -196,14 +197,14 @@ def area_scale_space(
     """
     check_order(order, connectivity)
     areas = check_sizes(scales, "scales", allow_zero=True)
-
-    def run(grey: Any) -> Any:
-        if order == "self-dual":
-            return filter_grains(grey, areas, spacing)
-        closings = (False, True) if order == "open-close" else (True, False)
-        return _run(grey, areas, closings, connectivity, spacing, n_jobs)
-
-    return by_channel(run, image, spacing, scale=areas)
+    if order == "self-dual":
+        count_threads(n_jobs)
+        check_for_shapes(image, spacing)
+        return by_channel(lambda grey: filter_grains(grey, areas, spacing), image, spacing, scale=areas)
+    closings = (False, True) if order == "open-close" else (True, False)
+    return by_channel(
+        lambda grey: _run(grey, areas, closings, connectivity, spacing, n_jobs), image, spacing, scale=areas
+    )
 
 
 def _filter(

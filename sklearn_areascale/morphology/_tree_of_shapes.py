@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from .._core.checks import check_area, check_spacing
 from .._core.grid import threshold_in_pixels
-from .._core.image import Image, check_image, holds_lazy, shape_of
-from .._core.named import by_channel, one_channel
+from .._core.image import Image, check_image, check_size_for_shapes, holds_lazy, shape_of
+from .._core.named import Frame, by_channel, is_named, one_channel
 from ._component_tree import ComponentTree
-from ._tree.self_dual import build_shapes, check_shape
+from ._tree.self_dual import build_shapes
 
 
 def tree_of_shapes(image: ArrayLike | Image, *, spacing: ArrayLike | None = None) -> ComponentTree:
@@ -26,7 +26,7 @@ def tree_of_shapes(image: ArrayLike | Image, *, spacing: ArrayLike | None = None
     ----------
     image : array_like
         A grey image of up to 3 dimensions, and any bool, integer or float dtype. Masked pixels are in no
-        shape, and join none. Those that reach the border are part of the frame.
+        shape. Those that reach the border are part of the frame.
     spacing : float or sequence of float, optional
         A pixel's size along each axis. With it, the tree's lengths and areas are physical.
 
@@ -51,8 +51,9 @@ def tree_of_shapes(image: ArrayLike | Image, *, spacing: ArrayLike | None = None
     >>> tree.level, tree.parent, tree.area
     (array([0, 1, 9, 4]), array([ 3,  2,  3, -1], dtype=int32), array([ 1,  1,  9, 18]))
     """
+    check_for_shapes(image, spacing)
     image, frame = one_channel(image, spacing)
-    checked = _check(image)
+    checked = check_image(image)
     check_spacing(spacing, checked.data.ndim)
     return ComponentTree(build_shapes(checked), checked, "self-dual", 1, spacing, frame)
 
@@ -88,12 +89,13 @@ def grain_filter(image: ArrayLike, area_threshold: float = 64, *, spacing: Array
     array([4, 4, 4, 4, 4, 9, 9, 9, 9, 9, 4, 4])
     """
     check_area(area_threshold, "area_threshold")
+    check_for_shapes(image, spacing)
     return by_channel(lambda grey: filter_grains(grey, [area_threshold], spacing)[0], image, spacing)
 
 
 def filter_grains(image: Any, areas: Sequence[float], spacing: ArrayLike | None) -> NDArray[Any]:
     """The grain filter at each area, stacked. A larger one absorbs a smaller, so one tree serves all."""
-    checked = _check(image)
+    checked = check_image(image)
     sides = check_spacing(spacing, checked.data.ndim)
     tree, result = tree_of_shapes(checked), np.empty((len(areas), *checked.data.shape), checked.data.dtype)
     for level, area in zip(result, areas, strict=True):
@@ -102,11 +104,14 @@ def filter_grains(image: Any, areas: Sequence[float], spacing: ArrayLike | None)
     return checked.with_mask(result)
 
 
-def _check(image: Any) -> Image:
+def check_for_shapes(image: Any, spacing: ArrayLike | None) -> None:
+    """Refuse a lazy image or too large a one, without reading it."""
     if holds_lazy(image):
         raise TypeError(
             "The tree of shapes needs the whole image, so it refuses a Dask array. Pass image.compute(), or "
             "use area_open_close, or order='open-close', which are lazy."
         )
-    check_shape(image.data.shape if isinstance(image, Image) else shape_of(image))
-    return check_image(image)
+    if is_named(image):
+        check_size_for_shapes(tuple(image.sizes[dim] for dim in Frame.of_grey(image, spacing).dims))
+    else:
+        check_size_for_shapes(shape_of(image.data if isinstance(image, Image) else image))

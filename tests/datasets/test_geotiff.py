@@ -6,6 +6,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import rasterio
+import rasterio.shutil
 import tifffile
 from numpy.testing import assert_allclose, assert_array_equal
 from rasterio import Affine
@@ -111,6 +112,18 @@ def test_several_pages_are_a_volume(tmp_path):
     assert_array_equal(data.spacing, (np.nan, 20, 10))
     save_image(tmp_path / "b.tif", **data)
     assert_array_equal(load_image(tmp_path / "b.tif").spacing, data.spacing)
+
+
+@pytest.mark.parametrize("driver", ["COG", "GTiff"])
+@pytest.mark.parametrize("options", [{"imagej": True}, {"ome": True}, {}], ids=str)
+def test_a_description_that_gdal_copied_is_ignored(tmp_path, driver, options):
+    stack = np.tile(BANDS[:2], (1, 14, 10))
+    tifffile.imwrite(tmp_path / "a.tif", stack, photometric="minisblack", **options)
+    rasterio.shutil.copy(tmp_path / "a.tif", tmp_path / "b.tif", driver=driver)
+    if driver == "GTiff":
+        with rasterio.open(tmp_path / "b.tif", "r+") as file:
+            file.crs = UTM["crs"]
+    assert_array_equal(load_image(tmp_path / "b.tif").image, stack[0])
 
 
 def test_a_microscopes_stack_with_gdals_codec_and_no_data_keeps_its_axes_and_pixel_size(tmp_path):

@@ -7,6 +7,7 @@ import tracemalloc
 import dask.array as da
 import numpy as np
 import pytest
+import xarray as xr
 from numpy.testing import assert_array_equal
 from skimage import data
 from sklearn.naive_bayes import GaussianNB
@@ -51,8 +52,17 @@ def test_refusals(call, message):
 
 
 @pytest.mark.parametrize("shape", [(2**30,), (23200, 23200), (650, 650, 650)])
-@pytest.mark.parametrize("function", [tree_of_shapes, grain_filter])
+@pytest.mark.parametrize(
+    "function",
+    [
+        tree_of_shapes,
+        lambda image: grain_filter(xr.DataArray(image)),
+        lambda image: area_scale_space(xr.DataArray(image), [4], "self-dual"),
+        lambda image: AOCScaleSpace(order="self-dual").fit([image]),
+    ],
+)
 def test_too_large_a_grid_is_refused_before_anything_is_allocated(function, shape):
+    function(np.zeros((5,) * len(shape)))
     tracemalloc.start()
     try:
         with pytest.raises(ValueError, match="too large for the tree of shapes"):

@@ -83,6 +83,7 @@ def find_depths(const key_t[::1] levels, const index_t[::1] order, shape, Py_ssi
     strides = np.cumprod([1, *shape[:0:-1]])[::-1]
     # One more slice, for steps off the last corners.
     grid = np.empty((shape[0] + 1, *shape[1:], 2), np.int32)
+    # Every cell starts masked and not reached. One write of both its halves is quicker than two.
     grid.view(np.int64)[...] = np.array([-1, 0], np.int32).view(np.int64)
     for axis, side in enumerate(shape):
         np.moveaxis(grid[..., 1], axis, 0)[side - 1] |= STEP

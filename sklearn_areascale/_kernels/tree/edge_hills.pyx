@@ -65,8 +65,10 @@ def link_edge_hills(const index_t[::1] label, const index_t[:, ::1] edges, const
                 for at in range(length):
                     detour[at] = 0
                 for other in range(ndim):
+                    if other == axis:
+                        continue
                     side, across, tie = &edges[other, start], strides[other], other < axis
-                    for at in range(length * (other != axis)):
+                    for at in range(length):
                         before = min(min(side[at], side[at - along]) - tie, own[at - across])
                         after = min(min(side[at + across], side[at + across - along]) - tie,
                                     own[at + across] - 1)

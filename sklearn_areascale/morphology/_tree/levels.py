@@ -63,13 +63,15 @@ def volumes(nodes: Components, level: Levels, above: NDArray[np.int32], area: ND
     The signed integral is a sum of steps. A shape with levels on both sides needs that below counted apart.
     """
     check_height_range(level)
-    signed = accumulate(nodes.parent, signed_heights(level, level[above]) * area, "sum")
-    volume = abs(signed)
+    steps = signed_heights(level, level[above])
     if nodes.is_monotone:
-        return volume
-    low, high = extremes(nodes, level)
+        return abs(accumulate(nodes.parent, steps * area, "sum"))
+    # Steps of both signs are summed in a unit in which none overflows.
+    values, exponent, _ = _as_doubles(level)
+    with np.errstate(under="ignore"):
+        signed = accumulate(nodes.parent, np.ldexp(steps, -exponent) * nodes.n_pixels, "sum")
+    volume, (low, high) = abs(signed), extremes(nodes, level)
     mixed = np.flatnonzero((low < level[above]) & (level[above] < high))
-    values, exponent, dtype = _as_doubles(level)
     order, mixed = np.argsort(level, kind="stable"), mixed[np.argsort(level[above[mixed]], kind="stable")]
     (starts, stops), own = preorder(nodes.parent), count_own(nodes.node_map.reshape(-1), len(level))
     below = kernels.sum_shortfalls(
@@ -80,10 +82,8 @@ def volumes(nodes: Components, level: Levels, above: NDArray[np.int32], area: ND
         starts[mixed],
         stops[mixed],
     )
-    volume[mixed] = signed[mixed] + 2 * np.ldexp(
-        (below * (area / nodes.n_pixels)[mixed]).astype(dtype), exponent
-    )
-    return volume
+    volume[mixed] = signed[mixed] + 2 * below
+    return np.ldexp(volume * (area / nodes.n_pixels), exponent)
 
 
 def _as_doubles(level: Levels) -> tuple[Doubles, int, np.dtype[Any]]:

@@ -36,6 +36,16 @@ def gather(node_map: Indices, values: NDArray[Any], n_nodes: int, op: Operation)
     return _as_result(totals, result_dtype)
 
 
+def extinction(parent: Indices, values: NDArray[Any]) -> NDArray[Any]:
+    """The greatest value that each node's surviving leaf reaches. Values never fall towards a root."""
+    n_nodes = len(parent)
+    outgrown = (parent >= 0) & (values < gather(parent, values, n_nodes, "max")[parent])
+    leaves = np.arange(n_nodes)
+    leaves[parent[parent >= 0]] = n_nodes
+    survivor = accumulate(np.where(outgrown, np.int32(-1), parent), leaves, "min")
+    return gather(survivor.astype(np.int32), values, n_nodes, "max")[survivor]
+
+
 def _run(values: NDArray[Any], op: Operation, kernel: Callable[[NDArray[Any], int], None]) -> NDArray[Any]:
     code = _code(op)
     result_dtype, work_dtype = _dtypes(values.dtype, code)

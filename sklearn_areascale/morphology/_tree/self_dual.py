@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ..._core.image import MAX_PIXELS, Image
+from ..._core.image import Image
 from ..._core.keys import Keys, to_keys
 from ..._kernels.sorting import sort_descending
 from ..._kernels.tree.depths import find_depths, find_partings
@@ -16,18 +16,6 @@ from ..._kernels.tree.grow import grow_tree
 from ..._kernels.tree.shapes import count_own
 from ..._kernels.tree.signal_shapes import flatten_extrema
 from .._hills import Indices, Links
-
-
-def check_shape(shape: tuple[int, ...]) -> None:
-    """Refuse an image that the kernel cannot index."""
-    sides = [side for side in shape if side > 1]
-    if len(sides) > 3:
-        raise ValueError(f"The tree of shapes takes up to 3 dimensions, but the image has shape {shape}.")
-    if math.prod(2 * side + 1 for side in sides) > MAX_PIXELS:
-        raise ValueError(
-            f"An image of shape {shape} is too large for the tree of shapes: its pixels, with the faces and "
-            f"corners between them, number more than {MAX_PIXELS:,}. Crop it, or use area_open_close."
-        )
 
 
 def build_shapes(image: Image) -> tuple[Indices, Indices, NDArray[Any]]:
@@ -43,7 +31,7 @@ def build_shapes(image: Image) -> tuple[Indices, Indices, NDArray[Any]]:
         )
         return node_map.reshape(image.data.shape), parent, data[first]
     framed, inside = tuple(side + 2 for side in data.shape), (slice(1, -1),) * data.ndim
-    cells, pixels, depths, examples = _propagate(keys, valid, framed, inside)
+    cells, pixels, depths, examples = _move_front(keys, valid, framed, inside)
     strides = np.array([math.prod(framed[axis + 1 :]) for axis in range(data.ndim)], np.int32)
     partings, depth_map = find_partings(cells, strides), ~cells[:, 0]
     del cells
@@ -75,7 +63,10 @@ def _shapes_of_signal(keys: Keys, valid: NDArray[np.bool_]) -> tuple[Indices, In
     return np.where(valid, number[twin][zone_map], -1), parent, starts[own]
 
 
-def _propagate(keys: Keys, valid: Any, framed: tuple[int, ...], inside: tuple[slice, ...]) -> Any:
+def _move_front(
+    keys: Keys, valid: Any, framed: tuple[int, ...], inside: tuple[slice, ...]
+) -> tuple[Indices, Indices, NDArray[np.uint32], Indices]:
+    """What `find_depths` gives, from the sorted pixels and the frame's level."""
     frame, where = _frame_level(keys, valid), slice(None) if valid is None else valid
     own, places = keys[where].reshape(-1), np.arange(math.prod(framed), dtype=np.int32).reshape(framed)
     levels, order = sort_descending(own, places[inside][where].reshape(-1))
@@ -100,6 +91,7 @@ def _frame_level(keys: Keys, valid: Any) -> Any:
     places = np.unravel_index(np.flatnonzero(rim), keys.shape)
     values = keys[places]
     low, high = np.sort(values)[[(len(values) - 1) // 2, len(values) // 2]]
-    sides = np.where(values > low, 1, -1)
+    signs = np.where(values > low, 1, -1)
     distances = sum((2.0 * along - side + 1) ** 2 for along, side in zip(places, keys.shape, strict=True))
-    return high if (sides @ distances or sides[0]) > 0 else low
+    lead = signs @ distances
+    return high if lead > 0 or (lead == 0 and signs[0] > 0) else low

@@ -193,7 +193,20 @@ def test_attributes_equal_their_definitions(image, seed):
         for name, expected in literal_attributes(image, component, base, sides).items():
             actual = np.ravel(getattr(tree, name)[node]).astype(float).tolist()
             assert actual == pytest.approx(np.ravel(expected).tolist(), rel=1e-9, abs=1e-9), name
-    assert not len(tree) or tree.extinction("height").max() == tree.height.max()
+
+
+def test_a_dent_and_its_plateau_each_have_their_own_dynamics():
+    image = np.pad([[100, 100, 100, 0, -7, 0, 30], [100, 99, 100, 0, 0, 0, 30], [100] * 3 + [0] * 4], 1)
+    tree = tree_of_shapes(image)
+    dynamics = dict(zip(tree.level.tolist(), tree.extinction("height").tolist(), strict=True))
+    assert dynamics == {99: 1, 100: 100, -7: 7, 30: 30, 0: 100}
+    assert_same_image(tree.filter(tree.extinction("height") > 1), np.where(image == 99, 100, image))
+
+
+def test_a_volume_that_overflows_is_infinite():
+    image = np.pad(np.pad(np.ones((3, 3)), 1, constant_values=-np.finfo(float).max), 1)
+    with np.errstate(over="ignore"):
+        assert np.isposinf(tree_of_shapes(image).volume).all()
 
 
 @pytest.mark.parametrize("polarity", ["top", "bottom", "self-dual"])
