@@ -36,7 +36,7 @@ from ._hat_profiles import HatProfiles
 from ._inputs.axes import Layout
 from ._inputs.grey_scales import learn_grey_scale
 from ._inputs.images import ImageBatch, Wrap, as_given, list_images, read_images, to_maps
-from ._inputs.labels import metadata_maps, pixel_rows, read_scribbles
+from ._inputs.labels import metadata_maps, pixel_rows, read_label_maps, read_scribbles
 from ._pixels.composites import Opener, as_frame, entries, is_own
 from ._pixels.crops import Crops
 from ._pixels.driver import Driver, Labeller
@@ -401,7 +401,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
             batch, y, params = crops.read(y, params)
         else:
             batch = self._read_images(X, reset=False)
-        pixels, true, params = read_scribbles(batch, y, self._blank, params)
+        pixels, true, params = read_scribbles(batch, read_label_maps(batch, y), self._blank, params)
         if not len(true):
             raise ValueError(f"No pixel is left to score: all are masked or equal {self._blank!r}.")
         labeller, options = self._labeller("predict"), {"unlabeled": None, **params}

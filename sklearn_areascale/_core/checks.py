@@ -1,12 +1,14 @@
 """Checks on the parameters that go with an image."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from .grid import threshold_in_pixels
 
 # Above any real pixel count, and small enough for two areas to be added in 64 bits.
 MAX_AREA = 2**61
@@ -45,6 +47,15 @@ def check_area(area: Any, name: str) -> int:
     if not number >= 0:
         raise ValueError(f"{name} must be a non-negative number, not {area}.")
     return math.ceil(min(number.item() if isinstance(number, np.generic) else number, MAX_AREA))
+
+
+def check_thresholds(areas: Sequence[float], spacing: Any, ndim: int) -> list[int]:
+    """Area thresholds, which are physical if there is a `spacing`, in whole pixels."""
+    thresholds = [check_area(area, "area_threshold") for area in areas]
+    if spacing is None:
+        return thresholds
+    sides = check_spacing(spacing, ndim)
+    return [check_area(threshold_in_pixels(area, sides), "area_threshold") for area in areas]
 
 
 def check_sizes(

@@ -189,9 +189,10 @@ class Scribbles(NamedTuple):
         return Scribbles(pixels, self.labels[keep], {key: each[keep] for key, each in self.metadata.items()})
 
 
-def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str, Any]) -> Scribbles:
-    """Find the pixels that have a label."""
-    maps = read_label_maps(batch, y)
+def read_scribbles(
+    batch: ImageBatch, maps: list[NDArray[Any]], unlabeled: Any, metadata: dict[str, Any]
+) -> Scribbles:
+    """Find the pixels that have a label, in maps from `read_label_maps`."""
     known = [
         is_labelled(labels if image.valid is None else np.ma.MaskedArray(labels, ~image.valid), unlabeled)
         for image, labels in zip(batch.images, maps, strict=True)
@@ -207,11 +208,9 @@ def read_scribbles(batch: ImageBatch, y: Any, unlabeled: Any, metadata: dict[str
     return Scribbles(pixels, np.array(values.tolist()) if values.dtype == object else values, found)
 
 
-def marks_blanks(batch: ImageBatch, y: Any) -> bool:
+def marks_blanks(maps: list[NDArray[Any]]) -> bool:
     """Whether y itself shows how a pixel without a label is marked: by -1, or by a mask."""
-    return any(
-        np.ma.is_masked(each) or matches(np.asarray(each), -1).any() for each in read_label_maps(batch, y)
-    )
+    return any(np.ma.is_masked(each) or matches(np.asarray(each), -1).any() for each in maps)
 
 
 def ask_for_blank(labels: NDArray[Any]) -> None:

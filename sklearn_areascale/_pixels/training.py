@@ -21,6 +21,7 @@ from .._inputs.labels import (
     ask_for_blank,
     check_learnable,
     marks_blanks,
+    read_label_maps,
     read_scribbles,
     thin_out,
 )
@@ -63,8 +64,9 @@ class Training(NamedTuple):
             batch, y, params = crops.read(y, params)
         else:
             batch = read_images(X, layout, y)
-        scribbles = read_scribbles(batch, y, unlabeled, params)
-        if ask and not (marks_blanks(batch, y) if crops is None else crops.has_blanks):
+        maps = read_label_maps(batch, y)
+        scribbles = read_scribbles(batch, maps, unlabeled, params)
+        if ask and not (marks_blanks(maps) if crops is None else crops.has_blanks):
             ask_for_blank(scribbles.labels)
         check_learnable(batch, scribbles, unlabeled)
         return cls(batch, scribbles, crops)

@@ -10,10 +10,12 @@ from functools import partial
 from pathlib import Path
 
 # Some need a Pillow plug-in. They are listed all the same, so that such a file is an error and not left out.
-SUFFIX = re.compile(
-    r"(?i)\.((g|p|qp)?tiff?|btf|tf[28]|lsm|stk|svs|ndpi|scn|bif|jpe?g|jpe|jfif|mpo|jp[2fx]|j2k|jxl"
-    r"|a?png|gif|bmp|dib|webp|avif|hei[cf]|p[bgpnf]m|pcx|ras|tga)$"
-)
+SUFFIXES = {
+    *(".tif", ".tiff", ".btf", ".tf2", ".tf8", ".gtif", ".gtiff", ".ptif", ".ptiff", ".qptiff", ".lsm"),
+    *(".stk", ".svs", ".ndpi", ".scn", ".bif", ".pbm", ".pgm", ".ppm", ".pnm", ".pfm"),
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".jp2", ".j2k", ".jpf", ".jpx", ".jxl"),
+    *(".png", ".apng", ".gif", ".bmp", ".dib", ".webp", ".avif", ".heic", ".heif", ".pcx", ".ras", ".tga"),
+}
 # Images that no reader here knows.
 FOREIGN = r"(?i)\.(czi|nd2|lif|oi[bfr]|vsi|ims|zvi|dm[34]|mrc|dcm|nii(\.gz)?|nrrd|mha|fits|exr)$"
 # Left by archivers, file servers and desktops, and full of files that are named like images.
@@ -37,7 +39,7 @@ def find_images(root: Path, exclude: Sequence[str], check_layout: bool) -> dict[
         raise ValueError(f"Neither {root} nor its subfolders have images.")
     try:
         if check_layout and classes:
-            _check_classes(root, classes, sum(bool(SUFFIX.search(entry.name)) for entry in entries))
+            _check_classes(root, classes, sum(entry.suffix.lower() in SUFFIXES for entry in entries))
         for files in found.values() if check_layout else ():
             _check_masks(files)
     except ValueError as error:
@@ -58,7 +60,7 @@ def _find_images(folder: Path, patterns: list[str]) -> list[Path]:
         return []
     files, entries = [], _visible(folder, patterns)
     for entry in entries:
-        if entry.is_dir() or SUFFIX.search(entry.name):
+        if entry.is_dir() or entry.suffix.lower() in SUFFIXES:
             files += _find_images(entry, patterns) if entry.is_dir() else [entry]
     exported = {file.name.split(".")[0] for file in files}
     for entry in entries:

@@ -179,7 +179,7 @@ def _predict_all(estimator: Any, X: Any, y: Any, sample_weight: Any) -> tuple[An
         # The samples are rows of a table, or whole images.
         return y, predicted, {"sample_weight": sample_weight}
     metadata = {} if sample_weight is None else {"sample_weight": sample_weight}
-    pixels, true, metadata = read_scribbles(batch, y, -1, metadata)
+    pixels, true, metadata = read_scribbles(batch, read_label_maps(batch, y), -1, metadata)
     if not len(true):
         raise ValueError("No pixel is left to score: all are masked or -1.")
     # A Pipeline gives no label for a masked pixel.

@@ -19,7 +19,8 @@ from ._tree.build import build_nodes
 from ._tree.passes import Operation
 from ._tree.rules import RULES, filtered_levels
 
-OUTWARD: dict[str, Operation] = {"top": "max", "bottom": "min"}
+# What finds the furthest level in a component of each polarity.
+FURTHEST: dict[str, list[Operation]] = {"top": ["max"], "bottom": ["min"], "self-dual": ["max", "min"]}
 
 
 def component_tree(
@@ -385,9 +386,8 @@ class ComponentTree:
 
     def _heights(self, parent: NDArray[np.int32]) -> NDArray[Any]:
         """`height`, over the descendants that these links lead to."""
-        ops: list[Operation] = ["max", "min"] if self.polarity == "self-dual" else [OUTWARD[self.polarity]]
         base, dtype = self.level[self._above], height_dtype(self.level)
-        furthest = (passes.accumulate(parent, self.level, op) for op in ops)
+        furthest = (passes.accumulate(parent, self.level, op) for op in FURTHEST[self.polarity])
         return reduce(np.maximum, (heights(each, base, dtype) for each in furthest))
 
     @cached_property

@@ -1,12 +1,11 @@
 """Area openings and closings, and their scale spaces."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from numpy.typing import ArrayLike
 
-from .._core.checks import check_area, check_connectivity, check_order, check_sizes, check_spacing
-from .._core.grid import threshold_in_pixels
+from .._core.checks import check_connectivity, check_order, check_sizes, check_thresholds
 from .._core.image import Image, check_image, is_lazy
 from .._core.named import by_channel
 from .._core.threads import count_threads
@@ -222,7 +221,7 @@ def _filter(
 
 def _run(
     image: Any,
-    areas: Iterable[float],
+    areas: Sequence[float],
     closings: tuple[bool, ...],
     connectivity: int,
     spacing: ArrayLike | None,
@@ -241,15 +240,12 @@ def _run(
 
 
 def _plan(
-    areas: Iterable[float],
+    areas: Sequence[float],
     closings: tuple[bool, ...],
     connectivity: int,
     spacing: ArrayLike | None,
     ndim: int,
 ) -> tuple[list[AreaFilter], Stops]:
     """Check the parameters against the image's dimension, and plan the cascade in whole pixels."""
-    thresholds = [check_area(area, "area_threshold") for area in areas]
-    if spacing is not None:
-        sides = check_spacing(spacing, ndim)
-        thresholds = [check_area(threshold_in_pixels(area, sides), "area_threshold") for area in areas]
+    thresholds = check_thresholds(areas, spacing, ndim)
     return plan_cascade(thresholds, closings, check_connectivity(connectivity, ndim))

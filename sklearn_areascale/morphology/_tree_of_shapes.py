@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._core.checks import check_area, check_spacing
-from .._core.grid import threshold_in_pixels
+from .._core.checks import check_area, check_spacing, check_thresholds
 from .._core.image import Image, check_image, check_size_for_shapes, holds_lazy, shape_of
 from .._core.named import Frame, by_channel, is_named, one_channel
 from ._component_tree import ComponentTree
@@ -96,10 +95,9 @@ def grain_filter(image: ArrayLike, area_threshold: float = 64, *, spacing: Array
 def filter_grains(image: Any, areas: Sequence[float], spacing: ArrayLike | None) -> NDArray[Any]:
     """The grain filter at each area, stacked. A larger one absorbs a smaller, so one tree serves all."""
     checked = check_image(image)
-    sides = check_spacing(spacing, checked.data.ndim)
+    thresholds = check_thresholds(areas, spacing, checked.data.ndim)
     tree, result = tree_of_shapes(checked), np.empty((len(areas), *checked.data.shape), checked.data.dtype)
-    for level, area in zip(result, areas, strict=True):
-        least = check_area(area if spacing is None else threshold_in_pixels(area, sides), "area_threshold")
+    for level, least in zip(result, thresholds, strict=True):
         level[...] = np.ma.getdata(tree.filter(tree.area >= least))
     return checked.with_mask(result)
 

@@ -126,12 +126,13 @@ cdef inline Py_ssize_t add_pixels(
     while i < n and (floor == NULL or levels[i] > floor[0]):
         level, level_start = levels[i], n_nodes
         while i < n and levels[i] == level:
-            prefetch(label, 4 * <Py_ssize_t>pixels[min(i + 16, n - 1)])
             if sizeof(key_t) > 2:
                 # Trees of so many levels are not built in strips, so their hills outgrow the cache too.
                 prefetch(label, 4 * <Py_ssize_t>pixels[min(i + 48, n - 1)])
                 prefetch(root_of, 4 * <Py_ssize_t>label[pixels[min(i + 24, n - 1)]])
                 prefetch(latest, 4 * <Py_ssize_t>root_of[label[pixels[min(i + 8, n - 1)]]])
+            else:
+                prefetch(label, 4 * <Py_ssize_t>pixels[min(i + 16, n - 1)])
             pixel = pixels[i]
             root = root_of[label[pixel]]
             node = latest[root]
