@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..vectors cimport vectorised
+
 cdef enum:
     # Outputs that stay in the first cache while every weight is applied to them.
     BLOCK = 1024
@@ -25,8 +27,8 @@ def correlate(const float[:, ::1] padded, const float[::1] weights, Py_ssize_t s
     return result
 
 
-cdef void filter_block(const float* centre, Py_ssize_t n, const float* weights, Py_ssize_t n_weights,
-                       Py_ssize_t stride, float* out) noexcept nogil:
+cdef vectorised filter_block(const float* centre, Py_ssize_t n, const float* weights, Py_ssize_t n_weights,
+                             Py_ssize_t stride, float* out) noexcept nogil:
     cdef Py_ssize_t i, step
     cdef float weight = weights[0]
     for i in range(n):
