@@ -1,6 +1,5 @@
-"""Foregrounds and size classes, beside three thresholds: `python -m benchmarks.objects`, or with `--time`."""
+"""Foregrounds and size classes, beside three thresholds: `python -m benchmarks.objects`."""
 
-import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -22,10 +21,8 @@ from sklearn_areascale.datasets import make_coins
 from sklearn_areascale.metrics import mean_iou
 from sklearn_areascale.morphology import label_objects
 
-from .object_counts import recipe
 from .real_sets import data_folder, load_set
 from .tables import write_table
-from .timing import best_times
 
 Array = NDArray[Any]
 # Images with their label maps, in which the background is 0.
@@ -190,19 +187,6 @@ def accuracy() -> None:
     )
 
 
-def speed() -> None:
-    image, truth = make_coins((1024, 1024), random_state=0)
-    runs = {
-        "label_objects": partial(label_objects, image),
-        "threshold and watershed": partial(recipe, image.astype(np.float32), 25, False, True),
-        **{name: partial(threshold, image, truth, 1, rules[0]) for name, rules in BASELINES.items()},
-    }
-    write_table(
-        "objects_speed.csv",
-        [["method", *runs], ["ms", *(round(1e3 * each) for each in best_times(*runs.values()))]],
-    )
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ConvergenceWarning)
-    speed() if "--time" in sys.argv else accuracy()
+    accuracy()

@@ -19,3 +19,8 @@ def with_noise(image: NDArray[np.uint8], dtype: str) -> NDArray[Any]:
     """A uint16 or float copy, with noise below one grey level so that it uses its depth."""
     noisy = image + np.random.default_rng(0).random(image.shape)
     return (noisy * (256 if dtype == "uint16" else 1)).astype(dtype)
+
+
+def mirrored(image: NDArray[Any], side: int) -> NDArray[Any]:
+    """A larger, square image, without the seams that tiling would leave."""
+    return np.pad(image, [(0, side - length) for length in image.shape], "symmetric")

@@ -1,9 +1,5 @@
-"""Objects taught from two images, beside two pixel classifiers: `python -m benchmarks.taught_objects`.
+"""Objects taught from two images, beside two pixel classifiers: `python -m benchmarks.taught_objects`."""
 
-With `--time`, only `fit` is timed.
-"""
-
-import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -20,7 +16,6 @@ from sklearn_areascale.morphology import label_objects
 
 from .object_counts import CONSULTED, OVULE_SPACING, SET_ASIDE, Array, by_group, load
 from .tables import write_table
-from .timing import best_times
 
 BACKGROUND, INSIDE, OUTLINE = range(3)
 N_PIXELS, COUNTS = 2000, (10, 30, 100)
@@ -124,24 +119,5 @@ def accuracy() -> None:
     write_table("taught_volume.csv", [["set", *header[:2], header[-1]], ["ovule_3d", *score_volume()]])
 
 
-def speed() -> None:
-    rows = []
-    for name in ("isbi2012", "monuseg"):
-        images, truths = ([each[0], each[len(each) // 2]] for each in load(name))
-        assert {each.shape for each in truths} == {(512, 512)}
-        classes = [np.where(find_boundaries(each), OUTLINE, each > 0) for each in truths]
-        seconds = best_times(
-            partial(ObjectSegmenter(channel_axis=-1).fit, images, truths),
-            partial(
-                ObjectSegmenter(annotations="dots", channel_axis=-1).fit, images, list(map(innermost, truths))
-            ),
-            partial(PixelClassifier(channel_axis=-1, unlabeled=None).fit, images, classes),
-            partial(network, images, list(map(scribbles, truths))),
-        )
-        rows.append([name, *seconds])
-    header = ["set", "outlines", "dots", "PixelClassifier, all pixels", "PixelClassifier, 12,000 pixels"]
-    write_table("taught_speed.csv", [header, *rows])
-
-
 if __name__ == "__main__":
-    speed() if "--time" in sys.argv else accuracy()
+    accuracy()

@@ -6,16 +6,20 @@ from typing import Any
 
 import numpy as np
 from skimage import data
+from threadpoolctl import threadpool_limits
 
 from sklearn_areascale import AOCScaleSpace, HatFeatures
-from sklearn_areascale.morphology import area_opening, component_tree
+from sklearn_areascale.datasets import make_coins
+from sklearn_areascale.morphology import area_opening, component_tree, label_objects
 
+from .photographs import mirrored
 from .timing import Row, best_times, print_rows
 
 
 def two_against_one(work: str, run: Callable[[int], Any]) -> Row:
     np.testing.assert_array_equal(run(1), run(2))
-    return Row(work, "n_jobs=1", *best_times(partial(run, 1), partial(run, 2), seconds=15))
+    with threadpool_limits(1):
+        return Row(work, "n_jobs=1", *best_times(partial(run, 1), partial(run, 2), seconds=15))
 
 
 def measure() -> Iterator[Row]:
@@ -31,6 +35,12 @@ def measure() -> Iterator[Row]:
     yield two_against_one(
         "HatFeatures, 512 tiles, n_jobs=2", lambda n: HatFeatures(n_jobs=n).fit_transform(tiles)
     )
+    for name, image in (
+        ("generated coins", make_coins((2048, 2048), random_state=0)[0]),
+        ("camera", mirrored(small, 2048)),
+    ):
+        work = f"label_objects, 4 megapixels, {name}, n_jobs=2"
+        yield two_against_one(work, lambda n, image=image: label_objects(image, n_jobs=n))
     # As many pixels each way, so the ratio is the share of the pixel rate that the large image keeps.
     times = best_times(
         lambda: [area_opening(small, 200) for _ in range(64)], partial(area_opening, large, 200)

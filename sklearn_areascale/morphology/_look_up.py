@@ -21,7 +21,7 @@ def look_up(
     out = np.empty(indices.shape, table.dtype) if out is None else out
     if has_keys(table.dtype):
         bits = f"u{table.itemsize}"
-        kernels.look_up(table.view(bits), offset, indices.reshape(-1), out.reshape(-1).view(bits))
+        kernels.look_up(table.view(bits), offset, indices.ravel(), out.reshape(-1).view(bits))
     else:
         out[...] = table[indices + offset]
     return out
