@@ -9,10 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._core.checks import POLARITIES
-from .._core.grid import padded_grid
+from .._core.grid import PaddedGrid, padded_grid
 from .._core.image import Image
 from .._kernels.texture.flooding import flood_hats
 from .._kernels.texture.grey_levels import gradient, high_pass
+from .._kernels.texture.merging import MAX_SIDE, merge_hats
 from .._kernels.texture.slices import bin_areas
 from .._kernels.texture.windows import ATTRIBUTES, pool_bins
 from .fourier_bands import band_names, fourier_bands
@@ -78,14 +79,17 @@ class HatSpectrum:
     def _pool(self, grey: GreyLevels) -> tuple[list[NDArray[np.float64]], list[float]]:
         """All the attributes of each source of hats, and the sources' `SUMMARIES`."""
         image, n_pixels = grey.image, grey.image.n_pixels
-        grid = padded_grid(image.data.shape, self.connectivity, reach=2)
+        grid, shifts = _layout(image.data.shape, self.connectivity)
         levels = grid.pad(image.data, 0, np.uint8)
         valid = grid.pad(True if image.valid is None else image.valid, 0, np.uint8)
-        shifts = axis_shifts(grid.shape)
+        is_small_plane = len(grid.shape) == 2 and len(grid.neighbours) == 4 and max(grid.shape) <= MAX_SIDE
 
         def pool(source: NDArray[np.uint8], floors: tuple[int, int], mean: float, deviation: float) -> None:
-            steps = grid.strides, shifts[:, 0].copy(), grid.neighbours
-            bins = flood_hats(source, valid, *steps, *floors, mean, deviation)
+            if is_small_plane:
+                bins = merge_hats(source, valid, grid.padded_shape[1], *floors, mean, deviation)
+            else:
+                steps = grid.strides, shifts[:, 0].copy(), grid.neighbours
+                bins = flood_hats(source, valid, *steps, *floors, mean, deviation)
             pooled.append(pool_bins(bins, _windows(self.areas), len(grid.shape), n_pixels, deviation))
 
         pooled: list[NDArray[np.float64]] = []
@@ -103,7 +107,12 @@ class HatSpectrum:
         return pooled, summaries
 
 
-@lru_cache(maxsize=64)
+# Copies are cropped at random, so they have many shapes.
+@lru_cache(maxsize=256)
+def _layout(shape: tuple[int, ...], connectivity: int) -> tuple[PaddedGrid, NDArray[np.int64]]:
+    return padded_grid(shape, connectivity, reach=2), axis_shifts(shape)
+
+
 def axis_shifts(shape: tuple[int, ...]) -> NDArray[np.int64]:
     """For each axis longer than 1, the padded grid's steps of one pixel and of two; 0 if two do not fit."""
     strides, sides = padded_grid(shape, 1, reach=2).strides, np.array(shape)

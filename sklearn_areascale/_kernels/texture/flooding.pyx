@@ -17,18 +17,17 @@ and at last 2 5 3 6 onto level 0.
 
 import numpy as np
 
-from libc.stdint cimport int16_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ..common cimport check_interrupt
+from .relief cimport N_LEVELS, PIXELS_BETWEEN_INTERRUPTS, Outline, count_levels, rise_from, share_outlines
 from .slices cimport (
     AREA, BASE, BATCH, DROP, IS_FORK, MAX_AXES, N_BINS, PERIMETER, POSITIONS, SUMMIT, SUMS, TOP,
     add_to, bin_slices, bin_width, n_products, sums_width,
 )
 
 cdef enum:
-    N_LEVELS = 256
-    PIXELS_BETWEEN_INTERRUPTS = 1 << 20
     # Up to this side, a pixel's row can be found without dividing.
     MAX_PLANE_SIDE = 32000
     RECIPROCAL_BITS = 45
@@ -59,9 +58,7 @@ cdef struct OpenNode:
 cdef struct Flood:
     # Each pixel's level above the floor until the flood reaches it, and then zero.
     uint8_t* unreached
-    # Each pixel's share of the perimeter of any component that holds it, and of the drop across that.
-    const int16_t* perimeter
-    const int16_t* drop
+    const Outline* outline
     # One stack of waiting pixels for each level.
     int64_t* bottom[N_LEVELS + 1]
     int64_t* top[N_LEVELS + 1]
@@ -98,7 +95,7 @@ def flood_hats(
     cdef double[::1] batch = np.empty(BATCH * (SUMS + sums_width(ndim) + bin_width(ndim)))
     cdef int64_t[::1] stacks = np.empty(n_cells + 1, np.int64)
     cdef uint8_t[::1] unreached = np.empty(n_cells, np.uint8)
-    cdef int16_t[:, ::1] outline = np.zeros((3, n_cells), np.int16)
+    cdef int32_t[::1] outline = np.zeros(n_cells, np.int32)
     cdef Py_ssize_t[N_LEVELS] count
     cdef bint is_plane = (
         ndim == 2 and neighbours.shape[0] == 4 and max(strides[0], n_cells // strides[0]) <= MAX_PLANE_SIDE
@@ -108,11 +105,12 @@ def flood_hats(
     cdef int floor, direction
 
     with nogil:
-        flood.unreached, flood.perimeter, flood.drop = &unreached[0], &outline[0, 0], &outline[1, 0]
+        flood.unreached, flood.outline = &unreached[0], <Outline*>&outline[0]
         flood.sums, flood.batch, flood.deviation = &sums[0], &batch[0], deviation
         for i in range(faces.shape[0]):
-            share_outlines(&levels[0], &valid[0], faces[i], n_cells, outline)
-            check_interrupt()
+            share_outlines(&levels[0], &valid[0], faces[i], n_cells, <Outline*>&outline[0])
+            if n_cells > PIXELS_BETWEEN_INTERRUPTS:
+                check_interrupt()
         count_levels(&levels[0], n_cells, &count[0])
 
         for polarity in range(2):
@@ -130,48 +128,6 @@ def flood_hats(
             else:
                 flood_all(&flood, Grid(ndim, &strides[0], neighbours.shape[0], &neighbours[0]), n_cells)
     return result
-
-
-cdef void share_outlines(
-    const uint8_t* level, const uint8_t* valid, Py_ssize_t stride, Py_ssize_t n, int16_t[:, ::1] outline
-) noexcept nogil:
-    """Add each pixel's drops to its two neighbours along one axis to row 1, and their signs to row 0.
-
-    Inside a component these cancel, which leaves the drop across its outline and the outline's length: both
-    negative for a bottom hat.
-    """
-    cdef int16_t* perimeter = &outline[0, 0]
-    cdef int16_t* drop = &outline[1, 0]
-    cdef int16_t* ahead = &outline[2, 0]
-    cdef Py_ssize_t i
-    for i in range(n - stride):
-        ahead[i] = (level[i] - level[i + stride]) * (valid[i] & valid[i + stride])
-    for i in range(stride, n - stride):
-        drop[i] += ahead[i] - ahead[i - stride]
-        perimeter[i] += sign(ahead[i]) - sign(ahead[i - stride])
-
-
-cdef inline int16_t sign(int16_t value) noexcept nogil:
-    return (value > 0) - (value < 0)
-
-
-cdef void count_levels(const uint8_t* level, Py_ssize_t n, Py_ssize_t* count) noexcept nogil:
-    cdef Py_ssize_t i
-    memset(count, 0, N_LEVELS * sizeof(Py_ssize_t))
-    for i in range(n):
-        count[level[i]] += 1
-
-
-cdef void rise_from(
-    uint8_t floor, bint downwards, const uint8_t* level, const uint8_t* valid, Py_ssize_t n, uint8_t* height
-) noexcept nogil:
-    """How far each valid pixel is beyond `floor`; zero for all others."""
-    cdef uint8_t flip = 255 * downwards, value
-    cdef Py_ssize_t i
-    floor ^= flip
-    for i in range(n):
-        value = level[i] ^ flip
-        height[i] = (max(value, floor) - floor) & -valid[i]
 
 
 cdef int flood_all(Flood* flood, layout_t layout, Py_ssize_t n_cells) except -1 nogil:
@@ -273,8 +229,8 @@ cdef inline void add_pixel(const Flood* flood, layout_t layout, int64_t pixel, d
         position[a] = coordinate
     position[ndim - 1] = rest
     sums[AREA] += 1
-    sums[PERIMETER] += flood.perimeter[pixel]
-    sums[DROP] += flood.drop[pixel]
+    sums[PERIMETER] += flood.outline[pixel].perimeter
+    sums[DROP] += flood.outline[pixel].drop
     for a in range(ndim):
         sums[POSITIONS + a] += position[a]
         for b in range(a, ndim):

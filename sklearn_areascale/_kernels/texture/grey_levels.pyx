@@ -6,6 +6,8 @@ from libc.math cimport sqrt, sqrtf
 from libc.stdint cimport int64_t, uint8_t
 
 from ..common cimport check_interrupt
+from ..vectors cimport vectorised
+from .relief cimport N_LEVELS, PIXELS_BETWEEN_INTERRUPTS, count_levels
 
 cdef enum:
     # Energies are summed in these fractions of a level: exactly, so in any order.
@@ -20,24 +22,30 @@ def quantise(const double[::1] values, double low, double high):
     cdef Py_ssize_t i, n = values.shape[0], below = 0, bulk = 0
     result = np.empty(n, np.uint8)
     cdef uint8_t[::1] levels = result
-    cdef const double* value = &values[0]
-    cdef uint8_t* level = &levels[0]
-    cdef double span = high - low, mean = 0, variance = 0, scaled
-    cdef Py_ssize_t[256] count = [0] * 256
+    cdef double mean = 0, variance = 0
+    cdef Py_ssize_t[N_LEVELS] count
     with nogil:
-        for i in range(n):
-            # Just over a half: 8-bit values that would tie then round alike, whatever their dtype and unit.
-            scaled = (value[i] - low) / span * 255 + 0.501
-            level[i] = <uint8_t><int>min(max(scaled, 0.0), 255.0)
-            count[level[i]] += 1
-        for i in range(256):
+        stretch(&values[0], n, low, high - low, &levels[0])
+        count_levels(&levels[0], n, &count[0])
+        for i in range(N_LEVELS):
             mean += <double>i * count[i]
             below += count[i]
             bulk += n // 100 < below < n - n // 100
         mean /= n
-        for i in range(256):
+        for i in range(N_LEVELS):
             variance += (i - mean) * (i - mean) * count[i] / n
     return result, mean, sqrt(variance), bulk
+
+
+cdef vectorised stretch(
+    const double* value, Py_ssize_t n, double low, double span, uint8_t* level
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef double scaled
+    for i in range(n):
+        # Just over a half: 8-bit values that would tie then round alike, whatever their dtype and unit.
+        scaled = (value[i] - low) / span * 255 + 0.501
+        level[i] = <uint8_t><int>min(max(scaled, 0.0), 255.0)
 
 
 def high_pass(
@@ -104,7 +112,8 @@ def gradient(const uint8_t[::1] levels, const uint8_t[::1] valid, const int64_t[
                 rise = (blurred[i + step] - blurred[i]) * ok[i + step]
                 rise = (rise + (blurred[i] - blurred[i - step]) * ok[i - step]) * ok[i]
                 square[i] += <int>(rise * rise)
-            check_interrupt()
+            if n > PIXELS_BETWEEN_INTERRUPTS:
+                check_interrupt()
         for i in range(n):
             energy += square[i]
         factor = <float>(<double>n_valid / energy) if energy else 0
@@ -140,14 +149,15 @@ cdef float* local_mean(
         sum_along(total, spare, n, shifts[axis, 0], shifts[axis, 1], centre, outer)
         sum_along(count, total, n, shifts[axis, 0], shifts[axis, 1], centre, outer)
         total, count, spare = spare, total, count
-        check_interrupt()
+        if n > PIXELS_BETWEEN_INTERRUPTS:
+            check_interrupt()
     for i in range(n):
         total[i] /= count[i] + (1 - ok[i])
     unused[0] = spare
     return total
 
 
-cdef void sum_along(
+cdef vectorised sum_along(
     const float* values, float* sums, Py_ssize_t n, Py_ssize_t near, Py_ssize_t far, float centre, float outer
 ) noexcept nogil:
     cdef Py_ssize_t i, margin = max(near, far)

@@ -1,11 +1,13 @@
 """The rows that the flooding hands to the measuring, and the measuring to the windows."""
 
+from .fours cimport add_doubles
+
 # A component's sums over its pixels. From POSITIONS on come, for d axes: d sums of the coordinates;
 # d (d + 1) / 2 of their products; the volume above the component's level; and that volume's d first moments.
 cdef enum:
     AREA, PERIMETER, DROP, POSITIONS
 
-# Slices are measured a BATCH at a time, so that the processor can take two at once. Each is a column of the
+# Slices are measured a BATCH at a time, so that the processor can take several at once. Each is a column of the
 # batch, with its upper and lower level, that of the highest pixel above it, 1 if two or more peaks stand on
 # it, and then its component's sums. Below those comes what it adds to its bin.
 cdef enum:
@@ -41,15 +43,13 @@ cdef inline Py_ssize_t bin_width(Py_ssize_t ndim) noexcept nogil:
 
 
 cdef inline void add_to(double* total, const double* values, Py_ssize_t step, Py_ssize_t n) noexcept nogil:
-    # Two values are read before either is added, so that they go through the processor as a pair.
     cdef Py_ssize_t k
-    cdef double first, second
-    for k in range(n // 2):
-        first, second = values[2 * k * step], values[(2 * k + 1) * step]
-        total[2 * k] += first
-        total[2 * k + 1] += second
-    if n % 2:
-        total[n - 1] += values[(n - 1) * step]
+    cdef const double* four
+    for k in range(n // 4):
+        four = values + 4 * k * step
+        add_doubles(total + 4 * k, four[0], four[step], four[2 * step], four[3 * step])
+    for k in range(n - n % 4, n):
+        total[k] += values[k * step]
 
 
 cdef void bin_slices(

@@ -12,6 +12,8 @@ from libc.math cimport fabs, pow, sqrt
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
+from ..vectors cimport vectorised
+
 
 def bin_areas():
     """The typical area in each bin."""
@@ -25,15 +27,22 @@ cdef void bin_slices(
     """Add each slice to its bin. Levels count from `mean`, and all heights are in units of `deviation`."""
     cdef Py_ssize_t i
     if ndim == 2:
-        # With a constant, the compiler unrolls the loops over axes and vectorises that over slices.
-        for i in range(n_slices):
-            measure(batch + i, 2, mean, 1 / deviation)
-        for i in range(n_slices):
-            add_up(batch + i, 2, bins)
+        bin_plane_slices(batch, n_slices, mean, 1 / deviation, bins)
     else:
         for i in range(n_slices):
             measure(batch + i, ndim, mean, 1 / deviation)
             add_up(batch + i, ndim, bins)
+
+
+cdef vectorised bin_plane_slices(
+    double* batch, Py_ssize_t n_slices, double mean, double unit, double* bins
+) noexcept nogil:
+    # With a constant, the compiler unrolls the loops over axes and vectorises that over slices.
+    cdef Py_ssize_t i
+    for i in range(n_slices):
+        measure(batch + i, 2, mean, unit)
+    for i in range(n_slices):
+        add_up(batch + i, 2, bins)
 
 
 cdef inline void measure(double* piece, Py_ssize_t ndim, double mean, double unit) noexcept nogil:
