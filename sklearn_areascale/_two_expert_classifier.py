@@ -232,18 +232,27 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         chosen = np.linspace(0, len(points) - 1, min(self.n_landmarks, len(points))).astype(np.intp)
         self.landmarks_ = points[chosen]
         # The normal equations of ridge regression on the landmarks' kernels, summed block by block. Jitter
-        # on the diagonal keeps them solvable where landmarks nearly coincide.
-        normal = RIDGE * (self._kernels(self.landmarks_) + 0.01 * np.eye(len(chosen)))
+        # on the diagonal keeps them solvable where landmarks nearly coincide. Only the upper triangle is
+        # summed, in the order in which BLAS and LAPACK work in place.
+        normal = np.zeros((len(chosen), len(chosen)), order="F")
+        np.fill_diagonal(normal, 0.01 * RIDGE)
         targets, moments = np.eye(len(self.classes_)) - 1 / len(self.classes_), 0
         for block in gen_batches(len(points), BLOCK):
-            roots = np.sqrt(weights[block, None])
-            kernels = roots * self._kernels(points[block])
-            normal += kernels.T @ kernels
+            kernels, roots = self._kernels(points[block]), np.sqrt(weights[block, None])
+            # The penalty is the landmarks' kernels with each other, which are among these.
+            first, last = np.searchsorted(chosen, [block.start, block.stop])
+            for landmark in range(first, last):
+                normal[:, landmark] += RIDGE * kernels[chosen[landmark] - block.start]
+            kernels *= roots
+            normal = linalg.blas.dsyrk(1, kernels.T, 1, normal, overwrite_c=True)
             moments += kernels.T @ (roots * targets[codes[block]])
-        self.coef_ = linalg.cho_solve(linalg.cho_factor(normal), moments)
+        self.coef_ = linalg.cho_solve(linalg.cho_factor(normal, overwrite_a=True), moments)
 
     def _kernels(self, points: Doubles) -> Doubles:
-        return np.exp(2 * self.gamma_ * (points @ self.landmarks_.T - 1))
+        kernels = points @ self.landmarks_.T
+        kernels -= 1
+        kernels *= 2 * self.gamma_
+        return np.exp(kernels, out=kernels)
 
     def _scores(self, rows: Doubles) -> Doubles:
         strict, tolerant = _whiten(rows, self.strict_), _whiten(rows, self.tolerant_)

@@ -6,7 +6,7 @@ White is 255 in uint8, 1 in bools and in floats from 0 to 1, and 65535 in uint16
 
 import math
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -39,22 +39,30 @@ def measure(image: ChannelImage) -> GreyScale:
 
 
 def _measure(values: NDArray[Any]) -> GreyScale:
-    dtype, low, high = values.dtype.name, float(values.min(initial=0)), float(values.max(initial=0))
+    dtype, high = _name(values.dtype), float(values.max(initial=0))
+    low = 0.0 if values.dtype.kind in "bu" else float(values.min(initial=0))
     if values.dtype.kind != "f":
-        return GreyScale(
-            dtype, low, high, dtype == "uint16" and not high % 257 and not np.any(values % 257), 0
-        )
+        # NumPy divides by a constant much faster than it takes remainders.
+        is_coarse = dtype == "uint16" and not high % 257 and bool(np.all(values // 257 * 257 == values))
+        return GreyScale(dtype, low, high, is_coarse, 0)
     sizes = np.abs(values)
-    is_binary = low == 0 and high in (0, 1) and not np.any(values % 1)
+    is_binary = low == 0 and high in (0, 1) and bool(np.all((values == 0) | (values == 1)))
     with np.errstate(over="ignore"):
-        excess = sizes.sum(dtype=float) - 2 * sizes.sum(dtype=float, where=sizes <= 1)
+        total = sizes.sum(dtype=float)
+        excess = total - 2 * (total if max(high, -low) <= 1 else sizes.sum(dtype=float, where=sizes <= 1))
     return GreyScale(dtype, low, high, is_binary, float(excess))
+
+
+@lru_cache
+def _name(*dtypes: Any) -> str:
+    """The name of their common dtype, which NumPy takes longer to spell than to search a small image."""
+    return np.result_type(*dtypes).name
 
 
 def join(scales: Iterable[GreyScale]) -> GreyScale:
     """The grey scale of several images, or of the channels or chunks of one."""
     dtypes, lows, highs, are_coarse, excesses = zip(*scales, strict=True)
-    return GreyScale(np.result_type(*set(dtypes)).name, min(lows), max(highs), all(are_coarse), sum(excesses))
+    return GreyScale(_name(*set(dtypes)), min(lows), max(highs), all(are_coarse), sum(excesses))
 
 
 def learn_grey_scale(images: list[ChannelImage], need: Need) -> tuple[StoredScale, list[ChannelImage]]:

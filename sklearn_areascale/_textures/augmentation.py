@@ -4,15 +4,16 @@ import itertools
 import math
 import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
-from scipy import linalg, ndimage
+from scipy import ndimage
 
 from .._core.gaussian import gaussian_blur
 from .._core.image import Image
+from .._kernels.texture.resampling import resample, spline_coefficients
 from .levels import grey_levels, unmasked_box
 
 # The probability of each augmentation. Most copies skip some of them, and so keep their fine detail.
@@ -35,6 +36,20 @@ Channels = NDArray[Any]
 Mask = NDArray[np.bool_] | None
 
 
+class Centred(NamedTuple):
+    """Each channel over its largest magnitude, less its mean, so that float32 suffices for any dtype."""
+
+    # Any mask is one more channel. It is warped and blurred with the others, and then divides them: this is
+    # normalised convolution.
+    values: NDArray[np.float32]
+    valid: Mask
+    dtype: np.dtype[Any]
+    # For each channel, in a shape that broadcasts. The mean and the deviation are in units of the peak.
+    peak: NDArray[Any]
+    mean: NDArray[Any]
+    std: NDArray[Any]
+
+
 def count_copies(n_images: int) -> int:
     """The default number of copies of each image. A small training set needs more, and can afford more."""
     return min(max(2000 // n_images, NEAR_COPIES), 20)
@@ -52,12 +67,17 @@ def altered_copies(
     if valid is not None and not keep_shape:
         box = unmasked_box(valid)
         data, valid = _cut(data, box), valid[box]
+    is_whole = keep_shape or data[0].size <= MAX_PIXELS
+    part = data, None if valid is None else np.ascontiguousarray(valid)
+    centred = _centre(*part) if is_whole else None
     for index in itertools.count():
-        box = _random_box(data.shape[1:], math.inf if keep_shape else MAX_PIXELS, random)
-        part = _cut(data, box), None if valid is None else np.ascontiguousarray(valid[box])
+        if not is_whole:
+            box = _random_box(data.shape[1:], random)
+            part = _cut(data, box), None if valid is None else np.ascontiguousarray(valid[box])
+            centred = _centre(*part)
         chosen = {change for change in changes if random.random() < PROBABILITIES[change]}
         octaves = random.triangular(-1, 0, 1) * (1 if index < NEAR_COPIES else 2)
-        yield _alter(*part, chosen, 2**octaves if "zoom" in chosen else 1, random, keep_shape) or part
+        yield _alter(centred, chosen, 2**octaves if "zoom" in chosen else 1, random, keep_shape) or part
 
 
 def changed(data: Channels, valid: Mask, change: str | float, seed: int) -> tuple[Channels, Mask]:
@@ -66,7 +86,7 @@ def changed(data: Channels, valid: Mask, change: str | float, seed: int) -> tupl
     random = np.random.default_rng([seed, picture_hash(data, valid), CHANGES.index(name)])
     if change == "zoom":
         zoom = 2 ** random.triangular(-1, 0, 1)
-    return _alter(data, valid, {name}, zoom, random, keep_shape=True) or (data, valid)
+    return _alter(_centre(data, valid), {name}, zoom, random, keep_shape=True) or (data, valid)
 
 
 def picture_hash(data: Channels, valid: Mask) -> int:
@@ -78,36 +98,41 @@ def _cut(data: Channels, box: tuple[slice, ...]) -> Channels:
     return data[(slice(None), *box)]
 
 
-def _random_box(shape: tuple[int, ...], most_pixels: float, random: Generator) -> tuple[slice, ...]:
+def _random_box(shape: tuple[int, ...], random: Generator) -> tuple[slice, ...]:
     sides = np.array(shape)
-    while sides.prod() > most_pixels:
+    while sides.prod() > MAX_PIXELS:
         sides[sides.argmax()] = sides.max() * 3 // 4
     starts = random.integers(shape - sides + 1)
     return tuple(map(slice, starts, starts + sides))
 
 
-def _alter(
-    data: Channels, valid: Mask, changes: set[str], zoom: float, random: Generator, keep_shape: bool
-) -> tuple[Channels, Mask] | None:
-    """One augmented copy, or None if almost all of it would be masked."""
+def _centre(data: Channels, valid: Mask) -> Centred | None:
+    """None if all is masked."""
     inside = data.reshape(len(data), -1) if valid is None else data[:, valid]
     if not inside.size:
         return None
-    # Each channel is divided by its largest magnitude and centred, so that float32 suffices for any dtype.
-    wide, each = np.promote_types(data.dtype, np.float64), (-1, *[1] * (data.ndim - 1))
-    inside = inside.astype(wide)
+    inside = inside.astype(np.promote_types(data.dtype, np.float64))
     peak = np.abs(inside).max(axis=1, keepdims=True)
     peak[peak == 0] = 1
     inside /= peak
-    mean, std = inside.mean(axis=1).reshape(each), inside.std(axis=1).reshape(each)
-    inside -= mean.reshape(-1, 1)
-
-    # Normalised convolution: the mask is warped and blurred as one more channel, and then divides the others.
+    mean, std = inside.mean(axis=1, keepdims=True), inside.std(axis=1)
+    inside -= mean
     if valid is None:
         values = inside.reshape(data.shape).astype(np.float32)
     else:
         values = np.zeros((len(data) + 1, *valid.shape), np.float32)
         values[:-1, valid], values[-1] = inside, valid
+    each = -1, *[1] * (data.ndim - 1)
+    return Centred(values, valid, data.dtype, peak.reshape(each), mean.reshape(each), std.reshape(each))
+
+
+def _alter(
+    image: Centred | None, changes: set[str], zoom: float, random: Generator, keep_shape: bool
+) -> tuple[Channels, Mask] | None:
+    """One augmented copy, or None if almost all of it would be masked."""
+    if image is None:
+        return None
+    values, valid, dtype, peak, mean, std = image
     values = _warp(values, changes, zoom, random, keep_shape)
     if "blur" in changes:
         values = _refocus(values, random)
@@ -118,17 +143,17 @@ def _alter(
         values = values[:-1] / np.maximum(values[-1], 0.5) * valid
 
     exposure, level = np.ones(()), np.clip(mean, -MAX_LEVEL * std, MAX_LEVEL * std)
-    if "light" in changes and data.dtype.kind != "b":
+    if "light" in changes and dtype.kind != "b":
         values, exposure, shading = _relight(values, random)
         values = (values + level) * shading - level
-        if data.dtype.kind != "f":
+        if dtype.kind != "f":
             # The exposure is limited, so that a bright image does not saturate everywhere.
-            highlight = np.max((np.abs(mean) + 2 * std).ravel() * peak.ravel())
-            exposure /= max(exposure.mean() * min(highlight / np.iinfo(data.dtype).max, 1), 1)
+            highlight = ((np.abs(mean) + 2 * std) * peak).max()
+            exposure /= max(exposure.mean() * min(highlight / np.iinfo(dtype).max, 1), 1)
     if "noise" in changes:
         values = _add_noise(values, level, std, random)
     with np.errstate(over="ignore"):
-        return _to_dtype((values + mean) * exposure * peak.reshape(each), data.dtype), valid
+        return _to_dtype((values + mean) * exposure * peak, dtype), valid
 
 
 def _log_uniform(random: Generator, low: float, high: float) -> float:
@@ -145,7 +170,9 @@ def _warp(values: Channels, changes: set[str], zoom: float, random: Generator, k
         motion = axes * np.sign(np.diag(triangle))
     if "tilt" in changes and n_moving:
         strain = random.normal(0, 0.05, motion.shape)
-        motion = motion @ linalg.expm(strain + strain.T - 2 * np.trace(strain) / n_moving * np.eye(n_moving))
+        # The exponential of a symmetric matrix without a trace, which keeps areas.
+        logs, axes = np.linalg.eigh(strain + strain.T)
+        motion = motion @ (axes * np.exp(logs - logs.sum() / n_moving)) @ axes.T
     # This matrix maps the copy's coordinates to the image's.
     matrix = np.eye(len(shape))
     matrix[np.ix_(shape > 1, shape > 1)] = motion / zoom
@@ -166,19 +193,25 @@ def _warp(values: Channels, changes: set[str], zoom: float, random: Generator, k
     # Linear interpolation blurs and cubic does not, and real images may have undergone either. Cubic is too
     # slow in three or more dimensions.
     order = 3 if random.random() < 0.5 and n_moving < 3 else 1
-    return np.array([_resample(channel, matrix, corner, sides, order) for channel in values])
+    result = np.empty((len(values), *sides), np.float32)
+    for channel, warped in zip(values, result, strict=True):
+        _resample(channel, matrix, corner, order, warped)
+    return result
 
 
 def _resample(
-    channel: NDArray[Any], matrix: NDArray[Any], corner: NDArray[Any], sides: NDArray[Any], order: int
-) -> NDArray[np.float32]:
+    channel: NDArray[Any], matrix: NDArray[Any], corner: NDArray[Any], order: int, result: NDArray[Any]
+) -> None:
+    if channel.ndim == 2 and min(channel.shape) > 1 and channel.size <= MAX_PIXELS:
+        plane = spline_coefficients(channel) if order > 1 else np.ascontiguousarray(channel)
+        resample(plane, matrix, corner, order > 1, result)
+        return
     if order > 1:
         channel = ndimage.spline_filter(channel, order, np.float32, "mirror")
-    result, thickness = np.empty(sides, np.float32), max(SLAB // int(sides[1:].prod()), 1)
+    thickness = max(SLAB // result[0].size, 1)
     for start in range(0, len(result), thickness):
         slab, offset = result[start : start + thickness], corner + start * matrix[:, 0]
         ndimage.affine_transform(channel, matrix, offset, slab.shape, slab, order, "mirror", prefilter=False)
-    return result
 
 
 def _refocus(values: Channels, random: Generator) -> Channels:

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Collection
-from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,8 +24,7 @@ RESIDUAL_AREAS = (4, 32)
 ROUNDING = 1e-4
 
 
-@dataclass(frozen=True)
-class TextureRow:
+class TextureRow(NamedTuple):
     """The features of each channel in turn; or, if `mixed`, those of their mean and their residuals."""
 
     pooling: HatSpectrum | HatClusters
@@ -54,8 +52,7 @@ class TextureRow:
 
     def _residual_pooling(self) -> HatSpectrum:
         assert isinstance(self.pooling, HatSpectrum)
-        return replace(
-            self.pooling,
+        return self.pooling._replace(
             smoothing=math.hypot(self.pooling.smoothing, RESIDUAL_SMOOTHING),
             areas=tuple(
                 area for area in self.pooling.areas if RESIDUAL_AREAS[0] <= area <= RESIDUAL_AREAS[1]

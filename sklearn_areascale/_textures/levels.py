@@ -16,6 +16,8 @@ from .._kernels.texture.grey_levels import quantise
 OUTLIER_DISTANCE = 4
 # The brightness of a black image: a little below that of the darkest 16-bit grey.
 BLACK = -12.0
+# The narrow dtypes that are quantised as they are, and the logarithm of their unit, with white at 1.
+NATIVE = {np.dtype(np.uint8): -math.log(255), np.dtype(np.uint16): -math.log(65535), np.dtype(np.float32): 0}
 
 
 class GreyLevels(NamedTuple):
@@ -60,25 +62,22 @@ def grey_levels(image: Image) -> GreyLevels:
     if valid is not None:
         box = unmasked_box(valid)
         data, valid = data[box], None if valid[box].all() else np.ascontiguousarray(valid[box])
-    given = data if valid is None else data[valid]
-    values, offset, log_unit = _as_floats(given)
-    # Narrow dtypes have the same values, and are searched faster.
-    searched = given if given.dtype.kind != "b" and given.itemsize <= 4 else values
-    low, high = (float(searched.min()), float(searched.max())) if given.size else (0, 0)
+    values, offset, log_unit = _as_numbers(data if valid is None else data[valid])
+    low = high = 0.0
+    if values.size:
+        levels, low, high, mean, deviation, bulk = quantise(values, -math.inf, math.inf)
     if not low < high:
         brightness = math.log(abs(offset + low)) + log_unit if offset + low else BLACK
         signed = _asinh(offset + low, log_unit)
         return GreyLevels(Image(np.zeros(data.shape, np.uint8), valid), 0, 0, brightness, brightness, signed)
 
-    levels, mean, deviation, bulk = quantise(values, low, high)
     # A few outliers must not squeeze the texture into a few levels.
     if bulk < 255 // OUTLIER_DISTANCE:
         ranks = [len(values) // 100, len(values) - 1 - len(values) // 100]
         first, last = np.partition(values, ranks)[ranks].tolist()
         margin = OUTLIER_DISTANCE * (last - first)
         if margin > 0:
-            low, high = max(low, first - margin), min(high, last + margin)
-            levels, mean, deviation, bulk = quantise(values, low, high)
+            levels, low, high, mean, deviation, bulk = quantise(values, first - margin, last + margin)
 
     if valid is not None:
         levels, unmasked = np.zeros(data.shape, np.uint8), levels
@@ -121,8 +120,10 @@ def _asinh(value: float, log_unit: float) -> float:
     return math.copysign(log + math.log(2) if log > 20 else math.asinh(math.exp(log)), value)
 
 
-def _as_floats(data: NDArray[Any]) -> tuple[NDArray[np.float64], float, float]:
+def _as_numbers(data: NDArray[Any]) -> tuple[NDArray[Any], float, float]:
     """Flat `values`, `offset` and `log_unit`, such that data / white = (values + offset) * exp(log_unit)."""
+    if data.dtype in NATIVE and data.flags.aligned:
+        return data.ravel(), 0, NATIVE[data.dtype]
     if data.dtype.kind == "b":
         # Pillow stores True as 255.
         data = data.view(np.uint8) > 0

@@ -1,9 +1,9 @@
 """Texture features from a grey image's component trees: an area pattern spectrum, with mean attributes."""
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 from .._core.checks import POLARITIES
 from .._core.grid import PaddedGrid, padded_grid
 from .._core.image import Image
-from .._kernels.texture.flooding import flood_hats
-from .._kernels.texture.grey_levels import gradient, high_pass
-from .._kernels.texture.merging import MAX_SIDE, merge_hats
 from .._kernels.texture.slices import bin_areas
-from .._kernels.texture.windows import ATTRIBUTES, pool_bins
+from .._kernels.texture.sources import pool_sources
+from .._kernels.texture.windows import ATTRIBUTES
 from .fourier_bands import band_names, fourier_bands
 from .levels import GreyLevels, grey_levels, smoothed
 
@@ -30,16 +28,27 @@ SOURCES = (*AREA_RANGES, "fourier", "mean")
 SUMMARIES = {"highpass": ("fineness",), "gradient": ("steepness", "evenness")}
 # These attributes are left out in 1-D, where every slice has the same shape.
 SHAPES = ("roundness", "elongation", "raggedness", "alignment")
-# The high-pass image is quantised with this many levels per standard deviation, and with zero at this level.
-FINE_DEVIATION = 10
-FINE_ZERO = 128
-# The gradient image is quantised with its rms at the first level. Its hats start from the second.
-SLOPE_UNIT = 40
-SLOPE_FLOOR = 34
 
 
-@dataclass(frozen=True)
-class HatSpectrum:
+class Source(NamedTuple):
+    """An 8-bit image that is made from the grey one, and how its hats are measured."""
+
+    # Its place in `SOURCES`.
+    kind: int
+    # The levels that its root mean square is scaled to.
+    scale: float
+    # The levels from which its top and its bottom hats start.
+    floors: tuple[int, int]
+    # The zero and the unit of heights.
+    mean: float
+    deviation: float
+
+
+HIGH_PASS = Source(1, scale=10, floors=(129, 127), mean=128, deviation=10)
+GRADIENT = Source(2, scale=40, floors=(34, 34), mean=34, deviation=10)
+
+
+class HatSpectrum(NamedTuple):
     """The attributes of an image's slices in windows of area, and then features of the whole image."""
 
     polarities: tuple[str, ...]
@@ -74,36 +83,19 @@ class HatSpectrum:
             return features
         pooled, summaries = self._pool(grey)
         bands = fourier_bands(grey) if "fourier" in self.sources else ()
-        return np.concatenate([np.ravel(pooled)[used], exposure, summaries, bands])
+        return np.concatenate([pooled.take(used), exposure + summaries, bands])
 
-    def _pool(self, grey: GreyLevels) -> tuple[list[NDArray[np.float64]], list[float]]:
+    def _pool(self, grey: GreyLevels) -> tuple[NDArray[np.float64], list[float]]:
         """All the attributes of each source of hats, and the sources' `SUMMARIES`."""
-        image, n_pixels = grey.image, grey.image.n_pixels
-        grid, shifts = _layout(image.data.shape, self.connectivity)
-        levels = grid.pad(image.data, 0, np.uint8)
-        valid = grid.pad(True if image.valid is None else image.valid, 0, np.uint8)
-        is_small_plane = len(grid.shape) == 2 and len(grid.neighbours) == 4 and max(grid.shape) <= MAX_SIDE
-
-        def pool(source: NDArray[np.uint8], floors: tuple[int, int], mean: float, deviation: float) -> None:
-            if is_small_plane:
-                bins = merge_hats(source, valid, grid.padded_shape[1], *floors, mean, deviation)
-            else:
-                steps = grid.strides, shifts[:, 0].copy(), grid.neighbours
-                bins = flood_hats(source, valid, *steps, *floors, mean, deviation)
-            pooled.append(pool_bins(bins, _windows(self.areas), len(grid.shape), n_pixels, deviation))
-
-        pooled: list[NDArray[np.float64]] = []
-        summaries = []
-        if "image" in self.sources:
-            pool(levels, (0, 255), grey.mean, grey.deviation)
-        if "highpass" in self.sources:
-            fine, rms = high_pass(levels, valid, shifts, FINE_DEVIATION)
-            pool(fine, (FINE_ZERO + 1, FINE_ZERO - 1), FINE_ZERO, FINE_DEVIATION)
-            summaries.append(math.sqrt(rms / grey.deviation))
+        levels, valid, _ = grey.image
+        known = Source(0, 1, (0, 255), grey.mean, grey.deviation), HIGH_PASS, GRADIENT
+        sources = [source for source in known if SOURCES[source.kind] in self.sources]
+        unmasked = None if valid is None else valid.view(np.uint8).ravel()
+        layout = _layout(levels.shape, self.connectivity)
+        pooled, sizes, last = pool_sources(levels.ravel(), unmasked, *layout, _windows(self.areas), sources)
+        summaries = [math.sqrt(rms / grey.deviation) for rms in sizes["image" in self.sources :]]
         if "gradient" in self.sources:
-            slopes, rms = gradient(levels, valid, shifts, SLOPE_UNIT)
-            pool(slopes, (SLOPE_FLOOR, SLOPE_FLOOR), SLOPE_FLOOR, SLOPE_UNIT / 4)
-            summaries += [math.sqrt(rms / grey.deviation), slopes.sum() / n_pixels / SLOPE_UNIT]
+            summaries.append(last.sum() / grey.image.n_pixels / GRADIENT.scale)
         return pooled, summaries
 
 

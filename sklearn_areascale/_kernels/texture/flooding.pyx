@@ -15,13 +15,11 @@ pixel waits. From the 3 it climbs to the 6 and closes that too. Then it closes 5
 and at last 2 5 3 6 onto level 0.
 """
 
-import numpy as np
-
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ..common cimport check_interrupt
-from .relief cimport N_LEVELS, PIXELS_BETWEEN_INTERRUPTS, Outline, count_levels, rise_from, share_outlines
+from .relief cimport N_LEVELS, PIXELS_BETWEEN_INTERRUPTS, Outline, count_levels, find_outlines, rise_from
 from .slices cimport (
     AREA, BASE, BATCH, DROP, IS_FORK, MAX_AXES, N_BINS, PERIMETER, POSITIONS, SUMMIT, SUMS, TOP,
     add_to, bin_slices, bin_width, n_products, sums_width,
@@ -71,63 +69,38 @@ cdef struct Flood:
     double deviation
 
 
-def flood_hats(
-    const uint8_t[::1] levels,
-    const uint8_t[::1] valid,
-    const int64_t[::1] strides,
-    const int64_t[::1] faces,
-    const int64_t[::1] neighbours,
-    int floor_of_tops,
-    int floor_of_bottoms,
-    double mean,
-    double deviation,
-):
-    """Return the bins (see slices.pxd) of the top and of the bottom hats, of shape (2, N_BINS, bin_width).
-
-    The image is flat, and padded with pixels that are not `valid`. `faces` has the strides of its axes that
-    are longer than 1, and `neighbours` the step to each neighbour. Top hats stand on `floor_of_tops` and
-    bottom hats hang from `floor_of_bottoms`. Heights count from `mean`, in units of `deviation`.
-    """
-    cdef Py_ssize_t ndim = strides.shape[0], n_cells = valid.shape[0], polarity, i
-    result = np.zeros((2, N_BINS, bin_width(ndim)))
-    cdef double[:, :, ::1] bins = result
-    cdef double[::1] sums = np.empty(N_LEVELS * sums_width(ndim))
-    cdef double[::1] batch = np.empty(BATCH * (SUMS + sums_width(ndim) + bin_width(ndim)))
-    cdef int64_t[::1] stacks = np.empty(n_cells + 1, np.int64)
-    cdef uint8_t[::1] unreached = np.empty(n_cells, np.uint8)
-    cdef int32_t[::1] outline = np.zeros(n_cells, np.int32)
+cdef int flood_hats(const Relief* relief) except -1 nogil:
+    """Add the slices of the top and of the bottom hats to the bins."""
+    cdef Py_ssize_t ndim = relief.ndim, n_cells = relief.n_cells, stride = relief.strides[0], polarity, i
+    cdef int64_t* stacks = <int64_t*>relief.work
+    cdef Outline* outline = <Outline*>(stacks + n_cells + 1)
     cdef Py_ssize_t[N_LEVELS] count
     cdef bint is_plane = (
-        ndim == 2 and neighbours.shape[0] == 4 and max(strides[0], n_cells // strides[0]) <= MAX_PLANE_SIDE
+        ndim == 2 and relief.n_neighbours == 4 and max(stride, n_cells // stride) <= MAX_PLANE_SIDE
     )
-    cdef Plane plane = Plane(strides[0], (<int64_t>1 << RECIPROCAL_BITS) // strides[0] + 1)
     cdef Flood flood
     cdef int floor, direction
 
-    with nogil:
-        flood.unreached, flood.outline = &unreached[0], <Outline*>&outline[0]
-        flood.sums, flood.batch, flood.deviation = &sums[0], &batch[0], deviation
-        for i in range(faces.shape[0]):
-            share_outlines(&levels[0], &valid[0], faces[i], n_cells, <Outline*>&outline[0])
-            if n_cells > PIXELS_BETWEEN_INTERRUPTS:
-                check_interrupt()
-        count_levels(&levels[0], n_cells, &count[0])
-
-        for polarity in range(2):
-            floor, direction = floor_of_bottoms if polarity else floor_of_tops, 1 - 2 * polarity
-            flood.mean, flood.bins = direction * (mean - floor), &bins[polarity, 0, 0]
-            rise_from(floor, polarity, &levels[0], &valid[0], n_cells, flood.unreached)
-            # Level 0 takes the pushes that are not wanted. It never looks empty, so searches end there.
-            flood.bottom[0], flood.top[0], flood.bottom[1] = NULL, &stacks[0], &stacks[1]
-            for i in range(1, N_LEVELS):
-                flood.top[i] = flood.bottom[i + 1] = flood.bottom[i]
-                if 0 <= floor + direction * i < N_LEVELS:
-                    flood.bottom[i + 1] += count[floor + direction * i]
-            if is_plane:
-                flood_all(&flood, plane, n_cells)
-            else:
-                flood_all(&flood, Grid(ndim, &strides[0], neighbours.shape[0], &neighbours[0]), n_cells)
-    return result
+    flood.unreached, flood.outline = <uint8_t*>(outline + n_cells), outline
+    flood.sums, flood.batch, flood.deviation = relief.sums, relief.batch, relief.deviation
+    find_outlines(relief, outline)
+    count_levels(relief.levels, n_cells, &count[0])
+    for polarity in range(2):
+        floor, direction = relief.floors[polarity], 1 - 2 * polarity
+        flood.mean = direction * (relief.mean - floor)
+        flood.bins = relief.bins + polarity * N_BINS * bin_width(ndim)
+        rise_from(floor, polarity, relief.levels, relief.valid, n_cells, flood.unreached)
+        # Level 0 takes the pushes that are not wanted. It never looks empty, so searches end there.
+        flood.bottom[0], flood.top[0], flood.bottom[1] = NULL, &stacks[0], &stacks[1]
+        for i in range(1, N_LEVELS):
+            flood.top[i] = flood.bottom[i + 1] = flood.bottom[i]
+            if 0 <= floor + direction * i < N_LEVELS:
+                flood.bottom[i + 1] += count[floor + direction * i]
+        if is_plane:
+            flood_all(&flood, Plane(stride, (<int64_t>1 << RECIPROCAL_BITS) // stride + 1), n_cells)
+        else:
+            flood_all(&flood, Grid(ndim, relief.strides, relief.n_neighbours, relief.neighbours), n_cells)
+    return 0
 
 
 cdef int flood_all(Flood* flood, layout_t layout, Py_ssize_t n_cells) except -1 nogil:

@@ -3,29 +3,39 @@
 import numpy as np
 
 from libc.math cimport sqrt, sqrtf
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t
+from libc.string cimport memset
 
-from ..common cimport check_interrupt
 from ..vectors cimport vectorised
-from .relief cimport N_LEVELS, PIXELS_BETWEEN_INTERRUPTS, count_levels
+from .relief cimport N_LEVELS, check_if_large, count_levels
+
+ctypedef fused value_t:
+    uint8_t
+    uint16_t
+    float
+    double
 
 cdef enum:
     # Energies are summed in these fractions of a level: exactly, so in any order.
     FRACTIONS = 16
+    LANES = 32
 
 
-def quantise(const double[::1] values, double low, double high):
-    """Spread low to high over 0 to 255, clipping. Return the levels, their mean, deviation and bulk.
+def quantise(const value_t[::1] values, double least, double greatest):
+    """Clip to these limits, and spread the range over 0 to 255.
 
-    The bulk is the distance between the first and the last percentile.
+    Return the levels, the range's two ends, and the levels' mean, deviation and bulk: the distance between
+    the first and the last percentile. If the range is one value, only its ends mean anything.
     """
     cdef Py_ssize_t i, n = values.shape[0], below = 0, bulk = 0
     result = np.empty(n, np.uint8)
     cdef uint8_t[::1] levels = result
-    cdef double mean = 0, variance = 0
+    cdef double mean = 0, variance = 0, low, high
     cdef Py_ssize_t[N_LEVELS] count
     with nogil:
-        stretch(&values[0], n, low, high - low, &levels[0])
+        find_range(&values[0], n, &low, &high)
+        low, high = max(low, least), min(high, greatest)
+        stretch(&values[0], n, low, high - low if low < high else 1, &levels[0])
         count_levels(&levels[0], n, &count[0])
         for i in range(N_LEVELS):
             mean += <double>i * count[i]
@@ -34,11 +44,26 @@ def quantise(const double[::1] values, double low, double high):
         mean /= n
         for i in range(N_LEVELS):
             variance += (i - mean) * (i - mean) * count[i] / n
-    return result, mean, sqrt(variance), bulk
+    return result, low, high, mean, sqrt(variance), bulk
+
+
+cdef vectorised find_range(const value_t* value, Py_ssize_t n, double* low, double* high) noexcept nogil:
+    # Compilers vectorise no reduction of floats, so each of several lanes has a range of its own.
+    cdef value_t[LANES] lows, highs
+    cdef Py_ssize_t first, k
+    for k in range(LANES):
+        lows[k] = highs[k] = value[max(n - 1 - k, 0)]
+    for first in range(n // LANES):
+        for k in range(LANES):
+            lows[k] = min(lows[k], value[first * LANES + k])
+            highs[k] = max(highs[k], value[first * LANES + k])
+    for k in range(LANES):
+        lows[0], highs[0] = min(lows[0], lows[k]), max(highs[0], highs[k])
+    low[0], high[0] = lows[0], highs[0]
 
 
 cdef vectorised stretch(
-    const double* value, Py_ssize_t n, double low, double span, uint8_t* level
+    const value_t* value, Py_ssize_t n, double low, double span, uint8_t* level
 ) noexcept nogil:
     cdef Py_ssize_t i
     cdef double scaled
@@ -48,112 +73,95 @@ cdef vectorised stretch(
         level[i] = <uint8_t><int>min(max(scaled, 0.0), 255.0)
 
 
-def high_pass(
-    const uint8_t[::1] levels, const uint8_t[::1] valid, const int64_t[:, ::1] shifts, float deviation
-):
-    """Subtract the mean over 5 pixels. Return the result, scaled to `deviation` about 128, and its own RMS.
+cdef double high_pass(const Relief* relief, float deviation, uint8_t* scaled) except -1 nogil:
+    """Subtract the mean over 5 pixels, and scale the result to `deviation` about 128. Return its own RMS.
 
-    The image is flat, padded with pixels that are not `valid`, and zero wherever it is not. Each row of
-    `shifts` holds one axis' distances to the next pixel and the one after; 0 if that is too far for it.
+    The image must be zero wherever it is not valid.
     """
-    cdef Py_ssize_t i, n = levels.shape[0], n_valid = count_valid(valid)
-    result = np.empty(n, np.uint8)
-    cdef uint8_t[::1] output = result
-    cdef uint8_t* scaled = &output[0]
-    cdef const uint8_t* level = &levels[0]
-    cdef const uint8_t* ok = &valid[0]
-    cdef float[:, ::1] work = np.empty((3, n), np.float32)
-    cdef const float* mean
-    cdef float* detail
+    cdef Py_ssize_t i, n = relief.n_cells
+    cdef const uint8_t* level = relief.levels
+    cdef const uint8_t* ok = relief.valid
+    cdef float* detail = local_mean(relief, 1, 1)
     cdef int64_t energy = 0
     cdef int size
-    cdef float factor
-    cdef double rms
-
-    with nogil:
-        mean = local_mean(level, ok, shifts, 1, 1, work, &detail)
-        for i in range(n):
-            detail[i] = (level[i] - mean[i]) * ok[i]
-            size = <int>(detail[i] * <float>FRACTIONS)
-            energy += <unsigned int>(size * size)
-        rms = sqrt(<double>energy / n_valid) / FRACTIONS
-        factor = <float>(deviation / rms) if energy else 0
-        for i in range(n):
-            # Clipped as a float, since the factor has no bound.
-            scaled[i] = <uint8_t><int>min(max(detail[i] * factor + <float>128.5, <float>1), <float>255)
-    return result, rms
+    for i in range(n):
+        detail[i] = (level[i] - detail[i]) * ok[i]
+        size = <int>(detail[i] * <float>FRACTIONS)
+        energy += <unsigned int>(size * size)
+    cdef double rms = sqrt(<double>energy / relief.n_valid) / FRACTIONS
+    scale_details(detail, n, <float>(deviation / rms) if energy else 0, scaled)
+    return rms
 
 
-def gradient(const uint8_t[::1] levels, const uint8_t[::1] valid, const int64_t[:, ::1] shifts, float unit):
-    """The root of the slope after a blur by (1, 2, 1), with the RMS slope at `unit`; and that RMS.
+cdef vectorised scale_details(const float* detail, Py_ssize_t n, float factor, uint8_t* level) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        # Clipped as a float, since the factor has no bound.
+        level[i] = <uint8_t><int>min(max(detail[i] * factor + <float>128.5, <float>1), <float>255)
 
-    The arguments are as for `high_pass`. A pixel stands in for any neighbour that it lacks.
+
+cdef double gradient(const Relief* relief, float unit, uint8_t* scaled) except -1 nogil:
+    """Take the root of the slope after a blur by (1, 2, 1), with the RMS slope at `unit`. Return that RMS.
+
+    The image is as for `high_pass`. A pixel stands in for any neighbour that it lacks.
     """
-    cdef Py_ssize_t i, axis, step, n = levels.shape[0], n_valid = count_valid(valid)
-    result = np.empty(n, np.uint8)
-    cdef uint8_t[::1] output = result
-    cdef uint8_t* scaled = &output[0]
-    cdef const uint8_t* ok = &valid[0]
-    cdef float[:, ::1] work = np.empty((3, n), np.float32)
-    cdef int[::1] squares = np.zeros(n, np.intc)
-    cdef int* square = &squares[0]
-    cdef const float* mean
-    cdef float* blurred
+    cdef Py_ssize_t i, axis, n = relief.n_cells
+    cdef float* blurred = local_mean(relief, 2, 0)
+    cdef int* square = <int*>relief.work + (n if blurred == relief.work else 0)
     cdef int64_t energy = 0
-    cdef float rise, factor
-
-    with nogil:
-        mean = local_mean(&levels[0], ok, shifts, 2, 0, work, &blurred)
-        for i in range(n):
-            blurred[i] = <int>(mean[i] * <float>FRACTIONS)
-        for axis in range(shifts.shape[0]):
-            step = shifts[axis, 0]
-            for i in range(step, n - step):
-                rise = (blurred[i + step] - blurred[i]) * ok[i + step]
-                rise = (rise + (blurred[i] - blurred[i - step]) * ok[i - step]) * ok[i]
-                square[i] += <int>(rise * rise)
-            if n > PIXELS_BETWEEN_INTERRUPTS:
-                check_interrupt()
-        for i in range(n):
-            energy += square[i]
-        factor = <float>(<double>n_valid / energy) if energy else 0
-        for i in range(n):
-            scaled[i] = <uint8_t><int>min(unit * sqrtf(sqrtf(square[i] * factor)) + <float>0.5, <float>255)
-    return result, sqrt(<double>energy / n_valid) / (2 * FRACTIONS)
+    for i in range(n):
+        blurred[i] = <int>(blurred[i] * <float>FRACTIONS)
+    memset(square, 0, n * sizeof(int))
+    for axis in range(relief.n_moving):
+        add_squared_rises(blurred, relief.valid, n, relief.shifts[2 * axis], square)
+        check_if_large(relief)
+    for i in range(n):
+        energy += square[i]
+    scale_slopes(square, n, <float>(<double>relief.n_valid / energy) if energy else 0, unit, scaled)
+    return sqrt(<double>energy / relief.n_valid) / (2 * FRACTIONS)
 
 
-cdef Py_ssize_t count_valid(const uint8_t[::1] valid) noexcept nogil:
-    cdef Py_ssize_t i, count = 0
-    for i in range(valid.shape[0]):
-        count += valid[i]
-    return count
+cdef vectorised add_squared_rises(
+    const float* blurred, const uint8_t* ok, Py_ssize_t n, Py_ssize_t step, int* square
+) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef float rise
+    for i in range(step, n - step):
+        rise = (blurred[i + step] - blurred[i]) * ok[i + step]
+        rise = (rise + (blurred[i] - blurred[i - step]) * ok[i - step]) * ok[i]
+        square[i] += <int>(rise * rise)
 
 
-cdef float* local_mean(
-    const uint8_t* level, const uint8_t* ok, const int64_t[:, ::1] shifts, float centre, float outer,
-    float[:, ::1] work, float** unused,
-) except NULL nogil:
+cdef vectorised scale_slopes(
+    const int* square, Py_ssize_t n, float factor, float unit, uint8_t* level
+) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n):
+        level[i] = <uint8_t><int>min(unit * sqrtf(sqrtf(square[i] * factor)) + <float>0.5, <float>255)
+
+
+cdef float* local_mean(const Relief* relief, float centre, float outer) except NULL nogil:
     """The mean of the valid pixels under (outer, 1, centre, 1, outer) along each axis.
 
-    It is in one of the three rows of `work`, and `unused` is set to another. The sums are whole numbers, so
-    exact in any order.
+    It is in one of three rows of `work`. The sums are whole numbers, so exact in any order.
     """
-    cdef Py_ssize_t i, axis, n = work.shape[1]
-    cdef float* total = &work[0, 0]
-    cdef float* count = &work[1, 0]
-    cdef float* spare = &work[2, 0]
+    cdef Py_ssize_t i, axis, near, far, n = relief.n_cells
+    cdef const uint8_t* level = relief.levels
+    cdef const uint8_t* ok = relief.valid
+    cdef float* total = <float*>relief.work
+    cdef float* count = total + n
+    cdef float* spare = count + n
     for i in range(n):
         total[i] = level[i]
         count[i] = ok[i]
-    for axis in range(shifts.shape[0]):
-        sum_along(total, spare, n, shifts[axis, 0], shifts[axis, 1], centre, outer)
-        sum_along(count, total, n, shifts[axis, 0], shifts[axis, 1], centre, outer)
+    for axis in range(relief.n_moving):
+        near, far = relief.shifts[2 * axis], relief.shifts[2 * axis + 1]
+        sum_along(total, spare, n, near, far, centre, outer)
+        sum_along(count, total, n, near, far, centre, outer)
         total, count, spare = spare, total, count
-        if n > PIXELS_BETWEEN_INTERRUPTS:
-            check_interrupt()
+        check_if_large(relief)
     for i in range(n):
         total[i] /= count[i] + (1 - ok[i])
-    unused[0] = spare
     return total
 
 

@@ -16,23 +16,17 @@ Example: in the row 0 2 5 3 6 0, the 6 and the 5 start hills. The 3 closes both 
 links it to the other. The 2 closes 5 3 6, a fork, and at last 2 5 3 6 closes onto level 0.
 """
 
-import numpy as np
-
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
 from libc.stdlib cimport calloc, free, malloc
 from libc.string cimport memset
 
 from ..vectors cimport vectorised
 from .fours cimport add_ints
-from .relief cimport N_LEVELS, Outline, count_levels, rise_from, share_outlines
+from .relief cimport N_LEVELS, Outline, count_levels, find_outlines, rise_from
 from .slices cimport (
     AREA, BASE, BATCH, DROP, IS_FORK, N_BINS, PERIMETER, POSITIONS, SUMMIT, SUMS, TOP,
-    bin_slices, bin_width, sums_width,
+    bin_slices, bin_width,
 )
-
-# Up to this side s, hills (at most s^2 / 2) can be numbered in 16 bits. With coordinates that count from the
-# centre, the greatest sums (s^4 / 12 and 255 s^3 / 8) fit in 32.
-MAX_SIDE = 360
 
 # A hill's sums, which are those of slices.pxd in another order.
 cdef enum:
@@ -89,44 +83,29 @@ cdef struct Plane:
     double deviation
 
 
-def merge_hats(
-    const uint8_t[::1] levels,
-    const uint8_t[::1] valid,
-    int stride,
-    int floor_of_tops,
-    int floor_of_bottoms,
-    double mean,
-    double deviation,
-):
-    """As `flood_hats`, for a plane whose rows are `stride` apart and whose sides are 2 to MAX_SIDE."""
-    cdef Py_ssize_t n = valid.shape[0], polarity, arcs
-    result = np.zeros((2, N_BINS, bin_width(2)))
-    cdef double[:, :, ::1] bins = result
-    cdef double[::1] batch = np.empty(BATCH * (SUMS + sums_width(2) + bin_width(2)))
-    cdef int16_t[:, ::1] work = np.empty((6, n), np.int16)
-    cdef int32_t[4] steps = [-stride, 1, stride, -1]
-    cdef Outline* outline = <Outline*>&work[4, 0]
-    # The heights and hills take the place of the outlines, once the pixels are sorted.
-    cdef uint8_t* height = <uint8_t*>&work[4, 0]
+cdef int merge_hats(const Relief* relief) except -1 nogil:
+    """As `flood_hats`, for a plane whose sides are 2 to MAX_SIDE."""
+    cdef Py_ssize_t n = relief.n_cells, stride = relief.strides[0], polarity, arcs
     cdef Plane plane
-    cdef int floor
+    plane.stride, plane.n_cells, plane.pixels = stride, n, <Pixel*>relief.work
+    plane.batch, plane.deviation, plane.steps[0] = relief.batch, relief.deviation, 0
+    for arcs in range(1, 16):
+        plane.steps[arcs] = -stride if arcs & 1 else 1 if arcs & 2 else stride if arcs & 4 else -1
+    cdef Outline* outline = <Outline*>(plane.pixels + n)
+    find_outlines(relief, outline)
+    sort_pixels(&plane, relief.levels, relief.valid, outline)
 
-    with nogil:
-        plane.stride, plane.n_cells, plane.batch, plane.deviation = stride, n, &batch[0], deviation
-        plane.pixels, plane.hill = <Pixel*>&work[0, 0], <hill_t*>&work[5, 0]
-        plane.steps[0] = 0
-        for arcs in range(1, 16):
-            plane.steps[arcs] = steps[0 if arcs & 1 else 1 if arcs & 2 else 2 if arcs & 4 else 3]
-        memset(outline, 0, n * sizeof(Outline))
-        share_outlines(&levels[0], &valid[0], stride, n, outline)
-        share_outlines(&levels[0], &valid[0], 1, n, outline)
-        sort_pixels(&plane, &levels[0], &valid[0], outline)
-        for polarity in range(2):
-            floor = floor_of_bottoms if polarity else floor_of_tops
-            plane.mean, plane.bins = (1 - 2 * polarity) * (mean - floor), &bins[polarity, 0, 0]
-            rise_from(floor, polarity, &levels[0], &valid[0], n, height)
-            merge_all(&plane, height, floor, 1 - 2 * polarity)
-    return result
+    # The hills and heights take the place of the outlines.
+    plane.hill = <hill_t*>outline
+    cdef uint8_t* height = <uint8_t*>(plane.hill + n)
+    cdef int floor, direction
+    for polarity in range(2):
+        floor, direction = relief.floors[polarity], 1 - 2 * polarity
+        plane.mean = direction * (relief.mean - floor)
+        plane.bins = relief.bins + polarity * N_BINS * bin_width(2)
+        rise_from(floor, polarity, relief.levels, relief.valid, n, height)
+        merge_all(&plane, height, floor, direction)
+    return 0
 
 
 cdef void sort_pixels(

@@ -1,18 +1,61 @@
-"""What both ways of finding slices need to know of each pixel of a flat, padded image."""
+"""A flat, padded 8-bit image, and what both ways of finding its slices need to know of each pixel."""
 
-from libc.stdint cimport int16_t, uint8_t
+from libc.stdint cimport int16_t, int64_t, uint8_t
+from libc.string cimport memset
 
+from ..common cimport check_interrupt
 from ..vectors cimport vectorised
 
 cdef enum:
     N_LEVELS = 256
-    # A check takes the GIL, so smaller images have none.
     PIXELS_BETWEEN_INTERRUPTS = 1 << 20
+    # The bytes of `work` for each cell. There are 8 more at its end.
+    WORK_PER_CELL = 13
+
+cdef struct Relief:
+    # The padding is not valid, and neither are masked pixels.
+    Py_ssize_t n_cells
+    const uint8_t* levels
+    const uint8_t* valid
+    Py_ssize_t n_valid
+    Py_ssize_t ndim
+    const int64_t* strides
+    # Two steps for each axis longer than 1: to the next pixel, and to the one after, or 0 if it is too far.
+    Py_ssize_t n_moving
+    const int64_t* shifts
+    # The step to each neighbour.
+    Py_ssize_t n_neighbours
+    const int64_t* neighbours
+    # Top hats stand on the first floor, and bottom hats hang from the second. Heights count from `mean`, in
+    # units of `deviation`.
+    int floors[2]
+    double mean
+    double deviation
+    # The bins (see slices.pxd) of the top and then of the bottom hats.
+    double* bins
+    # Room for a batch of slices, for a component's sums at each level, and for anything else.
+    double* batch
+    double* sums
+    void* work
 
 # A pixel's share of the perimeter of any component that holds it, and of the drop across that.
 cdef struct Outline:
     int16_t perimeter
     int16_t drop
+
+
+cdef inline int find_outlines(const Relief* relief, Outline* outline) except -1 nogil:
+    cdef Py_ssize_t axis
+    memset(outline, 0, relief.n_cells * sizeof(Outline))
+    for axis in range(relief.n_moving):
+        share_outlines(relief.levels, relief.valid, relief.shifts[2 * axis], relief.n_cells, outline)
+        check_if_large(relief)
+    return 0
+
+
+cdef inline int check_if_large(const Relief* relief) except -1 nogil:
+    # A check takes the GIL.
+    return check_interrupt() if relief.n_cells > PIXELS_BETWEEN_INTERRUPTS else 0
 
 
 cdef inline vectorised share_outlines(

@@ -1,4 +1,4 @@
-"""The rows that the flooding hands to the measuring, and the measuring to the windows."""
+"""The rows that flooding and merging hand to the measuring, and the measuring to the windows."""
 
 from .fours cimport add_doubles
 
@@ -7,9 +7,9 @@ from .fours cimport add_doubles
 cdef enum:
     AREA, PERIMETER, DROP, POSITIONS
 
-# Slices are measured a BATCH at a time, so that the processor can take several at once. Each is a column of the
-# batch, with its upper and lower level, that of the highest pixel above it, 1 if two or more peaks stand on
-# it, and then its component's sums. Below those comes what it adds to its bin.
+# Slices are measured a BATCH at a time, so that the processor can take several at once. Each is a column of
+# the batch, with its upper and lower level, that of the highest pixel above it, 1 if two or more peaks stand
+# on it, and then its component's sums. Below those comes what it adds to its bin.
 cdef enum:
     TOP, BASE, SUMMIT, IS_FORK, SUMS
 

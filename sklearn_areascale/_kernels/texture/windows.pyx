@@ -1,12 +1,11 @@
 """From the sums in each bin of area to the spectrum's attributes in each window."""
 
-import numpy as np
-
 from libc.math cimport hypot, sqrt
+from libc.string cimport memset
 
 from .slices cimport (
     COVER, CROSS_COSINE, CROSS_SINE, DIRECTIONS, FORK_COVER, LEVEL, LEVEL_SQUARED, N_BINS, N_MEASURES,
-    N_TRENDS, TRENDS, VOLUME,
+    N_TRENDS, TRENDS, VOLUME, bin_width,
 )
 
 cdef enum:
@@ -21,32 +20,28 @@ ATTRIBUTES = (
 )
 
 
-def pool_bins(
-    const double[:, :, ::1] bins,
-    const double[:, ::1] windows,
-    Py_ssize_t ndim,
-    double n_pixels,
-    double deviation,
-):
-    """Return the attributes, of shape (n_polarities, n_windows, n_attributes); zeros for an empty window.
+cdef Py_ssize_t count_attributes(Py_ssize_t ndim) noexcept nogil:
+    return N_TOTALS + N_MEASURES + N_TRENDS + bin_width(ndim) - DIRECTIONS
 
-    `bins` comes from `flood_hats`, and each row of `windows` has a weight for each bin.
-    """
-    cdef Py_ssize_t width = bins.shape[2], polarity, window, b, k
-    result = np.zeros((bins.shape[0], windows.shape[0], len(ATTRIBUTES) + width - DIRECTIONS))
-    cdef double[:, :, ::1] attributes = result
-    cdef double[::1] total = np.empty(width)
-    with nogil:
-        for polarity in range(bins.shape[0]):
-            for window in range(windows.shape[0]):
-                total[:] = 0
-                for b in range(N_BINS):
-                    if bins[polarity, b, COVER] > 0:
-                        for k in range(width):
-                            total[k] += windows[window, b] * bins[polarity, b, k]
-                if total[VOLUME] > 0:
-                    summarise(&total[0], ndim, n_pixels, deviation, &attributes[polarity, window, 0])
-    return result
+
+cdef void pool_bins(
+    const Relief* relief, const double* windows, Py_ssize_t n_windows, double* attributes
+) noexcept nogil:
+    """Fill in the attributes of each polarity and window, unless it is empty. A window weighs each bin."""
+    cdef Py_ssize_t ndim = relief.ndim, width = bin_width(ndim), polarity, window, b, k
+    cdef double* total = relief.batch
+    cdef const double* sums
+    for polarity in range(2):
+        for window in range(n_windows):
+            memset(total, 0, width * sizeof(double))
+            for b in range(N_BINS):
+                sums = relief.bins + (polarity * N_BINS + b) * width
+                if sums[COVER] > 0:
+                    for k in range(width):
+                        total[k] += windows[window * N_BINS + b] * sums[k]
+            if total[VOLUME] > 0:
+                summarise(total, ndim, relief.n_valid, relief.deviation, attributes)
+            attributes += count_attributes(ndim)
 
 
 cdef void summarise(
