@@ -3,7 +3,9 @@
 import itertools
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache, reduce
+from operator import add, mul, truediv
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +50,9 @@ class Centred(NamedTuple):
     peak: NDArray[Any]
     mean: NDArray[Any]
     std: NDArray[Any]
+    # The mean as shading and noise see it; and a bright value, in the image's own unit.
+    level: NDArray[np.float32]
+    highlight: float
 
 
 def count_copies(n_images: int) -> int:
@@ -122,8 +127,10 @@ def _centre(data: Channels, valid: Mask) -> Centred | None:
     else:
         values = np.zeros((len(data) + 1, *valid.shape), np.float32)
         values[:-1, valid], values[-1] = inside, valid
-    each = -1, *[1] * (data.ndim - 1)
-    return Centred(values, valid, data.dtype, peak.reshape(each), mean.reshape(each), std.reshape(each))
+    peak, mean, std = (each.reshape(-1, *[1] * (data.ndim - 1)) for each in (peak, mean, std))
+    level = np.clip(mean, -MAX_LEVEL * std, MAX_LEVEL * std).astype(np.float32)
+    highlight = 0 if data.dtype.kind == "f" else ((np.abs(mean) + 2 * std) * peak).max()
+    return Centred(values, valid, data.dtype, peak, mean, std, level, highlight)
 
 
 def _alter(
@@ -132,7 +139,7 @@ def _alter(
     """One augmented copy, or None if almost all of it would be masked."""
     if image is None:
         return None
-    values, valid, dtype, peak, mean, std = image
+    values, valid, dtype, peak, mean, std, level, highlight = image
     values = _warp(values, changes, zoom, random, keep_shape)
     if "blur" in changes:
         values = _refocus(values, random)
@@ -142,18 +149,22 @@ def _alter(
             return None
         values = values[:-1] / np.maximum(values[-1], 0.5) * valid
 
-    exposure, level = np.ones(()), np.clip(mean, -MAX_LEVEL * std, MAX_LEVEL * std)
+    exposure = np.ones(())
     if "light" in changes and dtype.kind != "b":
         values, exposure, shading = _relight(values, random)
-        values = (values + level) * shading - level
+        # The shading multiplies the image's level too.
+        values *= shading
+        values += level * (shading - 1)
         if dtype.kind != "f":
             # The exposure is limited, so that a bright image does not saturate everywhere.
-            highlight = ((np.abs(mean) + 2 * std) * peak).max()
-            exposure /= max(exposure.mean() * min(highlight / np.iinfo(dtype).max, 1), 1)
+            exposure /= max(exposure.sum() / len(exposure) * min(highlight / _limits(dtype)[1], 1), 1)
     if "noise" in changes:
         values = _add_noise(values, level, std, random)
+    result = values + mean
+    result *= exposure
     with np.errstate(over="ignore"):
-        return _to_dtype((values + mean) * exposure * peak, dtype), valid
+        result *= peak
+    return _to_dtype(result, dtype), valid
 
 
 def _log_uniform(random: Generator, low: float, high: float) -> float:
@@ -162,41 +173,62 @@ def _log_uniform(random: Generator, low: float, high: float) -> float:
 
 def _warp(values: Channels, changes: set[str], zoom: float, random: Generator, keep_shape: bool) -> Channels:
     """Apply a random affine map (rotation, zoom and shear), and take a random crop of the result."""
-    shape = np.array(values.shape[1:])
-    n_moving = int(np.count_nonzero(shape > 1))
-    motion = np.eye(n_moving)
-    if "turn" in changes and n_moving:
-        axes, triangle = np.linalg.qr(random.normal(size=motion.shape))
-        motion = axes * np.sign(np.diag(triangle))
-    if "tilt" in changes and n_moving:
-        strain = random.normal(0, 0.05, motion.shape)
-        # The exponential of a symmetric matrix without a trace, which keeps areas.
-        logs, axes = np.linalg.eigh(strain + strain.T)
-        motion = motion @ (axes * np.exp(logs - logs.sum() / n_moving)) @ axes.T
-    # This matrix maps the copy's coordinates to the image's.
-    matrix = np.eye(len(shape))
-    matrix[np.ix_(shape > 1, shape > 1)] = motion / zoom
+    shape = values.shape[1:]
+    matrix = _random_matrix(shape, changes, zoom, random)
+    # These few numbers are quicker in lists.
+    rows = matrix.tolist()
 
-    sides = shape
+    def reach(sides: Sequence[int]) -> list[float]:
+        return [sum(map(abs, map(mul, row, sides))) for row in rows]
+
+    sides = list(shape)
     if not keep_shape:
-        covered = np.min(shape / (np.abs(matrix) @ shape))
-        share = max(min(covered, random.uniform(0.65, 1)), MIN_SIDE_SHARE)
-        sides = np.maximum(share * shape, np.minimum(shape, MIN_SIDE)).astype(int)
-    room = np.maximum(shape - 1 - np.abs(matrix) @ (sides - 1), 0)
-    corner = (shape - 1) / 2 + room * random.uniform(-0.5, 0.5, len(shape)) - matrix @ (sides - 1) / 2
-    if (matrix == np.eye(len(shape))).all():
-        starts = np.rint(corner).astype(int)
-        return _cut(values, tuple(map(slice, starts, starts + sides)))
+        share = max(min(*map(truediv, shape, reach(shape)), random.uniform(0.65, 1)), MIN_SIDE_SHARE)
+        sides = [max(int(share * side), min(side, MIN_SIDE)) for side in shape]
+    spans = [side - 1 for side in sides]
+    corner = [
+        (side - 1) / 2 + max(side - 1 - used, 0) * random.uniform(-0.5, 0.5) - sum(map(mul, row, spans)) / 2
+        for side, used, row in zip(shape, reach(spans), rows, strict=True)
+    ]
+    if rows == _identity(len(shape)).tolist():
+        starts = list(map(round, corner))
+        return _cut(values, tuple(map(slice, starts, map(add, starts, sides))))
     if zoom < 0.9:
         # Blur before downsampling, to avoid aliasing.
         values = gaussian_blur(values, [0] + [0.4 * math.sqrt(zoom**-2 - 1)] * len(shape))
     # Linear interpolation blurs and cubic does not, and real images may have undergone either. Cubic is too
     # slow in three or more dimensions.
-    order = 3 if random.random() < 0.5 and n_moving < 3 else 1
+    order = 3 if random.random() < 0.5 and len(shape) - shape.count(1) < 3 else 1
     result = np.empty((len(values), *sides), np.float32)
     for channel, warped in zip(values, result, strict=True):
-        _resample(channel, matrix, corner, order, warped)
+        _resample(channel, matrix, np.array(corner), order, warped)
     return result
+
+
+def _random_matrix(shape: tuple[int, ...], changes: set[str], zoom: float, random: Generator) -> NDArray[Any]:
+    """The map from the copy's coordinates to the image's. Axes of one pixel stay as they are."""
+    n_moving = len(shape) - shape.count(1)
+    motion = _identity(n_moving)
+    if "turn" in changes and n_moving:
+        # Gram-Schmidt on Gaussian vectors gives each rotation and reflection the same chance.
+        motion = random.normal(size=motion.shape)
+        for index, column in enumerate(motion.T):
+            for earlier in motion.T[:index]:
+                column -= earlier * column.dot(earlier)
+            column /= math.hypot(*column.tolist())
+    if "tilt" in changes and n_moving:
+        strain = random.normal(0, 0.05, motion.shape)
+        # The exponential of a symmetric matrix without a trace, which keeps areas.
+        logs, axes = np.linalg.eigh(strain + strain.T)
+        motion = motion.dot(axes * np.exp(logs - sum(logs.tolist()) / n_moving)).dot(axes.T)
+    if n_moving == len(shape):
+        return motion / zoom
+    matrix, moves = np.eye(len(shape)), np.greater(shape, 1)
+    matrix[np.ix_(moves, moves)] = motion / zoom
+    return matrix
+
+
+_identity = cache(np.eye)
 
 
 def _resample(
@@ -229,14 +261,28 @@ def _relight(values: Channels, random: Generator) -> tuple[Channels, NDArray[Any
     """The values after a random gamma and contrast, each channel's exposure, and each pixel's shading."""
     gamma, contrast = _log_uniform(random, 0.65, 1.5), _log_uniform(random, 0.75, 1.33)
     lit = values.copy()
-    for channel, result in zip(values, lit, strict=True):
-        if spread := float(np.ptp(channel)):
-            curved = ((channel - channel.min()) / spread) ** gamma
-            stretch = contrast * channel.std() / curved.std()
-            result[...] = (curved - curved.mean()) * stretch + channel.mean()
-    ramps = np.ix_(*(np.linspace(-1, 1, side) * random.uniform(-0.2, 0.2) for side in values.shape[1:]))
+    for channel in lit.reshape(len(lit), -1):
+        low, high = channel.min(), channel.max()
+        if low < high:
+            curved = ((channel - low) / (high - low)) ** gamma
+            mean, deviation = _subtract_mean(channel)
+            stretch = contrast * deviation / _subtract_mean(curved)[1]
+            np.add(curved * stretch, mean, out=channel)
+    ramps = [np.exp(_ramp(side) * random.uniform(-0.2, 0.2)) for side in values.shape[1:]]
     cast = random.normal(0, 0.03, (len(values), *[1] * len(ramps)))
-    return lit, _log_uniform(random, 0.65, 1.4) * np.exp(cast), np.exp(sum(ramps))
+    return lit, _log_uniform(random, 0.65, 1.4) * np.exp(cast), reduce(np.multiply.outer, ramps)
+
+
+def _subtract_mean(values: NDArray[np.float32]) -> tuple[float, float]:
+    """Centre flat values in place. Return their mean and standard deviation."""
+    mean = float(values.sum()) / len(values)
+    values -= mean
+    return mean, math.sqrt(float(np.square(values).sum()) / len(values))
+
+
+def _ramp(length: int) -> NDArray[np.float32]:
+    """Even steps from -1 to 1."""
+    return np.arange(length, dtype=np.float32) * (2 / max(length - 1, 1)) - 1
 
 
 def _add_noise(values: Channels, level: NDArray[Any], std: NDArray[Any], random: Generator) -> Channels:
@@ -244,7 +290,8 @@ def _add_noise(values: Channels, level: NDArray[Any], std: NDArray[Any], random:
     # A sensor's noise follows brightness rather than contrast, but must not drown a faint texture.
     scale = np.maximum(np.hypot(level, std) / 4, std)
     noise = random.standard_normal(values.shape, np.float32)
-    values = values + noise * (_log_uniform(random, 0.03, 0.3) * scale)
+    noise *= (_log_uniform(random, 0.03, 0.3) * scale).astype(np.float32)
+    values = values + noise
     if random.random() < 0.2:
         hit = random.random(values.shape[1:]) < _log_uniform(random, 0.002, 0.02)
         values[:, hit] = 4 * std.reshape(-1, 1) * random.choice([-1, 1], np.count_nonzero(hit))
@@ -252,10 +299,16 @@ def _add_noise(values: Channels, level: NDArray[Any], std: NDArray[Any], random:
 
 
 def _to_dtype(values: Channels, dtype: np.dtype[Any]) -> Channels:
-    """Round and saturate, as a sensor does."""
+    """Round and saturate, as a sensor does. The values are overwritten."""
     if dtype.kind == "b":
         return values > 0.5
+    values.clip(*_limits(dtype), out=values)
+    return (values if dtype.kind == "f" else np.rint(values, out=values)).astype(dtype, copy=False)
+
+
+@cache
+def _limits(dtype: np.dtype[Any]) -> tuple[Any, Any]:
     if dtype.kind == "f":
-        return values.clip(np.finfo(dtype).min, np.finfo(dtype).max).astype(dtype)
+        return np.finfo(dtype).min, np.finfo(dtype).max
     # The greatest 64-bit integers would round up, out of their range.
-    return np.rint(values.clip(np.iinfo(dtype).min, np.nextafter(np.iinfo(dtype).max, 0))).astype(dtype)
+    return float(np.iinfo(dtype).min), np.nextafter(np.iinfo(dtype).max, 0)

@@ -1,15 +1,13 @@
 """Statistics of a texture's Fourier spectrum. They measure periodicity, which component trees do not."""
 
-import math
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, reduce
-from itertools import product
-from operator import add
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
+from .._kernels.texture.blocks import add_amplitudes, taper_blocks
 from .levels import GreyLevels
 
 # The bands are Gaussians over log frequency centred on these periods in pixels, with this sigma in octaves.
@@ -25,6 +23,8 @@ BLOCKS_AT_ONCE = 16
 # This is added to the amplitudes, which are in standard deviations of the image, to hide quantisation noise.
 FLOOR = 1e-3
 
+Shape = tuple[int, ...]
+
 
 def band_names(ndim: int) -> list[str]:
     """The names of the features that `fourier_bands` gives."""
@@ -34,41 +34,43 @@ def band_names(ndim: int) -> list[str]:
 
 def fourier_bands(grey: GreyLevels) -> NDArray[np.float64]:
     """Statistics of the amplitudes in each band, averaged over blocks. The image must not be constant."""
-    values, valid = grey.standardised(), grey.image.valid
-    side = SIDES.get(values.ndim, OTHER_SIDE)
-    block = tuple(min(side, length) for length in values.shape)
-    # A smaller block is padded with zeros, but an axis of one pixel has no frequencies.
-    least = side if values.ndim in SIDES else 3
-    padded = tuple(max(length, least) if length > 1 else 1 for length in block)
-    corners = list(product(*map(block_starts, values.shape, block)))
-    # For each frequency: the mean amplitude, power and log amplitude, over blocks.
-    moments, total_weight = np.zeros((3, math.prod(padded[:-1]) * (padded[-1] // 2 + 1))), 0.0
-    for first in range(0, len(corners), BLOCKS_AT_ONCE):
-        boxes = [tuple(map(slice, at, map(add, at, block))) for at in corners[first : first + BLOCKS_AT_ONCE]]
-        if not (boxes := [box for box in boxes if valid is None or valid[box].any()]):
-            continue
-        shown = np.ones((len(boxes), 1), np.float32) if valid is None else _gather(valid, boxes)
-        tapers = _taper(block) * shown
-        tapered = _gather(values, boxes) * tapers
-        tapered -= tapers * (tapered.sum(axis=1) / tapers.sum(axis=1))[:, None]
-        weights = np.square(tapers).sum(axis=1)
-        transformed = fft.rfftn(tapered.reshape(-1, *block), padded).reshape(len(boxes), -1)
-        amplitudes = np.abs(transformed) * weights[:, None] ** -0.5 + FLOOR
-        moments += [weights @ amplitudes, weights @ np.square(amplitudes), weights @ np.log(amplitudes)]
-        total_weight += float(weights.sum())
-
+    data, valid, _ = grey.image
+    block, padded, corners, rows = _blocks(data.shape)
+    image = data.ravel(), None if valid is None else valid.view(np.uint8).ravel()
     bands, harmonics = _bands(padded)
-    moments /= total_weight
-    mean, power, log_mean = moments @ bands.T
-    columns = [np.log(mean), np.log(power / mean**2), log_mean - np.log(mean)]
-    if values.ndim == 2:
-        cosines, sines = ((harmonics * moments[0]) @ bands.T / mean).reshape(2, len(FOLDS), -1)
-        columns += list(np.hypot(cosines, sines) ** 0.5)
-    return np.transpose(columns).ravel()
+    # For each frequency: the weighted sums over blocks of the amplitude, the power and the log amplitude.
+    moments, total_weight = np.zeros((3, len(bands))), 0.0
+    for first in range(0, len(corners), BLOCKS_AT_ONCE):
+        some = corners[first : first + BLOCKS_AT_ONCE]
+        tapered, weights = taper_blocks(*image, some, rows, _taper(block), grey.deviation)
+        if len(weights):
+            spectra = fft.rfftn(tapered.reshape(-1, *block), padded).reshape(len(weights), -1)
+            moments[2] += weights @ np.log(add_amplitudes(spectra.view(np.float32), weights, FLOOR, moments))
+            total_weight += sum(weights.tolist())
+
+    mean, power, log_mean = moments @ bands / total_weight
+    log = np.log(mean)
+    columns = [log, np.log(power) - 2 * log, log_mean - log]
+    if data.ndim == 2:
+        sums = ((harmonics * moments[0]) @ bands).reshape(2, len(FOLDS), -1)
+        columns += list(np.sqrt(np.hypot(*sums) / (mean * total_weight)))
+    return np.array(columns).T.ravel()
 
 
-def _gather(array: NDArray[Any], boxes: list[tuple[slice, ...]]) -> NDArray[Any]:
-    return np.array([array[box] for box in boxes]).reshape(len(boxes), -1)
+# Copies are cropped at random, so they have many shapes.
+@lru_cache(maxsize=256)
+def _blocks(shape: Shape) -> tuple[Shape, Shape, NDArray[np.int64], NDArray[np.int64]]:
+    """The blocks' shape before and after padding, their flat corners, and the offsets of a block's rows."""
+    side = SIDES.get(len(shape), OTHER_SIDE)
+    block = tuple(min(side, length) for length in shape)
+    # A smaller block is padded with zeros, but an axis of one pixel has no frequencies.
+    least = side if len(shape) in SIDES else 3
+    padded = tuple(max(length, least) if length > 1 else 1 for length in block)
+
+    def flat(indices: Iterable[Sequence[int]]) -> NDArray[np.int64]:
+        return np.ravel_multi_index(np.ix_(*indices), shape).astype(np.int64).ravel()
+
+    return block, padded, flat(map(block_starts, shape, block)), flat([*map(range, block[:-1]), [0]])
 
 
 def block_starts(length: int, side: int) -> list[int]:
@@ -79,15 +81,15 @@ def block_starts(length: int, side: int) -> list[int]:
 
 
 @lru_cache(maxsize=64)
-def _taper(block: tuple[int, ...]) -> NDArray[np.float32]:
-    """A flattened sine window, which limits the spectral leakage from a block's borders."""
+def _taper(block: Shape) -> NDArray[np.float32]:
+    """The rows of a sine window, which limits the spectral leakage from a block's borders."""
     sines = [np.sin(np.pi * (np.arange(length) + 1) / (length + 1)) for length in block]
-    return reduce(np.multiply.outer, sines).astype(np.float32).ravel()
+    return reduce(np.multiply.outer, sines).astype(np.float32).reshape(-1, block[-1])
 
 
 @lru_cache(maxsize=16)
-def _bands(shape: tuple[int, ...]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """For the flat result of `rfftn`: each band's weights, and the cosines and then sines of `FOLDS`."""
+def _bands(shape: Shape) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """For the flat result of `rfftn`: a column of weights for each band; the cosines and sines of `FOLDS`."""
     axes = np.meshgrid(*map(fft.fftfreq, shape[:-1]), fft.rfftfreq(shape[-1]), indexing="ij")
     frequencies = np.reshape(axes, (len(shape), -1))
     radius = np.linalg.norm(frequencies, axis=0)
@@ -96,4 +98,4 @@ def _bands(shape: tuple[int, ...]) -> tuple[NDArray[np.float64], NDArray[np.floa
     octaves = np.log2(np.outer(PERIODS, np.where(radius > 0, radius, 1)))
     bands = repeats * np.exp(-0.5 * (octaves / BAND_OCTAVES) ** 2)
     angles = np.outer(FOLDS, np.arctan2(frequencies[0], frequencies[-1]))
-    return bands / bands.sum(axis=1, keepdims=True), np.concatenate([np.cos(angles), np.sin(angles)])
+    return np.ascontiguousarray(bands.T / bands.sum(axis=1)), np.concatenate([np.cos(angles), np.sin(angles)])

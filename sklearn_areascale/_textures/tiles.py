@@ -30,6 +30,8 @@ def tiles(image: ChannelImage, shape: Sequence[int], may_turn: bool) -> list[Cha
 
     They are placed symmetrically, so a flipped image has the same tiles.
     """
+    if max(image.shape) <= SLACK * min(shape):
+        return [image]
     inner = trimmed(image)
     sides = np.array(shape)[np.argsort(np.argsort(inner.shape))].tolist() if may_turn else shape
     boxes = list(product(*map(_cuts, inner.shape, sides)))

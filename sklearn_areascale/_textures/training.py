@@ -73,7 +73,8 @@ class ImageRows(NamedTuple):
         self, image: ChannelImage, changes: tuple[str, ...], seed: int, count: int
     ) -> NDArray[Any]:
         """The row of the image, and then those of `count` copies."""
-        copies, parts = islice(self.copies(image, changes, seed), count), [self.of_images([image])]
+        copies = islice(self.copies(image, changes, seed), count)
+        parts = [self.of_images([image, *islice(copies, COPIES_AT_ONCE)])]
         while some := list(islice(copies, COPIES_AT_ONCE)):
             parts.append(self.of_images(some))
         return np.concatenate(parts)
