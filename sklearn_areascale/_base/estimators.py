@@ -220,7 +220,7 @@ def map_images(
     **options: Any,
 ) -> list[Result]:
     """Apply `function` to each image: on threads, unless a joblib backend says otherwise."""
-    progress = tqdm(images, unit=unit, disable=not verbose)
+    progress = tqdm(images, unit=unit) if verbose else images
     if (n_workers := effective_n_jobs(n_jobs)) == 1:
         return _map(function, progress)
     # A task costs as much as a small image does, so each takes several.

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import ndimage
+from scipy.linalg import lapack
 
 from .._core.gaussian import gaussian_blur
 from .._core.image import Image
@@ -219,7 +220,7 @@ def _random_matrix(shape: tuple[int, ...], changes: set[str], zoom: float, rando
     if "tilt" in changes and n_moving:
         strain = random.normal(0, 0.05, motion.shape)
         # The exponential of a symmetric matrix without a trace, which keeps areas.
-        logs, axes = np.linalg.eigh(strain + strain.T)
+        logs, axes, _ = lapack.dsyev(strain + strain.T)
         motion = motion.dot(axes * np.exp(logs - sum(logs.tolist()) / n_moving)).dot(axes.T)
     if n_moving == len(shape):
         return motion / zoom

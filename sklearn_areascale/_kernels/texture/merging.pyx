@@ -18,7 +18,6 @@ links it to the other. The 2 closes 5 3 6, a fork, and at last 2 5 3 6 closes on
 
 from libc.stdint cimport int16_t, int32_t, uint8_t, uint16_t
 from libc.stdlib cimport calloc, free, malloc
-from libc.string cimport memset
 
 from ..vectors cimport vectorised
 from .fours cimport add_ints
@@ -70,6 +69,7 @@ cdef struct Plane:
     Py_ssize_t n_hills
     int32_t* sums
     hill_t* parent
+    # The upper levels of its first slice and of its open one. Both start at zero.
     uint8_t* summit
     uint8_t* top
     # For one level.
@@ -179,9 +179,6 @@ cdef int merge_all(Plane* plane, const uint8_t* height, int floor, int direction
         for here in range(floor if direction < 0 else N_LEVELS - 1 - floor, 0, -1):
             level = floor + direction * here
             if i := plane.ends[level] - plane.starts[level]:
-                # The hills that this level starts are not to be closed by it.
-                memset(plane.summit + plane.n_hills, here, min(i, n_hills - plane.n_hills))
-                memset(plane.top + plane.n_hills, here, min(i, n_hills - plane.n_hills))
                 merge_level(plane, plane.starts[level], i, here)
         for i in range(1, plane.n_hills):
             plane.closings[n_roots] = Closing(i, plane.top[i])
@@ -253,7 +250,7 @@ cdef Py_ssize_t list_closings(Plane* plane, Py_ssize_t n_roots, uint8_t here) no
         root = roots[i]
         before, top[root] = top[root], here
         closings[count] = Closing(root, before)
-        count += before != here
+        count += before > here
     return count
 
 
@@ -261,13 +258,15 @@ cdef vectorised close_slices(Plane* plane, Py_ssize_t n, int base) noexcept nogi
     """Put the slices that close in the batch. Each root goes on as the slice below."""
     cdef Py_ssize_t i, k, n_batched = plane.n_batched
     cdef Closing closing
+    cdef int summit
     cdef int32_t* sums
     cdef double* piece
     for i in range(n):
         closing = plane.closings[i]
         sums, piece = plane.sums + closing.root * HILL_WIDTH, plane.batch + n_batched
         piece[TOP * BATCH], piece[BASE * BATCH] = closing.top, base
-        piece[SUMMIT * BATCH], piece[IS_FORK * BATCH] = plane.summit[closing.root], sums[N_CHILDREN] > 1
+        plane.summit[closing.root] = summit = max(plane.summit[closing.root], closing.top)
+        piece[SUMMIT * BATCH], piece[IS_FORK * BATCH] = summit, sums[N_CHILDREN] > 1
         piece[(SUMS + AREA) * BATCH] = sums[COUNT]
         piece[(SUMS + PERIMETER) * BATCH], piece[(SUMS + DROP) * BATCH] = sums[FACES], sums[DROPS]
         for k in range(2):
