@@ -75,7 +75,7 @@ cdef struct Plane:
     # For one level.
     Closing* closings
     Link* links
-    hill_t* roots
+    hill_t* touched
     double* batch
     Py_ssize_t n_batched
     double* bins
@@ -168,7 +168,7 @@ cdef int merge_all(Plane* plane, const uint8_t* height, int floor, int direction
     try:
         if plane.sums == NULL or plane.links == NULL:
             raise MemoryError
-        plane.roots = <hill_t*>(plane.links + 3 * most + 1)
+        plane.touched = <hill_t*>(plane.links + 3 * most + 1)
         plane.closings = <Closing*>(plane.sums + n_hills * HILL_WIDTH)
         plane.parent = <hill_t*>(plane.closings + n_hills)
         plane.summit = <uint8_t*>(plane.parent + n_hills)
@@ -192,29 +192,30 @@ cdef int merge_all(Plane* plane, const uint8_t* height, int floor, int direction
 
 
 cdef inline void merge_level(Plane* plane, const Pixel* pixels, Py_ssize_t n, int here) noexcept nogil:
-    cdef Py_ssize_t n_links = find_roots(plane, pixels, n)
+    cdef Py_ssize_t n_links = follow_arcs(plane, pixels, n)
     close_slices(plane, list_closings(plane, n + n_links, here), here)
-    add_pixels(plane.sums, plane.roots, pixels, n)
-    join_hills(plane, plane.roots + n, n_links)
+    add_pixels(plane.sums, plane.touched, pixels, n)
+    join_hills(plane, plane.touched + n, n_links)
 
 
 cdef inline size_t find_root(hill_t* parent, size_t start) noexcept nogil:
     # Short paths are left as they are: a store whose address comes late would hold up the next search.
-    cdef size_t root = parent[parent[start]]
+    cdef size_t root = parent[start]
     while parent[root] != root:
         parent[root] = parent[parent[root]]
         parent[start] = root = parent[root]
     return root
 
 
-cdef Py_ssize_t find_roots(Plane* plane, const Pixel* pixels, Py_ssize_t n) noexcept nogil:
-    """List the root that each pixel joins, and then those that the links lead to. Count the links.
+cdef Py_ssize_t follow_arcs(Plane* plane, const Pixel* pixels, Py_ssize_t n) noexcept nogil:
+    """List the hill that each pixel joins, and then those that the links lead to. Count the links.
 
-    An entry is always written to the end of a list, which then grows only if the entry is wanted.
+    An entry is always written to the end of a list, which then grows only if the entry is wanted. A pixel
+    may wait for the one before, so it takes just one step towards the root here.
     """
     cdef hill_t* hill = plane.hill
-    cdef hill_t* parent = plane.parent
-    cdef hill_t* roots = plane.roots
+    cdef hill_t* touched = plane.touched
+    cdef const hill_t* parent = plane.parent
     cdef Link* links = plane.links
     cdef size_t arcs, n_hills = plane.n_hills
     cdef Py_ssize_t i, pixel, n_links = 0, centre = plane.centre, stride = plane.stride
@@ -223,14 +224,14 @@ cdef Py_ssize_t find_roots(Plane* plane, const Pixel* pixels, Py_ssize_t n) noex
         arcs = hill[pixel]
         hill[pixel] = n_hills
         n_hills += arcs == 0
-        hill[pixel] = roots[i] = find_root(parent, hill[pixel + plane.steps[arcs]])
+        hill[pixel] = touched[i] = parent[hill[pixel + plane.steps[arcs]]]
         arcs &= arcs - 1
         links[n_links] = Link(pixel, arcs)
         n_links += arcs != 0
     i = 0
     while i < n_links:
         pixel, arcs = links[i].pixel, links[i].arcs
-        roots[n + i] = find_root(parent, hill[pixel + plane.steps[arcs]])
+        touched[n + i] = parent[hill[pixel + plane.steps[arcs]]]
         arcs &= arcs - 1
         links[n_links] = Link(pixel, arcs)
         n_links += arcs != 0
@@ -239,15 +240,16 @@ cdef Py_ssize_t find_roots(Plane* plane, const Pixel* pixels, Py_ssize_t n) noex
     return n_links
 
 
-cdef Py_ssize_t list_closings(Plane* plane, Py_ssize_t n_roots, uint8_t here) noexcept nogil:
-    """List each of the roots once if its slice is above this level, and count those."""
-    cdef const hill_t* roots = plane.roots
+cdef Py_ssize_t list_closings(Plane* plane, Py_ssize_t n_touched, uint8_t here) noexcept nogil:
+    """Replace the touched hills by their roots. List and count those whose slices are above this level."""
+    cdef hill_t* touched = plane.touched
+    cdef hill_t* parent = plane.parent
     cdef uint8_t* top = plane.top
     cdef Closing* closings = plane.closings
     cdef Py_ssize_t i, count = 0
     cdef size_t root, before
-    for i in range(n_roots):
-        root = roots[i]
+    for i in range(n_touched):
+        touched[i] = root = find_root(parent, touched[i])
         before, top[root] = top[root], here
         closings[count] = Closing(root, before)
         count += before > here

@@ -147,11 +147,13 @@ cdef inline float weigh(
     const float* plane, const Py_ssize_t* rows, const Py_ssize_t* columns, const Taps* taps, Py_ssize_t n_taps,
     Py_ssize_t i,
 ) noexcept nogil:
-    cdef float total = 0, along
+    cdef float[4] down
     cdef Py_ssize_t a, b
-    for a in range(n_taps):
-        along = taps[1].weights[0][i] * plane[rows[a] + columns[0]]
-        for b in range(1, n_taps):
-            along += taps[1].weights[b][i] * plane[rows[a] + columns[b]]
-        total += taps[0].weights[a][i] * along
-    return total
+    for b in range(n_taps):
+        down[b] = taps[0].weights[0][i] * plane[rows[0] + columns[b]]
+    for a in range(1, n_taps):
+        for b in range(n_taps):
+            down[b] += taps[0].weights[a][i] * plane[rows[a] + columns[b]]
+    for b in range(n_taps):
+        down[b] *= taps[1].weights[b][i]
+    return down[0] + down[1] + (down[2] + down[3]) if n_taps == 4 else down[0] + down[1]
