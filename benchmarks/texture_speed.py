@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 from skimage import data
-from skimage.util import img_as_float32, img_as_uint, view_as_blocks
+from skimage.util import img_as_float32, img_as_uint, view_as_blocks, view_as_windows
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
@@ -34,10 +34,10 @@ def measure() -> Iterator[Row]:
     textures = np.concatenate([data.brick(), data.grass(), data.gravel()])
     tiles, y = view_as_blocks(textures, (128, 128)).reshape(-1, 128, 128), np.repeat([0, 1, 2], 16)
 
-    def row(work, peer, theirs, ours, our_tiles=tiles):
+    def row(work, peer, theirs, ours, our_tiles=tiles, their_tiles=tiles):
         with threadpool_limits(1):
-            times = best_times(partial(theirs, tiles), partial(ours, our_tiles), seconds=4)
-        return Row(work, peer, *(seconds / len(tiles) for seconds in times))
+            times = best_times(partial(theirs, their_tiles), partial(ours, our_tiles), seconds=4)
+        return Row(work, peer, *(seconds / len(our_tiles) for seconds in times))
 
     for ours in (tiles, img_as_uint(tiles), img_as_float32(tiles)):
         work = f"HatFeatures, 128 x 128, {ours.dtype}"
@@ -48,8 +48,16 @@ def measure() -> Iterator[Row]:
     model = TextureClassifier().fit(tiles, y)
     yield row("TextureClassifier.predict, 128 x 128", "LBP and LDA", peer.predict, model.predict)
 
-    flooded = HatFeatures(sources="image").fit_transform
-    yield row("HatFeatures of one source, 128 x 128", "our ComponentTree", measure_stored_trees, flooded)
+    # The three textures hold only 48 whole tiles, so these overlap.
+    corners, classes = np.random.default_rng(0).integers(385, size=(200, 2)), np.arange(200) % 3
+    many = view_as_windows(textures, 128)[512 * classes + corners[:, 0], corners[:, 1]]
+    fit = partial(TextureClassifier().fit, y=classes)
+    yield row(
+        "TextureClassifier.fit, 200 of 128 x 128", "one pass of LBP", local_binary_patterns, fit, many, many
+    )
+
+    unstored = HatFeatures(sources="image").fit_transform
+    yield row("HatFeatures of one source, 128 x 128", "our ComponentTree", measure_stored_trees, unstored)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +25,8 @@ RESIDUAL_AREAS = (4, 32)
 ROUNDING = 1e-4
 
 
-class TextureRow(NamedTuple):
+@dataclass(frozen=True)
+class TextureRow:
     """The features of each channel in turn; or, if `mixed`, those of their mean and their residuals."""
 
     pooling: HatSpectrum | HatClusters
@@ -52,7 +54,8 @@ class TextureRow(NamedTuple):
 
     def _residual_pooling(self) -> HatSpectrum:
         assert isinstance(self.pooling, HatSpectrum)
-        return self.pooling._replace(
+        return replace(
+            self.pooling,
             smoothing=math.hypot(self.pooling.smoothing, RESIDUAL_SMOOTHING),
             areas=tuple(
                 area for area in self.pooling.areas if RESIDUAL_AREAS[0] <= area <= RESIDUAL_AREAS[1]

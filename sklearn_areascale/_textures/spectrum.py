@@ -1,6 +1,7 @@
 """Texture features from a grey image's component trees: an area pattern spectrum, with mean attributes."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations_with_replacement
 from typing import NamedTuple
@@ -48,7 +49,8 @@ HIGH_PASS = Source(1, scale=10, floors=(129, 127), mean=128, deviation=10)
 GRADIENT = Source(2, scale=40, floors=(34, 34), mean=34, deviation=10)
 
 
-class HatSpectrum(NamedTuple):
+@dataclass(frozen=True)
+class HatSpectrum:
     """The attributes of an image's slices in windows of area, and then features of the whole image."""
 
     polarities: tuple[str, ...]

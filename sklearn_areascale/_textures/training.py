@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +20,8 @@ from .._inputs.images import ImageBatch, stack
 from .augmentation import altered_copies
 from .tiles import tiles
 
-# No more copies of an image than this exist at once, on each thread.
-COPIES_AT_ONCE = 8
+# An image and its copies are described in groups of this many, which bounds the memory of each thread.
+GROUP_SIZE = 12
 TILES_AT_ONCE = 64
 
 
@@ -73,11 +73,9 @@ class ImageRows(NamedTuple):
         self, image: ChannelImage, changes: tuple[str, ...], seed: int, count: int
     ) -> NDArray[Any]:
         """The row of the image, and then those of `count` copies."""
-        copies = islice(self.copies(image, changes, seed), count)
-        parts = [self.of_images([image, *islice(copies, COPIES_AT_ONCE)])]
-        while some := list(islice(copies, COPIES_AT_ONCE)):
-            parts.append(self.of_images(some))
-        return np.concatenate(parts)
+        images = chain([image], islice(self.copies(image, changes, seed), count))
+        groups = iter(lambda: list(islice(images, GROUP_SIZE)), [])
+        return np.concatenate(list(map(self.of_images, groups)))
 
     def hand_over(self, images: list[ChannelImage]) -> Any:
         """Others' transformers get a table if X was one; else a stack if the sizes allow, or a list."""

@@ -9,6 +9,7 @@ of its own, so that the outcome depends on neither the transformer nor the numbe
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import combinations
 from typing import Any
@@ -42,7 +43,7 @@ ZOOM_SHARE = 0.55
 
 SPECTRUM = HatSpectrum(POLARITIES, 1, 0, (2, 8, 32, 128), ("image", "highpass", "fourier", "mean"), True)
 FEATURES = TextureRow(SPECTRUM, with_exposure=True, mixed=True)
-WITHOUT_DIRECTION = FEATURES._replace(pooling=SPECTRUM._replace(oriented=False))
+WITHOUT_DIRECTION = replace(FEATURES, pooling=replace(SPECTRUM, oriented=False))
 
 Pair = tuple[int, int]
 

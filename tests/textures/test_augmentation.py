@@ -60,10 +60,10 @@ def test_a_mask_moves_with_its_image_and_leaves_no_rim():
 
 
 def test_slabs_leave_no_seams_and_large_images_are_cut(monkeypatch):
-    image = data.gravel()[:80, :90]
+    image = data.gravel()[:80, :90].reshape(16, 18, 25)
     expected = copies(image, "turn")
     monkeypatch.setattr(altered_copies, "SLAB", 500)
     for copy, whole in zip(copies(image, "turn"), expected, strict=True):
         np.testing.assert_allclose(copy * 1.0, whole, atol=1)
     monkeypatch.setattr(altered_copies, "MAX_PIXELS", 1000)
-    assert max(copy.size for copy in copies(image, "turn")) <= 1000
+    assert max(copy.size for copy in copies(image.reshape(80, 90), "turn")) <= 1000

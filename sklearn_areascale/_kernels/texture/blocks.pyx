@@ -69,7 +69,9 @@ cdef vectorised taper_row(
         line[i] *= <float>(level[i] - mean) * unit
 
 
-def add_amplitudes(const float[:, ::1] spectra, const double[::1] weights, float floor, double[:, ::1] moments):
+def add_amplitudes(
+    const float[:, ::1] spectra, const double[::1] weights, float floor, double[:, ::1] moments
+):
     """Return the amplitudes, and add their weighted sum and sum of squares to the first rows of `moments`.
 
     A row of `spectra` has real and imaginary parts in turn. An amplitude is their modulus over the root of

@@ -1,7 +1,7 @@
 """Find every slice of an 8-bit image by flooding its max-tree depth first, and hand them on to be measured.
 
 This tree is never stored, which is several times as fast as measuring a `ComponentTree` (see
-benchmarks/texture_speed.py).
+benchmarks/texture_speed.py). Small planes go to merging.pyx, which is faster still.
 
 A slice is one node of the tree: a component, as thick as its step above its parent. The flood always climbs
 to a higher neighbour before it does anything else, and leaves lower ones waiting on a stack for their level.

@@ -126,8 +126,8 @@ cdef vectorised place(double origin, double step, int n, bint is_cubic, Taps* ta
 
 
 cdef inline void interpolate(
-    const float* plane, Py_ssize_t height, Py_ssize_t width, const Taps* taps, Py_ssize_t n_taps, Py_ssize_t n,
-    float* result,
+    const float* plane, Py_ssize_t height, Py_ssize_t width, const Taps* taps, Py_ssize_t n_taps,
+    Py_ssize_t n, float* result,
 ) noexcept nogil:
     cdef Py_ssize_t i, a, top, left
     cdef Py_ssize_t[4] rows, columns
@@ -144,8 +144,8 @@ cdef inline void interpolate(
 
 
 cdef inline float weigh(
-    const float* plane, const Py_ssize_t* rows, const Py_ssize_t* columns, const Taps* taps, Py_ssize_t n_taps,
-    Py_ssize_t i,
+    const float* plane, const Py_ssize_t* rows, const Py_ssize_t* columns, const Taps* taps,
+    Py_ssize_t n_taps, Py_ssize_t i,
 ) noexcept nogil:
     cdef float[4] down
     cdef Py_ssize_t a, b

@@ -3,24 +3,34 @@
 from itertools import combinations_with_replacement
 
 import numpy as np
-from hypothesis import assume, given
+import pytest
+from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
 from sklearn_areascale._core.grid import padded_grid
 from sklearn_areascale._core.image import check_image
-from sklearn_areascale._kernels.texture.flooding import flood_hats
-from sklearn_areascale._kernels.texture.grey_levels import gradient, high_pass
+from sklearn_areascale._kernels.texture.grey_levels import quantise
 from sklearn_areascale._kernels.texture.mean_shift import mean_shift
-from sklearn_areascale._kernels.texture.windows import ATTRIBUTES, MEASURES, pool_bins
+from sklearn_areascale._kernels.texture.sources import pool_sources
+from sklearn_areascale._kernels.texture.windows import ATTRIBUTES, MEASURES
 from sklearn_areascale._textures.mean_shift import HatClusters
-from sklearn_areascale._textures.spectrum import SOURCES, HatSpectrum, axis_shifts
+from sklearn_areascale._textures.spectrum import (
+    GRADIENT,
+    HIGH_PASS,
+    SOURCES,
+    HatSpectrum,
+    Source,
+    axis_shifts,
+)
 
 from ...definitions import label
 from ...strategies import images
 from ..tree.test_hats import has_float_heights
 
 BOTH = ("top", "bottom")
+# Areas of 1 to 5 have the first bins to themselves.
+WINDOWS = np.array([np.arange(62) < 5, np.arange(62) >= 5], dtype=float)
 
 
 def literal_slices(f, valid, connectivity, floor, mean, deviation):
@@ -86,22 +96,32 @@ def literal_attributes(slices, d, n_pixels, deviation):
     return [*(found[name] for name in ATTRIBUTES), *mean(column["lean"]), *upper]
 
 
-def on_grid(image, connectivity):
+def pooled_source(image, connectivity, source, may_merge=True):
+    """The image's values and mask, and one source's attributes, RMS and levels."""
     data, valid = np.ma.getdata(image), ~np.ma.getmaskarray(image)
-    assume(data.size > 1 and valid.any())
     grid = padded_grid(data.shape, connectivity, reach=2)
-    return data.astype(int), valid, grid, grid.pad(data * valid, 0, np.uint8), grid.pad(valid, 0, np.uint8)
+    flat = (data * valid).ravel(), valid.view(np.uint8).ravel()
+    arguments = *flat, grid, axis_shifts(data.shape), WINDOWS, [source], may_merge
+    (pooled,), (rms,), levels = pool_sources(*arguments)
+    return data.astype(int), valid, pooled, rms, grid.inside(levels)[valid]
 
 
-@given(images(dtypes=["u1"]), st.sampled_from([(0, 255), (1, 3), (129, 127)]))
-def test_slices_follow_the_definition(case, floors):
+@st.composite
+def planes(draw):
+    """Noise of few or many levels, under a mask or none, 4-connected."""
+    rng = np.random.default_rng(draw(st.integers(0, 2**32 - 1)))
+    shape = rng.integers(2, 10, 2)
+    image = rng.integers(draw(st.sampled_from([2, 5, 256])), size=shape, dtype=np.uint8)
+    return np.ma.MaskedArray(image, rng.random(shape) < draw(st.sampled_from([0, 0.2]))), 1
+
+
+BYTES = (images(dtypes=["u1"]) | planes()).filter(lambda case: case[0].size > 1 and np.ma.count(case[0]))
+
+
+@given(BYTES, st.sampled_from([(0, 255), (1, 3), (129, 127)]), st.booleans())
+def test_slices_follow_the_definition(case, floors, may_merge):
     image, connectivity = case
-    f, valid, grid, *padded = on_grid(image, connectivity)
-    # Areas of 1 to 5 have the first bins to themselves.
-    windows = np.array([np.arange(62) < 5, np.arange(62) >= 5], dtype=float)
-    faces = axis_shifts(f.shape)[:, 0].copy()
-    bins = flood_hats(*padded, grid.strides, faces, grid.neighbours, *floors, 7.5, 3.0)
-    pooled = pool_bins(bins, windows, f.ndim, valid.sum(), 3.0)
+    f, valid, pooled, *_ = pooled_source(image, connectivity, Source(0, 1, floors, 7.5, 3.0), may_merge)
     for sign, floor, ours in zip((1, -1), floors, pooled, strict=True):
         slices = list(literal_slices(sign * f, valid, connectivity, sign * floor, sign * 7.5, 3.0))
         for is_large, row in enumerate(ours):
@@ -110,20 +130,46 @@ def test_slices_follow_the_definition(case, floors):
             np.testing.assert_allclose(row, expected, atol=1e-7)
 
 
-@given(images(dtypes=["u1"]))
+@pytest.mark.parametrize(
+    "paint",
+    [
+        lambda rows, columns: (rows + columns) % 2 * 255,
+        lambda rows, columns: (columns < 180) * 255,
+        lambda rows, columns: (rows + columns > 0) * 255,
+        lambda rows, columns: np.random.default_rng(0).integers(256, size=rows.shape),
+    ],
+    ids=["most hills", "greatest moment of volume", "greatest inertia", "noise"],
+)
+def test_the_largest_planes_that_are_merged_give_what_flooding_does(paint):
+    image, source = paint(*np.indices((360, 360))).astype(np.uint8), Source(0, 1, (0, 255), 100, 50)
+    merged, flooded = (pooled_source(image, 1, source, may_merge)[2] for may_merge in (True, False))
+    np.testing.assert_allclose(merged, flooded, atol=1e-9)
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from(["u1", "u2", "f4", "f8"]), st.sampled_from([20, np.inf]))
+def test_quantising_spreads_the_clipped_range(seed, dtype, reach):
+    rng = np.random.default_rng(seed)
+    values = rng.permutation(np.r_[90, 110, rng.uniform(0, 200, rng.integers(150))]).astype(dtype)
+    levels, low, high, mean, deviation, _ = quantise(values, 100 - reach, 100 + reach)
+    clipped = values.astype(float).clip(100 - reach, 100 + reach)
+    assert (low, high) == (clipped.min(), clipped.max())
+    np.testing.assert_allclose(levels, (clipped - low) / (high - low) * 255, atol=0.502)
+    np.testing.assert_allclose([mean, deviation], [levels.mean(), levels.std()])
+
+
+@given(BYTES)
 def test_high_pass_subtracts_the_mean_of_the_valid_pixels_nearby(case):
-    f, valid, grid, *padded = on_grid(*case)
+    f, valid, _, rms, fine = pooled_source(*case, HIGH_PASS)
     total, count = (ndimage.uniform_filter(array * 1.0, 5, mode="constant") for array in (f * valid, valid))
     detail = f[valid] - total[valid] / count[valid]
-    fine, rms = high_pass(*padded, axis_shifts(f.shape), 10)
     assert abs(rms - np.sqrt(np.mean(detail**2))) < 1 / 15
     expected = np.clip(128 + detail * 10 / (rms or np.inf), 1, 255)
-    np.testing.assert_allclose(grid.inside(fine)[valid], expected, atol=0.51)
+    np.testing.assert_allclose(fine, expected, atol=0.51)
 
 
-@given(images(dtypes=["u1"]))
+@given(BYTES)
 def test_gradient_is_the_root_of_the_blurred_slope(case):
-    f, valid, grid, *padded = on_grid(*case)
+    f, valid, _, rms, levels = pooled_source(*case, GRADIENT)
     total, count = f * valid, valid * 1
     for axis in range(f.ndim):
         total, count = (
@@ -137,10 +183,9 @@ def test_gradient_is_the_root_of_the_blurred_slope(case):
         ahead, back = (np.nan_to_num(np.roll(blurred, step, axis) - blurred) for step in (-1, 1))
         squares += ((ahead - back) / 2) ** 2
     slopes = np.sqrt(squares[~np.isnan(blurred)])
-    levels, rms = gradient(*padded, axis_shifts(f.shape), 40)
     np.testing.assert_allclose(rms, np.sqrt(np.mean(slopes**2)))
     expected = np.minimum(40 * np.sqrt(slopes / (rms or 1)), 255)
-    np.testing.assert_allclose(grid.inside(levels)[valid], expected, atol=0.51)
+    np.testing.assert_allclose(levels, expected, atol=0.51)
 
 
 @given(images(finite=True), st.randoms(), st.sampled_from([0, 0.7]))
