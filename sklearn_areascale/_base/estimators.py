@@ -1,10 +1,10 @@
 """What the estimators that take images share: reading X at fit and after it, and the loop over images."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
@@ -223,10 +223,17 @@ def map_images(
     progress = tqdm(images, unit=unit) if verbose else images
     if (n_workers := effective_n_jobs(n_jobs)) == 1:
         return _map(function, progress)
-    # A task costs as much as a small image does, so each takes several.
-    remaining, size = iter(progress), min(len(images) // (8 * n_workers) + 1, 16)
-    tasks = (delayed(_map)(function, group) for group in iter(lambda: list(islice(remaining, size)), []))
+    remaining = iter(progress)
+    groups = (list(islice(remaining, size)) for size in _task_sizes(len(images), n_workers))
+    tasks = (delayed(_map)(function, group) for group in takewhile(bool, groups))
     return [result for group in Parallel(n_jobs, prefer="threads", **options)(tasks) for result in group]
+
+
+def _task_sizes(n_images: int, n_workers: int) -> Iterator[int]:
+    """A task costs as much as a small image, so each takes several: fewer at the end, to finish together."""
+    while True:
+        yield (size := min(max(n_images, 0) // (4 * n_workers) + 1, 16))
+        n_images -= size
 
 
 def _map(function: Callable[[Item], Result], images: Iterable[Item]) -> list[Result]:
