@@ -224,6 +224,7 @@ def map_images(
     if (n_workers := effective_n_jobs(n_jobs)) == 1:
         return _map(function, progress)
     remaining = iter(progress)
+    # The last group is empty, and closes the progress bar.
     groups = (list(islice(remaining, size)) for size in _task_sizes(len(images), n_workers))
     tasks = (delayed(_map)(function, group) for group in takewhile(bool, groups))
     return [result for group in Parallel(n_jobs, prefer="threads", **options)(tasks) for result in group]

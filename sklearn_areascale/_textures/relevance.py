@@ -7,7 +7,6 @@ their posterior probabilities. Where most features differ, as between ordinary t
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logit
 from sklearn.metrics.pairwise import euclidean_distances
 
 from .._core.arrays import Doubles
@@ -79,8 +78,8 @@ def _rivals(means: Doubles) -> list[tuple[int, int]]:
 
 def _posterior(log_bayes_factors: Doubles) -> Doubles:
     """Each feature's probability of a real gap, under the share of such features that fits them best."""
-    share = 0.5
+    share, against = 0.5, np.exp(-log_bayes_factors)
     for _ in range(N_STEPS):
-        posterior = expit(log_bayes_factors + logit(share))
+        posterior = 1 / (1 + against * (1 / share - 1))
         share = (posterior.sum() + 1) / (len(posterior) + 2)
     return posterior

@@ -11,7 +11,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import combinations
+from itertools import combinations, groupby
+from operator import itemgetter
 from typing import Any
 
 import joblib
@@ -62,8 +63,11 @@ class Trial:
         # Any two photographs differ in exposure, so that counts as evidence only against "light".
         self._is_texture = np.array([not name.endswith(EXPOSURE) for name in names])
         self._is_undirected = self._is_texture & np.isin(names, WITHOUT_DIRECTION.names(*layout))
-        gaps = map(self._gaps, self._pairs)
-        self._summaries = [(np.median(each), each.max(), each[self._is_undirected].max()) for each in gaps]
+        self._summaries: list[tuple[float, float, float]] = []
+        for _, pairs in groupby(self._pairs, itemgetter(0)):
+            gaps = np.array(list(map(self._gaps, pairs)))
+            widest = gaps.max(axis=1), gaps[:, self._is_undirected].max(axis=1)
+            self._summaries += zip(np.median(gaps, axis=1), *widest, strict=True)
 
     def harmless_changes(self) -> tuple[str, ...]:
         """The changes after which the classes can still be told apart."""
