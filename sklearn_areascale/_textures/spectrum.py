@@ -94,10 +94,12 @@ class HatSpectrum:
         sources = [source for source in known if SOURCES[source.kind] in self.sources]
         unmasked = None if valid is None else valid.view(np.uint8).ravel()
         layout = _layout(levels.shape, self.connectivity)
-        pooled, sizes, last = pool_sources(levels.ravel(), unmasked, *layout, _windows(self.areas), sources)
+        pooled, sizes, mean, _ = pool_sources(
+            levels.ravel(), unmasked, *layout, _windows(self.areas), sources
+        )
         summaries = [math.sqrt(rms / grey.deviation) for rms in sizes["image" in self.sources :]]
         if "gradient" in self.sources:
-            summaries.append(last.sum() / grey.image.n_pixels / GRADIENT.scale)
+            summaries.append(mean / GRADIENT.scale)
         return pooled, summaries
 
 

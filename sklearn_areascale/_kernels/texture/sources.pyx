@@ -33,7 +33,10 @@ def pool_sources(
     sources,
     bint may_merge=True,
 ):
-    """Return the sources' attributes, their RMS before they were scaled, and the last one's padded levels.
+    """Return the sources' attributes and their RMS before scaling; and a mean level and padded levels.
+
+    The last two are those of the last source that is made from the image. The mean counts the padding's
+    levels too, which are zero for a gradient.
 
     The image is flat, and zero where it is masked; `unmasked` may be None. `grid` is its `PaddedGrid` and
     `shifts` is as in relief.pxd. Each row of `windows` has a weight for each bin of area. A source is a
@@ -43,6 +46,7 @@ def pool_sources(
     cdef const int64_t[::1] strides = grid.strides, neighbours = grid.neighbours
     cdef const int64_t[::1] shape = np.array(grid.shape, np.int64)
     cdef Py_ssize_t ndim = shape.shape[0], margin = grid.margin, n_sources = len(sources), i
+    cdef int64_t total
     cdef Py_ssize_t n_cells = grid.padded_shape[0] * strides[0] + 2 * margin, n_pixels = pixels.shape[0]
     cdef Py_ssize_t n_sums = 2 * N_BINS * bin_width(ndim), n_open = N_LEVELS * sums_width(ndim)
     cdef Py_ssize_t n_batched = BATCH * (SUMS + sums_width(ndim) + bin_width(ndim))
@@ -71,7 +75,7 @@ def pool_sources(
     with nogil:
         pad(mask, n_pixels, &shape[0], &relief, &images[0, margin])
         pad(&pixels[0], n_pixels, &shape[0], &relief, &images[1, margin])
-        relief.n_valid = count_valid(relief.valid, n_cells)
+        relief.n_valid = add_bytes(relief.valid, n_cells)
         for i in range(n_sources):
             relief.levels = &images[1, 0]
             if chosen[i].kind == HIGH_PASS:
@@ -88,7 +92,8 @@ def pool_sources(
                 flood_hats(&relief)
             if windows.shape[0]:
                 pool_bins(&relief, &windows[0, 0], windows.shape[0], &attributes[i, 0, 0, 0])
-    return result, [chosen[i].rms for i in range(n_sources)], padded[2]
+        total = add_bytes(&images[2, 0], n_cells)
+    return result, [chosen[i].rms for i in range(n_sources)], <double>total / relief.n_valid, padded[2]
 
 
 cdef void pad(
@@ -107,9 +112,9 @@ cdef void pad(
             memcpy(padded + start, pixels + row * width, width)
 
 
-cdef Py_ssize_t count_valid(const uint8_t* valid, Py_ssize_t n) noexcept nogil:
+cdef int64_t add_bytes(const uint8_t* values, Py_ssize_t n) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int count = 0
+    cdef int64_t total = 0
     for i in range(n):
-        count += valid[i]
-    return count
+        total += values[i]
+    return total

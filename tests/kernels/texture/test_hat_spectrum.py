@@ -102,7 +102,8 @@ def pooled_source(image, connectivity, source, may_merge=True):
     grid = padded_grid(data.shape, connectivity, reach=2)
     flat = (data * valid).ravel(), valid.view(np.uint8).ravel()
     arguments = *flat, grid, axis_shifts(data.shape), WINDOWS, [source], may_merge
-    (pooled,), (rms,), levels = pool_sources(*arguments)
+    (pooled,), (rms,), mean, levels = pool_sources(*arguments)
+    assert source != GRADIENT or mean == grid.inside(levels)[valid].mean()
     return data.astype(int), valid, pooled, rms, grid.inside(levels)[valid]
 
 
