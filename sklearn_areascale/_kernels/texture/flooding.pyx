@@ -1,7 +1,7 @@
 """Find every slice of an 8-bit image by flooding its max-tree depth first, and hand them on to be measured.
 
 This tree is never stored, which is several times as fast as measuring a `ComponentTree` (see
-benchmarks/texture_speed.py).
+benchmarks/texture_speed.py). Small planes go to merging.pyx, which is faster still.
 
 A slice is one node of the tree: a component, as thick as its step above its parent. The flood always climbs
 to a higher neighbour before it does anything else, and leaves lower ones waiting on a stack for their level.
@@ -15,20 +15,17 @@ pixel waits. From the 3 it climbs to the 6 and closes that too. Then it closes 5
 and at last 2 5 3 6 onto level 0.
 """
 
-import numpy as np
-
-from libc.stdint cimport int16_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from ..common cimport check_interrupt
+from .relief cimport N_LEVELS, PIXELS_BETWEEN_INTERRUPTS, Outline, count_levels, find_outlines, rise_from
 from .slices cimport (
     AREA, BASE, BATCH, DROP, IS_FORK, MAX_AXES, N_BINS, PERIMETER, POSITIONS, SUMMIT, SUMS, TOP,
     add_to, bin_slices, bin_width, n_products, sums_width,
 )
 
 cdef enum:
-    N_LEVELS = 256
-    PIXELS_BETWEEN_INTERRUPTS = 1 << 20
     # Up to this side, a pixel's row can be found without dividing.
     MAX_PLANE_SIDE = 32000
     RECIPROCAL_BITS = 45
@@ -59,9 +56,7 @@ cdef struct OpenNode:
 cdef struct Flood:
     # Each pixel's level above the floor until the flood reaches it, and then zero.
     uint8_t* unreached
-    # Each pixel's share of the perimeter of any component that holds it, and of the drop across that.
-    const int16_t* perimeter
-    const int16_t* drop
+    const Outline* outline
     # One stack of waiting pixels for each level.
     int64_t* bottom[N_LEVELS + 1]
     int64_t* top[N_LEVELS + 1]
@@ -74,104 +69,38 @@ cdef struct Flood:
     double deviation
 
 
-def flood_hats(
-    const uint8_t[::1] levels,
-    const uint8_t[::1] valid,
-    const int64_t[::1] strides,
-    const int64_t[::1] faces,
-    const int64_t[::1] neighbours,
-    int floor_of_tops,
-    int floor_of_bottoms,
-    double mean,
-    double deviation,
-):
-    """Return the bins (see slices.pxd) of the top and of the bottom hats, of shape (2, N_BINS, bin_width).
-
-    The image is flat, and padded with pixels that are not `valid`. `faces` has the strides of its axes that
-    are longer than 1, and `neighbours` the step to each neighbour. Top hats stand on `floor_of_tops` and
-    bottom hats hang from `floor_of_bottoms`. Heights count from `mean`, in units of `deviation`.
-    """
-    cdef Py_ssize_t ndim = strides.shape[0], n_cells = valid.shape[0], polarity, i
-    result = np.zeros((2, N_BINS, bin_width(ndim)))
-    cdef double[:, :, ::1] bins = result
-    cdef double[::1] sums = np.empty(N_LEVELS * sums_width(ndim))
-    cdef double[::1] batch = np.empty(BATCH * (SUMS + sums_width(ndim) + bin_width(ndim)))
-    cdef int64_t[::1] stacks = np.empty(n_cells + 1, np.int64)
-    cdef uint8_t[::1] unreached = np.empty(n_cells, np.uint8)
-    cdef int16_t[:, ::1] outline = np.zeros((3, n_cells), np.int16)
+cdef int flood_hats(const Relief* relief) except -1 nogil:
+    """Add the slices of the top and of the bottom hats to the bins."""
+    cdef Py_ssize_t ndim = relief.ndim, n_cells = relief.n_cells, stride = relief.strides[0], polarity, i
+    cdef int64_t* stacks = <int64_t*>relief.work
+    cdef Outline* outline = <Outline*>(stacks + n_cells + 1)
     cdef Py_ssize_t[N_LEVELS] count
     cdef bint is_plane = (
-        ndim == 2 and neighbours.shape[0] == 4 and max(strides[0], n_cells // strides[0]) <= MAX_PLANE_SIDE
+        ndim == 2 and relief.n_neighbours == 4 and max(stride, n_cells // stride) <= MAX_PLANE_SIDE
     )
-    cdef Plane plane = Plane(strides[0], (<int64_t>1 << RECIPROCAL_BITS) // strides[0] + 1)
     cdef Flood flood
     cdef int floor, direction
 
-    with nogil:
-        flood.unreached, flood.perimeter, flood.drop = &unreached[0], &outline[0, 0], &outline[1, 0]
-        flood.sums, flood.batch, flood.deviation = &sums[0], &batch[0], deviation
-        for i in range(faces.shape[0]):
-            share_outlines(&levels[0], &valid[0], faces[i], n_cells, outline)
-            check_interrupt()
-        count_levels(&levels[0], n_cells, &count[0])
-
-        for polarity in range(2):
-            floor, direction = floor_of_bottoms if polarity else floor_of_tops, 1 - 2 * polarity
-            flood.mean, flood.bins = direction * (mean - floor), &bins[polarity, 0, 0]
-            rise_from(floor, polarity, &levels[0], &valid[0], n_cells, flood.unreached)
-            # Level 0 takes the pushes that are not wanted. It never looks empty, so searches end there.
-            flood.bottom[0], flood.top[0], flood.bottom[1] = NULL, &stacks[0], &stacks[1]
-            for i in range(1, N_LEVELS):
-                flood.top[i] = flood.bottom[i + 1] = flood.bottom[i]
-                if 0 <= floor + direction * i < N_LEVELS:
-                    flood.bottom[i + 1] += count[floor + direction * i]
-            if is_plane:
-                flood_all(&flood, plane, n_cells)
-            else:
-                flood_all(&flood, Grid(ndim, &strides[0], neighbours.shape[0], &neighbours[0]), n_cells)
-    return result
-
-
-cdef void share_outlines(
-    const uint8_t* level, const uint8_t* valid, Py_ssize_t stride, Py_ssize_t n, int16_t[:, ::1] outline
-) noexcept nogil:
-    """Add each pixel's drops to its two neighbours along one axis to row 1, and their signs to row 0.
-
-    Inside a component these cancel, which leaves the drop across its outline and the outline's length: both
-    negative for a bottom hat.
-    """
-    cdef int16_t* perimeter = &outline[0, 0]
-    cdef int16_t* drop = &outline[1, 0]
-    cdef int16_t* ahead = &outline[2, 0]
-    cdef Py_ssize_t i
-    for i in range(n - stride):
-        ahead[i] = (level[i] - level[i + stride]) * (valid[i] & valid[i + stride])
-    for i in range(stride, n - stride):
-        drop[i] += ahead[i] - ahead[i - stride]
-        perimeter[i] += sign(ahead[i]) - sign(ahead[i - stride])
-
-
-cdef inline int16_t sign(int16_t value) noexcept nogil:
-    return (value > 0) - (value < 0)
-
-
-cdef void count_levels(const uint8_t* level, Py_ssize_t n, Py_ssize_t* count) noexcept nogil:
-    cdef Py_ssize_t i
-    memset(count, 0, N_LEVELS * sizeof(Py_ssize_t))
-    for i in range(n):
-        count[level[i]] += 1
-
-
-cdef void rise_from(
-    uint8_t floor, bint downwards, const uint8_t* level, const uint8_t* valid, Py_ssize_t n, uint8_t* height
-) noexcept nogil:
-    """How far each valid pixel is beyond `floor`; zero for all others."""
-    cdef uint8_t flip = 255 * downwards, value
-    cdef Py_ssize_t i
-    floor ^= flip
-    for i in range(n):
-        value = level[i] ^ flip
-        height[i] = (max(value, floor) - floor) & -valid[i]
+    flood.unreached, flood.outline = <uint8_t*>(outline + n_cells), outline
+    flood.sums, flood.batch, flood.deviation = relief.sums, relief.batch, relief.deviation
+    find_outlines(relief, outline)
+    count_levels(relief.levels, n_cells, &count[0])
+    for polarity in range(2):
+        floor, direction = relief.floors[polarity], 1 - 2 * polarity
+        flood.mean = direction * (relief.mean - floor)
+        flood.bins = relief.bins + polarity * N_BINS * bin_width(ndim)
+        rise_from(floor, polarity, relief.levels, relief.valid, n_cells, flood.unreached)
+        # Level 0 takes the pushes that are not wanted. It never looks empty, so searches end there.
+        flood.bottom[0], flood.top[0], flood.bottom[1] = NULL, &stacks[0], &stacks[1]
+        for i in range(1, N_LEVELS):
+            flood.top[i] = flood.bottom[i + 1] = flood.bottom[i]
+            if 0 <= floor + direction * i < N_LEVELS:
+                flood.bottom[i + 1] += count[floor + direction * i]
+        if is_plane:
+            flood_all(&flood, Plane(stride, (<int64_t>1 << RECIPROCAL_BITS) // stride + 1), n_cells)
+        else:
+            flood_all(&flood, Grid(ndim, relief.strides, relief.n_neighbours, relief.neighbours), n_cells)
+    return 0
 
 
 cdef int flood_all(Flood* flood, layout_t layout, Py_ssize_t n_cells) except -1 nogil:
@@ -273,8 +202,8 @@ cdef inline void add_pixel(const Flood* flood, layout_t layout, int64_t pixel, d
         position[a] = coordinate
     position[ndim - 1] = rest
     sums[AREA] += 1
-    sums[PERIMETER] += flood.perimeter[pixel]
-    sums[DROP] += flood.drop[pixel]
+    sums[PERIMETER] += flood.outline[pixel].perimeter
+    sums[DROP] += flood.outline[pixel].drop
     for a in range(ndim):
         sums[POSITIONS + a] += position[a]
         for b in range(a, ndim):
