@@ -6,6 +6,31 @@ from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
 from .common cimport index_t
+from .vectors cimport vectorised
+
+
+cdef extern from *:
+    """
+    #if defined(__x86_64__) && defined(__GLIBC__) && defined(__GNUC__) && !defined(__clang__)
+    typedef int32_t areascale_eight __attribute__((vector_size(32), aligned(4), may_alias));
+    #define AREASCALE_EIGHT(at) (*(areascale_eight*)(at))
+    #define areascale_add_to_eight(from, n, to) (AREASCALE_EIGHT(to) = AREASCALE_EIGHT(from) + (n))
+    #define areascale_replace_eight(at, table) (AREASCALE_EIGHT(at) = \\
+        __builtin_shuffle(AREASCALE_EIGHT((table) + *(at)), AREASCALE_EIGHT(at) - *(at)))
+    #else
+    static inline void areascale_add_to_eight(const int32_t* from, int32_t n, int32_t* to) {
+        int32_t sums[8];
+        for (int k = 0; k < 8; k++) sums[k] = from[k] + n;
+        memcpy(to, sums, sizeof(sums));
+    }
+    static inline void areascale_replace_eight(int32_t* at, const int32_t* table) {
+        for (int k = 0; k < 8; k++) at[k] = table[at[k]];
+    }
+    #endif
+    """
+    void add_to_eight "areascale_add_to_eight"(const index_t* eight, index_t n, index_t* sums) noexcept nogil
+    # Eight running counts point into eight successive entries, so one shuffle looks them all up.
+    void replace_eight "areascale_replace_eight"(index_t* counts, const index_t* table) noexcept nogil
 
 
 cdef inline uint8_t pattern_of(const uint8_t* flags) noexcept nogil:
@@ -25,36 +50,54 @@ for _flags in np.unpackbits(np.arange(256, dtype=np.uint8)[:, np.newaxis], axis=
 
 cdef Py_ssize_t list_flagged(const uint8_t* flags, Py_ssize_t width, index_t* columns) noexcept nogil:
     """List the flagged columns and return their number. `columns` needs room for `width` of them."""
-    cdef Py_ssize_t x = 0, k, n_found = 0
-    cdef uint8_t pattern
-    cdef index_t found[8]
-    while x + 8 <= width:
-        pattern = pattern_of(flags + x)
-        for k in range(8):
-            found[k] = <index_t>x + PLACES[pattern][k]
-        memcpy(columns + n_found, found, sizeof(found))
-        n_found += COUNTS[pattern][7]
-        x += 8
-    while x < width:
+    cdef Py_ssize_t x, n_found
+    list_eights(flags, width // 8, columns, &n_found)
+    for x in range(width - width % 8, width):
         columns[n_found] = <index_t>x
         n_found += flags[x]
-        x += 1
     return n_found
+
+
+cdef vectorised list_eights(
+    const uint8_t* flags, Py_ssize_t n_eights, index_t* columns, Py_ssize_t* n_listed
+) noexcept nogil:
+    cdef Py_ssize_t i, n_found = 0
+    cdef uint8_t pattern
+    for i in range(n_eights):
+        pattern = pattern_of(flags + 8 * i)
+        add_to_eight(PLACES[pattern], <index_t>(8 * i), columns + n_found)
+        n_found += COUNTS[pattern][7]
+    n_listed[0] = n_found
 
 
 cdef void count_flags(const uint8_t* flags, Py_ssize_t width, index_t start, index_t* counts) noexcept nogil:
     """Write the running count of the flags, counting on from `start`."""
-    cdef Py_ssize_t x = 0, k
+    cdef Py_ssize_t x
+    count_eights(flags, width // 8, start, counts)
+    for x in range(width - width % 8, width):
+        counts[x] = (counts[x - 1] if x else start) + flags[x]
+
+
+cdef vectorised count_eights(
+    const uint8_t* flags, Py_ssize_t n_eights, index_t start, index_t* counts
+) noexcept nogil:
+    cdef Py_ssize_t i
     cdef uint8_t pattern
-    cdef index_t found[8]
-    while x + 8 <= width:
-        pattern = pattern_of(flags + x)
-        for k in range(8):
-            found[k] = start + COUNTS[pattern][k]
-        memcpy(counts + x, found, sizeof(found))
+    for i in range(n_eights):
+        pattern = pattern_of(flags + 8 * i)
+        add_to_eight(COUNTS[pattern], start, counts + 8 * i)
         start += COUNTS[pattern][7]
-        x += 8
-    while x < width:
-        start += flags[x]
-        counts[x] = start
-        x += 1
+
+
+cdef void replace_counts(index_t* counts, Py_ssize_t width, const index_t* table) noexcept nogil:
+    """Replace running counts by their entries in a table, which has seven more than the last count needs."""
+    cdef Py_ssize_t x
+    replace_eights(counts, width // 8, table)
+    for x in range(width - width % 8, width):
+        counts[x] = table[counts[x]]
+
+
+cdef vectorised replace_eights(index_t* counts, Py_ssize_t n_eights, const index_t* table) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(n_eights):
+        replace_eight(counts + 8 * i, table)

@@ -6,9 +6,8 @@ from numpy.typing import NDArray
 def find_hills(
     keys: NDArray[Any],
     valid: NDArray[np.uint8] | None,
-    row_grid: NDArray[np.int64],
-    row_steps: NDArray[np.int64],
-    with_diagonals: NDArray[np.uint8],
+    shape: NDArray[np.int64],
+    steps: NDArray[np.int64],
     flat: bool,
     label: NDArray[np.int32],
 ) -> tuple[int, NDArray[Any], NDArray[np.int32]]: ...

@@ -1,6 +1,5 @@
 """The first stage of every tree and filter: from a pixel grid to hills and links."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,26 +45,20 @@ class Face(NamedTuple):
         return Face(self.keys, np.where(self.hills < 0, self.hills, self.hills + start))
 
 
-@cache
-def _row_steps(ndim: int, connectivity: int) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
-    steps = neighbour_steps(ndim - 1, connectivity)
-    backward = steps[: len(steps) // 2]
-    return backward, (np.count_nonzero(backward, axis=1) < connectivity).astype(np.uint8)
-
-
 def label_hills(
     keys: Keys, valid: NDArray[np.bool_] | None, connectivity: int, out: Indices, flat: bool = False
 ) -> tuple[int, Links]:
     """Write each pixel's hill to `out`; return their number and links. `flat` hills have one level each."""
     # Axes of length 1 hold no neighbours, and would only make the rows short.
-    *row_grid, width = [side for side in keys.shape if side > 1] or [1]
+    shape = [side for side in keys.shape if side > 1] or [1]
+    steps = neighbour_steps(len(shape), min(connectivity, len(shape)))
     n_hills, levels, ends = find_hills(
-        keys.reshape(-1, width),
-        None if valid is None else np.ascontiguousarray(valid).view(np.uint8).reshape(-1, width),
-        np.array(row_grid, dtype=np.int64),
-        *_row_steps(len(row_grid) + 1, min(connectivity, len(row_grid) + 1)),
+        keys.reshape(-1),
+        None if valid is None else np.ascontiguousarray(valid).view(np.uint8).reshape(-1),
+        np.array(shape, dtype=np.int64),
+        steps[: len(steps) // 2],
         flat,
-        out.reshape(-1, width),
+        out.reshape(-1),
     )
     return n_hills, Links(levels, ends)
 

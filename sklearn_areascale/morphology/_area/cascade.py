@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ..._core.image import Image
 from ..._core.keys import has_keys, has_plus_zero, rank, restore_zeros
 from ..._core.threads import Mapper, count_threads, thread_map
+from .specks import LARGEST_SPECK, can_remove_specks, remove_specks
 from .tiles import AreaFilter, TiledFilter
 from .zones import FlatZones
 
@@ -64,7 +65,7 @@ def _fill(
             zones = FlatZones(image, step.connectivity, step.closing)
         first, *others = [result[slot] for slot in slots.get(done, [])] or [spare]
         if zones is None:
-            TiledFilter(image, step, [], mapper).write(first)
+            _filter_pixels(image, step, first, mapper)
             image = Image(first, image.valid)
         else:
             zones.filter(step.threshold)
@@ -72,6 +73,15 @@ def _fill(
                 zones.write(first)
         for other in others:
             other[...] = first
+
+
+def _filter_pixels(image: Image, step: AreaFilter, out: NDArray[Any], mapper: Mapper) -> None:
+    if can_remove_specks(image, step.connectivity):
+        remove_specks(image.data, step, out, mapper)
+        if step.threshold <= LARGEST_SPECK + 1:
+            return
+        image = Image(out, None)
+    TiledFilter(image, step, [], mapper).write(out)
 
 
 def _zones_pay(image: Image, n_done: int, n_filters: int, n_threads: int) -> bool:

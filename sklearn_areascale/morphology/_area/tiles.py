@@ -34,7 +34,7 @@ class TiledFilter:
 
     def __init__(self, image: Image, step: AreaFilter, sides: list[Side], mapper: Mapper = map) -> None:
         self.image, self.step, self.mapper = image, step, mapper
-        cuts = _cut_into_tiles(image.data.shape)
+        cuts = cut_into_tiles(image.data.shape)
         grid = tuple(map(len, cuts))
         self.windows = list(product(*cuts))
         indices = list(product(*map(range, grid)))
@@ -73,7 +73,7 @@ class TiledFilter:
         list(self.mapper(write_tile, range(len(self.windows))))
 
 
-def _cut_into_tiles(shape: tuple[int, ...]) -> list[list[slice]]:
+def cut_into_tiles(shape: tuple[int, ...]) -> list[list[slice]]:
     """For each axis, the slices of even tiles that are as near to cubes as the shape allows."""
     counts = [1] * len(shape)
     sides = list(shape)

@@ -1,0 +1,43 @@
+"""Remove *specks*, the components of up to three pixels, without finding any hills.
+
+That is the whole filter at the smallest thresholds. At any other it changes nothing in the result, since a
+larger opening absorbs a smaller one, but it leaves a photograph a third as many hills.
+"""
+
+from itertools import product
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._core.grid import padded_grid
+from ..._core.image import Image
+from ..._core.keys import from_keys, to_keys
+from ..._core.threads import Mapper
+from ..._kernels.area import specks as kernels
+from .tiles import AreaFilter, cut_into_tiles
+
+LARGEST_SPECK = 3
+
+
+def can_remove_specks(image: Image, connectivity: int) -> bool:
+    """Whether the kernel's rule holds, no region is a speck itself, and padding takes little memory."""
+    is_plain = connectivity == 1 and image.valid is None
+    return is_plain and image.data.size > LARGEST_SPECK and image.data.ndim <= 3
+
+
+def remove_specks(data: NDArray[Any], step: AreaFilter, out: NDArray[Any], mapper: Mapper) -> None:
+    """Filter at the step's threshold, or at 4 pixels if that is less. `out` may be `data` itself."""
+
+    def filter_tile(window: tuple[slice, ...]) -> None:
+        wide = tuple(slice(max(cut.start - LARGEST_SPECK, 0), cut.stop + LARGEST_SPECK) for cut in window)
+        inner = tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(window, wide, strict=True))
+        grid = padded_grid(data[wide].shape, 1)
+        keys = grid.pad(to_keys(data[wide], step.closing), 0, f"u{data.itemsize}")
+        strides = grid.neighbours[len(grid.neighbours) // 2 :]
+        keys = kernels.remove_specks(keys, strides, grid.margin, min(step.threshold, LARGEST_SPECK + 1))
+        out[window] = grid.inside(from_keys(keys, out.dtype, step.closing))[inner]
+
+    # In place, the tiles take turns. That a margin may have been filtered already changes nothing.
+    in_turn = np.may_share_memory(data, out)
+    list((map if in_turn else mapper)(filter_tile, product(*cut_into_tiles(data.shape))))
