@@ -22,7 +22,7 @@ import numpy as np
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memcpy, memset
 
-from .blocks cimport BLOCK, Block, Pairs, advance, pair_up, shift_of
+from .blocks cimport BLOCK, Block, Pairs, advance, pair_up
 from .common cimport check_interrupt, find_root, index_t, key_t
 from .flags cimport count_flags, list_flagged, replace_counts
 from .links cimport flag_links
@@ -47,7 +47,7 @@ def find_hills(
     The arrays hold an image of this `shape`, in C order. `steps` lead to a pixel's earlier neighbours, in
     lexical order. `valid` may be None. Each pixel that is not valid becomes a hill without links.
     """
-    cdef Block block = Block(&shape[0], shape.shape[0], keys.shape[0], NULL, &steps[0, 0], steps.shape[0], 0, 0)
+    cdef Block block = Block(&shape[0], len(shape), len(keys), NULL, &steps[0, 0], len(steps), 0, 0)
     cdef Py_ssize_t step, offset, n_links = 0
     cdef index_t n_hills, n_segments = 0
     cdef uint8_t flags[BLOCK]
@@ -202,8 +202,8 @@ cdef index_t number_hills(index_t* parent, index_t n_segments, index_t* scratch)
 
 
 cdef Py_ssize_t add_links(
-    const uint8_t* flags, Py_ssize_t n, Py_ssize_t offset, const key_t* f, const index_t* label, key_t* levels,
-    index_t* ends,
+    const uint8_t* flags, Py_ssize_t n, Py_ssize_t offset, const key_t* f, const index_t* label,
+    key_t* levels, index_t* ends,
 ) noexcept nogil:
     """Write a link from each flagged pixel to the one at `offset`, and return their number."""
     cdef index_t listed[BLOCK]

@@ -21,9 +21,9 @@ from libc.stdint cimport int64_t, uint8_t, uint64_t, uintptr_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from ..common cimport index_t
+from ..common cimport index_t, prefetch
 from .sieve_floods cimport add_found, end_flood, start_flood, take_highest
-from .sieve_queue cimport List, Neighbour, append, peek
+from .sieve_queue cimport List, Neighbour, append, peek, prefetch_end
 from .sieve_zones cimport (
     ABOVE,
     BELOW,
@@ -46,8 +46,9 @@ ctypedef fused real_t:
 cdef enum:
     # Up to this many pixels, a ring is cheaper to scan again than to keep as a queue.
     SHORT_RING = 12
-    # Successive zones lie far apart in memory, so they are prefetched this many moves ahead.
-    LOOKAHEAD = 4
+    # Successive zones lie far apart in memory, so they are prefetched this many at a time.
+    BATCH = 16
+    FEW = 3
     CACHE_LINE = 64
 
 cdef uint64_t MAXIMA = 0, MINIMA = ~MAXIMA, SIGN_BIT = (<uint64_t>1) << 63
@@ -80,6 +81,7 @@ cdef class Sieve:
     # A linked list of entries for each area. Entry 0 ends a list. A move reuses its zone's entry.
     cdef index_t[::1] first_entry, next_entry, entry_zone
     cdef index_t n_floods
+    cdef bint is_crowded
     cdef List joining
     # The heights of this area's moves, and the same times `share` in case their plain sum overflows.
     cdef long double total, scaled_total, share
@@ -154,32 +156,68 @@ cdef class Sieve:
 
     cdef long double move_all(self, index_t area, uint64_t flip) except -1 nogil:
         """Move the extrema of this area and polarity, and return the mean change. Other zones wait on."""
-        cdef index_t entry, zone, following = self.first_entry[area]
-        cdef index_t ahead = following
-        cdef int n_ahead = 0
+        cdef index_t zone, following = self.first_entry[area]
+        cdef index_t entries[BATCH]
+        cdef Py_ssize_t i, n_entries
         cdef Cell* root
         self.first_entry[area] = 0
         self.total = self.scaled_total = 0
         while following != 0:
-            while ahead != 0 and n_ahead < LOOKAHEAD:
-                prefetch_around(&self.zones, self.entry_zone[ahead])
-                ahead = self.next_entry[ahead]
-                n_ahead += 1
-            n_ahead -= 1
-            entry = following
-            following = self.next_entry[entry]
-            zone = self.entry_zone[entry]
-            root = &self.cells[zone]
-            if root.parent != -area:
-                continue
-            if root.sides & (ABOVE if flip == MAXIMA else BELOW):
-                pass
-            elif root.flood == NULL:
-                zone = self.move_by_scan(zone, flip)
-            elif root.flood.flip == flip:
-                zone = self.move_flood(zone)
-            self.wait_for_area(entry, zone)
+            n_entries = 0
+            while following != 0 and n_entries < BATCH:
+                entries[n_entries] = following
+                n_entries += 1
+                prefetch(&self.cells[self.entry_zone[following]], 0)
+                following = self.next_entry[following]
+            self.prefetch_moves(entries, n_entries, area, flip)
+            for i in range(n_entries):
+                zone = self.entry_zone[entries[i]]
+                root = &self.cells[zone]
+                if root.parent != -area:
+                    continue
+                if root.sides & (ABOVE if flip == MAXIMA else BELOW):
+                    pass
+                elif root.flood == NULL:
+                    zone = self.move_by_scan(zone, flip)
+                elif root.flood.flip == flip:
+                    zone = self.move_flood(zone)
+                self.wait_for_area(entries[i], zone)
         return self.scaled_total if isinf(self.total) else self.total * self.share
+
+    cdef void prefetch_moves(
+        self, const index_t* entries, Py_ssize_t n_entries, index_t area, uint64_t flip
+    ) noexcept nogil:
+        """Load what these zones' moves will read. Each loop follows one pointer, so their waits overlap."""
+        cdef Flood* floods[BATCH]
+        cdef Flood* flood
+        cdef Cell* root
+        cdef Py_ssize_t i, n_floods = 0
+        self.is_crowded = n_entries > FEW
+        if not self.is_crowded:
+            return
+        for i in range(n_entries):
+            root = &self.cells[self.entry_zone[entries[i]]]
+            if root.parent != -area or root.sides & (ABOVE if flip == MAXIMA else BELOW):
+                continue
+            if root.flood == NULL:
+                prefetch_around(&self.zones, self.entry_zone[entries[i]])
+                continue
+            prefetch(root.flood, 0)
+            prefetch(root.flood, CACHE_LINE)
+            prefetch(root.flood, sizeof(Flood) - 1)
+            floods[n_floods] = root.flood
+            n_floods += 1
+        for i in range(n_floods):
+            flood = floods[i]
+            if flood.flip != flip:
+                continue
+            prefetch_end(&flood.queue.top.entries, -1)
+            prefetch_end(&flood.queue.top.entries, -5)
+            prefetch_end(&flood.queue.pending, 1)
+            prefetch(flood.adjacent.items, 0)
+        for i in range(n_floods):
+            if floods[i].flip == flip:
+                self.prefetch_entry(peek(&floods[i].queue, 0))
 
     cdef index_t move_by_scan(self, index_t zone, uint64_t flip) except -1 nogil:
         """Move the zone if it is an extremum, and return its root."""
@@ -237,7 +275,7 @@ cdef class Sieve:
         for i in range(self.joining.size):
             zone = unite(self.cells, zone, self.joining.items[i].zone)
         self.cells[zone].flood, self.cells[zone].sides = flood, 0
-        if flood != NULL:
+        if flood != NULL and not self.is_crowded:
             # The next zones lie anywhere on the boundary. With few floods, only rank 2 is loaded in time.
             self.prefetch_entry(peek(&flood.queue, 0))
             self.prefetch_entry(peek(&flood.queue, 2))

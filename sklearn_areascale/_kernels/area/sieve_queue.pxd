@@ -12,10 +12,11 @@ then appended to the first, which is not looked at until 9 and 7 are gone.
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, realloc
 
-from ..common cimport index_t
+from ..common cimport index_t, prefetch
 
 cdef enum:
     SHORT_BAND = 24
+    MOST_PENDING = 256
 
 
 cdef struct Neighbour:
@@ -38,6 +39,8 @@ cdef struct Band:
 # All zeros is an empty queue.
 cdef struct Queue:
     Band top
+    # Entries below the top band's floor, which have yet to be dealt to the others.
+    List pending
     Band* lower
     Py_ssize_t n_lower
     Py_ssize_t capacity
@@ -66,11 +69,16 @@ cdef inline int append(List* target, uint64_t level, index_t zone) except -1 nog
     return 0
 
 
+cdef inline void prefetch_end(const List* target, Py_ssize_t n_beyond) noexcept nogil:
+    prefetch(target.items, (target.size + n_beyond) * <Py_ssize_t>sizeof(Neighbour))
+
+
 cdef inline void free_queue(Queue* queue) noexcept nogil:
     cdef Py_ssize_t band
     for band in range(queue.n_lower):
         free(queue.lower[band].entries.items)
     free(queue.lower)
+    free(queue.pending.items)
     free(queue.top.entries.items)
 
 
@@ -113,19 +121,30 @@ cdef inline int halve_top(Queue* queue) except -1 nogil:
 
 cdef inline int push(Queue* queue, uint64_t level, index_t zone) except -1 nogil:
     cdef List* top = &queue.top.entries
-    cdef Py_ssize_t band = 0, n_bands = queue.n_lower, half
     if level >= queue.top.floor:
         append(top, level, zone)
         insert_sorted(top.items, top.size - 1)
         if top.size > 2 * SHORT_BAND:
             halve_top(queue)
         return 0
-    # The last band whose floor is not above the level. The first has floor 0.
-    while n_bands > 1:
-        half = n_bands // 2
-        band += half * (queue.lower[band + half].floor <= level)
-        n_bands -= half
-    return append(&queue.lower[band].entries, level, zone)
+    if queue.pending.size == MOST_PENDING:
+        deal_pending(queue)
+    return append(&queue.pending, level, zone)
+
+
+cdef inline int deal_pending(Queue* queue) except -1 nogil:
+    cdef Py_ssize_t i, band, n_bands, half
+    cdef Neighbour item
+    for i in range(queue.pending.size):
+        item, band, n_bands = queue.pending.items[i], 0, queue.n_lower
+        # The last band whose floor is not above the level. The first has floor 0.
+        while n_bands > 1:
+            half = n_bands // 2
+            band += half * (queue.lower[band + half].floor <= item.level)
+            n_bands -= half
+        append(&queue.lower[band].entries, item.level, item.zone)
+    queue.pending.size = 0
+    return 0
 
 
 cdef inline Neighbour* peek(Queue* queue, Py_ssize_t rank) noexcept nogil:
@@ -141,6 +160,7 @@ cdef inline int pop(Queue* queue) except -1 nogil:
     top.size -= 1
     if top.size or not queue.n_lower:
         return 0
+    deal_pending(queue)
     free(top.items)
     queue.n_lower -= 1
     queue.top = queue.lower[queue.n_lower]
