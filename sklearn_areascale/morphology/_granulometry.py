@@ -12,6 +12,9 @@ from .._core.image import MAX_PIXELS, Image, check_finite, check_image
 from .._core.keys import has_keys, rank, to_keys
 from .._kernels.area.sieve import Sieve
 
+# Keys are made this many at a time, so that their temporary arrays stay in the cache.
+SLAB_PIXELS = 2**16
+
 
 def granulometry(
     image: ArrayLike, max_scale: float | None = None, order: str = "open-close", connectivity: int = 1
@@ -79,9 +82,13 @@ def _flat_zones(image: Image, connectivity: int) -> Sieve:
     is_float, values = data.dtype.kind == "f", None
     if not has_keys(data.dtype):
         values, data = rank(data.astype(np.longdouble, copy=False))
-    elif is_float:
+    is_outside = grid.pad(0 if image.valid is None else ~image.valid, 1, np.uint8)
+    keys = np.zeros(len(is_outside), np.uint64)
+    n_rows = math.ceil(SLAB_PIXELS * len(data) / data.size)
+    for start in range(0, len(data), n_rows):
+        slab = data[start : start + n_rows]
         # Masked pixels may hold signalling NaNs, which warn when they are widened.
         with np.errstate(invalid="ignore"):
-            data = data.astype(np.float64, copy=False)
-    is_outside = grid.pad(0 if image.valid is None else ~image.valid, 1, np.uint8)
-    return Sieve(grid.pad(to_keys(data), 0, np.uint64), is_outside, grid.neighbours, is_float, values)
+            slab = slab.astype(np.float64, copy=False) if slab.dtype.kind == "f" else slab
+        grid.inside(keys)[start : start + n_rows] = to_keys(slab)
+    return Sieve(keys, is_outside, grid.neighbours, is_float, values)

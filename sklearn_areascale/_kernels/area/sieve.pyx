@@ -16,14 +16,15 @@ in a queue (sieve_queue.pxd).
 import numpy as np
 
 cimport cython
+from libc.float cimport DBL_MAX_EXP, LDBL_MAX_EXP
 from libc.math cimport isinf
 from libc.stdint cimport int64_t, uint8_t, uint64_t, uintptr_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from ..common cimport index_t, prefetch
-from .sieve_floods cimport add_found, end_flood, start_flood, take_highest
-from .sieve_queue cimport List, Neighbour, append, peek, prefetch_end
+from .sieve_floods cimport add_found, end_flood, prefetch_entry, prefetch_parents, start_flood, take_highest
+from .sieve_queue cimport List, append, peek, prefetch_end
 from .sieve_zones cimport (
     ABOVE,
     BELOW,
@@ -81,7 +82,6 @@ cdef class Sieve:
     # A linked list of entries for each area. Entry 0 ends a list. A move reuses its zone's entry.
     cdef index_t[::1] first_entry, next_entry, entry_zone
     cdef index_t n_floods
-    cdef bint is_crowded
     cdef List joining
     # The heights of this area's moves, and the same times `share` in case their plain sum overflows.
     cdef long double total, scaled_total, share
@@ -99,7 +99,7 @@ cdef class Sieve:
         self.cells = <Cell*>&self.memory[CACHE_LINE - <uintptr_t>&self.memory[0] % CACHE_LINE]
         self.offsets, self.are_floats = offsets, are_floats
         self.values, self.has_values = values, values is not None
-        self.zones = Zones(self.cells, &offsets[0], offsets.shape[0], List(NULL, 0, 0), 0)
+        self.zones = Zones(self.cells, &offsets[0], offsets.shape[0], List(NULL, 0, 0), 0, False)
         with nogil:
             for pixel in range(<index_t>keys.shape[0]):
                 count_steps(&self.zones, self.zones.n_offsets)
@@ -161,7 +161,7 @@ cdef class Sieve:
         cdef Py_ssize_t i, n_entries
         cdef Cell* root
         self.first_entry[area] = 0
-        self.total = self.scaled_total = 0
+        self.total, self.scaled_total = 0, 0
         while following != 0:
             n_entries = 0
             while following != 0 and n_entries < BATCH:
@@ -188,36 +188,44 @@ cdef class Sieve:
         self, const index_t* entries, Py_ssize_t n_entries, index_t area, uint64_t flip
     ) noexcept nogil:
         """Load what these zones' moves will read. Each loop follows one pointer, so their waits overlap."""
+        cdef index_t pixels[BATCH]
         cdef Flood* floods[BATCH]
         cdef Flood* flood
         cdef Cell* root
-        cdef Py_ssize_t i, n_floods = 0
-        self.is_crowded = n_entries > FEW
-        if not self.is_crowded:
+        cdef Py_ssize_t i, _, n_rings = 0, n_floods = 0, n_moving = 0
+        self.zones.is_crowded = n_entries > FEW
+        if not self.zones.is_crowded:
             return
         for i in range(n_entries):
             root = &self.cells[self.entry_zone[entries[i]]]
             if root.parent != -area or root.sides & (ABOVE if flip == MAXIMA else BELOW):
                 continue
             if root.flood == NULL:
-                prefetch_around(&self.zones, self.entry_zone[entries[i]])
+                pixels[n_rings] = self.entry_zone[entries[i]]
+                n_rings += 1
                 continue
             prefetch(root.flood, 0)
             prefetch(root.flood, CACHE_LINE)
             prefetch(root.flood, sizeof(Flood) - 1)
             floods[n_floods] = root.flood
             n_floods += 1
+        for _ in range(min(area, SHORT_RING)):
+            for i in range(n_rings):
+                prefetch_around(&self.zones, pixels[i])
+                pixels[i] = self.cells[pixels[i]].next_in_ring
         for i in range(n_floods):
-            flood = floods[i]
+            flood = floods[n_moving] = floods[i]
             if flood.flip != flip:
                 continue
+            n_moving += 1
             prefetch_end(&flood.queue.top.entries, -1)
             prefetch_end(&flood.queue.top.entries, -5)
             prefetch_end(&flood.queue.pending, 1)
             prefetch(flood.adjacent.items, 0)
-        for i in range(n_floods):
-            if floods[i].flip == flip:
-                self.prefetch_entry(peek(&floods[i].queue, 0))
+        for i in range(n_moving):
+            prefetch_entry(&self.zones, peek(&floods[i].queue, 0))
+        for i in range(n_moving):
+            prefetch_parents(&self.zones, peek(&floods[i].queue, 0))
 
     cdef index_t move_by_scan(self, index_t zone, uint64_t flip) except -1 nogil:
         """Move the zone if it is an extremum, and return its root."""
@@ -260,6 +268,8 @@ cdef class Sieve:
         if self.joining.size == 0:
             end_flood(root)
             return zone
+        for i in range(1, min(self.joining.size, BATCH)):
+            prefetch_around(&self.zones, self.joining.items[i].zone)
         self.set_key(zone, self.joining.items[0].level ^ flip)
         for i in range(self.joining.size):
             other = self.joining.items[i].zone
@@ -275,15 +285,9 @@ cdef class Sieve:
         for i in range(self.joining.size):
             zone = unite(self.cells, zone, self.joining.items[i].zone)
         self.cells[zone].flood, self.cells[zone].sides = flood, 0
-        if flood != NULL and not self.is_crowded:
-            # The next zones lie anywhere on the boundary. With few floods, only rank 2 is loaded in time.
-            self.prefetch_entry(peek(&flood.queue, 0))
-            self.prefetch_entry(peek(&flood.queue, 2))
+        if flood != NULL and not self.zones.is_crowded:
+            prefetch_parents(&self.zones, peek(&flood.queue, 2))
         return zone
-
-    cdef inline void prefetch_entry(self, Neighbour* entry) noexcept nogil:
-        if entry != NULL:
-            prefetch_around(&self.zones, entry.zone)
 
     cdef inline void set_key(self, index_t zone, uint64_t key) noexcept nogil:
         """Give the zone a new key, and count the change."""
@@ -297,4 +301,5 @@ cdef class Sieve:
         else:
             top, bottom = high - low, 0
         self.total += top - bottom
-        self.scaled_total += top * self.share - bottom * self.share
+        if self.has_values or LDBL_MAX_EXP == DBL_MAX_EXP:
+            self.scaled_total += top * self.share - bottom * self.share

@@ -13,9 +13,9 @@ from libc.stdint cimport uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from ..common cimport index_t
-from .sieve_queue cimport List, Neighbour, append, free_queue, peek, pop, push, resized
-from .sieve_zones cimport Cell, Flood, Zones, clear_seen, count_steps, find
+from ..common cimport index_t, prefetch
+from .sieve_queue cimport KNOWN_RANKS, List, Neighbour, append, free_queue, peek, pop, push, resized
+from .sieve_zones cimport Cell, Flood, Zones, clear_seen, count_steps, find, prefetch_around
 
 
 cdef inline int start_flood(Cell* root, uint64_t flip, index_t number) except -1 nogil:
@@ -32,10 +32,26 @@ cdef inline void end_flood(Cell* root) noexcept nogil:
         root.flood = NULL
 
 
-cdef inline int enqueue(Flood* flood, Cell* cells, index_t zone) except -1 nogil:
+cdef inline void prefetch_entry(Zones* zones, Neighbour* entry) noexcept nogil:
+    if entry != NULL:
+        prefetch_around(zones, entry.zone)
+
+
+cdef inline void prefetch_parents(Zones* zones, Neighbour* entry) noexcept nogil:
+    """Load the next step to the neighbours' roots, once `prefetch_entry` has had time."""
+    cdef Py_ssize_t step
+    if entry != NULL:
+        for step in range(zones.n_offsets):
+            prefetch(&zones.cells[max(zones.cells[entry.zone + zones.offsets[step]].parent, 0)], 0)
+
+
+cdef inline int enqueue(Flood* flood, Zones* zones, index_t zone) except -1 nogil:
+    cdef Cell* cells = zones.cells
     # A voxel is found from about three of its neighbours, but once is enough.
     if cells[zone].queued_by != flood.number:
         cells[zone].queued_by = flood.number
+        if cells[zone].key ^ flood.flip >= flood.queue.top.floor and not zones.is_crowded:
+            prefetch_around(zones, zone)
         push(&flood.queue, cells[zone].key ^ flood.flip, zone)
     return 0
 
@@ -49,7 +65,7 @@ cdef inline int add_found(Zones* zones, index_t zone) except -1 nogil:
         count_steps(zones, 1)
         other = zones.found.items[i].zone
         if zones.cells[other].flood == NULL:
-            enqueue(flood, zones.cells, other)
+            enqueue(flood, zones, other)
         else:
             append(&flood.adjacent, 0, other)
             append(&zones.cells[other].flood.adjacent, 0, zone)
@@ -72,7 +88,7 @@ cdef inline int take_highest(Zones* zones, index_t zone, List* highest) except -
         if other == zone or cells[other].seen:
             continue
         if cells[other].flood == NULL:
-            enqueue(flood, cells, other)
+            enqueue(flood, zones, other)
         else:
             cells[other].seen = True
             level = cells[other].key ^ flood.flip
@@ -90,6 +106,8 @@ cdef inline int take_highest(Zones* zones, index_t zone, List* highest) except -
             top = entry.level
             append(highest, top, other)
         pop(&flood.queue)
+        if not zones.is_crowded:
+            prefetch_entry(zones, peek(&flood.queue, KNOWN_RANKS - 1))
         entry = peek(&flood.queue, 0)
     for i in range(adjacent.size):
         if adjacent.items[i].level == top and not cells[adjacent.items[i].zone].seen:

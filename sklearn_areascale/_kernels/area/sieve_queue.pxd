@@ -3,19 +3,23 @@
 A binary heap of millions waits for memory at every level, and cannot say what comes next. This queue is a
 stack of *bands* of levels, of which only the top is sorted. Invariant: a band's entries are at or above its
 floor, and none is above the floor of the next band. The top band is short: a long one is halved at the middle
-of its levels. So an entry is copied, in order, about once for each bit of the queue's length.
+of its levels. So an entry is copied, in order, about once for each bit of the queue's length. Entries for the
+lower bands are *pending* until one of those is needed, so that most pushes touch no band.
 
 If 2 were short, pushing 1, 9, 4, 7 would leave the bands [1, 4] with floor 0 and [7, 9] with floor 5. A 3 is
-then appended to the first, which is not looked at until 9 and 7 are gone.
+then pending, and joins the first band when 9 and 7 run out.
 """
 
 from libc.stdint cimport uint64_t
 from libc.stdlib cimport free, realloc
+from libc.string cimport memcpy
 
 from ..common cimport index_t, prefetch
 
 cdef enum:
     SHORT_BAND = 24
+    # The top band takes in the next one before it is shorter than this, so that these can be prefetched.
+    KNOWN_RANKS = 8
     MOST_PENDING = 256
 
 
@@ -39,7 +43,6 @@ cdef struct Band:
 # All zeros is an empty queue.
 cdef struct Queue:
     Band top
-    # Entries below the top band's floor, which have yet to be dealt to the others.
     List pending
     Band* lower
     Py_ssize_t n_lower
@@ -156,11 +159,13 @@ cdef inline Neighbour* peek(Queue* queue, Py_ssize_t rank) noexcept nogil:
 cdef inline int pop(Queue* queue) except -1 nogil:
     """Drop the highest entry."""
     cdef List* top = &queue.top.entries
-    cdef Py_ssize_t i
+    cdef Neighbour highest[KNOWN_RANKS]
+    cdef Py_ssize_t i, n_highest = top.size - 1
     top.size -= 1
-    if top.size or not queue.n_lower:
+    if top.size > KNOWN_RANKS or not queue.n_lower:
         return 0
     deal_pending(queue)
+    memcpy(highest, top.items, n_highest * sizeof(Neighbour))
     free(top.items)
     queue.n_lower -= 1
     queue.top = queue.lower[queue.n_lower]
@@ -168,4 +173,7 @@ cdef inline int pop(Queue* queue) except -1 nogil:
         halve_top(queue)
     for i in range(1, top.size):
         insert_sorted(top.items, i)
+    reserve(top, top.size + n_highest)
+    memcpy(top.items + top.size, highest, n_highest * sizeof(Neighbour))
+    top.size += n_highest
     return 0

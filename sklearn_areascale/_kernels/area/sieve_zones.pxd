@@ -11,7 +11,7 @@ thought of: they *sink* to their highest neighbour.
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 
 from ..common cimport check_interrupt, choose, index_t, prefetch
-from .sieve_queue cimport List, Queue, reserve
+from .sieve_queue cimport List, Neighbour, Queue, reserve
 
 cdef enum:
     # The sides on which a zone is known to have neighbours. They stay there until they join it.
@@ -54,6 +54,8 @@ cdef struct Zones:
     List found
     # Steps taken since Ctrl-C was last looked for.
     Py_ssize_t n_steps
+    # Whether many zones are moving in turn, so that what one loads for its next move would be gone by then.
+    bint is_crowded
 
 
 cdef inline int count_steps(Zones* zones, Py_ssize_t n_steps) except -1 nogil:
@@ -118,9 +120,10 @@ cdef inline void prefetch_around(Zones* zones, index_t pixel) noexcept nogil:
 
 
 cdef inline void clear_seen(Cell* cells, List* listed) noexcept nogil:
+    cdef const Neighbour* items = listed.items
     cdef Py_ssize_t i
     for i in range(listed.size):
-        cells[listed.items[i].zone].seen = False
+        cells[items[i].zone].seen = False
 
 
 cdef inline Py_ssize_t scan(Zones* zones, index_t zone, uint64_t flip) except -1 nogil:
@@ -132,18 +135,20 @@ cdef inline Py_ssize_t scan(Zones* zones, index_t zone, uint64_t flip) except -1
     cdef List* found = &zones.found
     cdef uint64_t level = cells[zone].key ^ flip, other_level, highest = 0
     cdef index_t pixel = zone, previous = zone, other
-    cdef Py_ssize_t step, n_found = 0, length = 0, n_before
+    cdef Py_ssize_t step, n_found = 0, length = 0, n_before, n_kept = 0
+    cdef Neighbour* items
     while True:
         count_steps(zones, zones.n_offsets)
         reserve(found, n_found + zones.n_offsets)
         length += 1
-        prefetch_around(zones, cells[pixel].next_in_ring)
-        n_before = n_found
+        if cells[pixel].next_in_ring != zone:
+            prefetch_around(zones, cells[pixel].next_in_ring)
+        n_before, items = n_found, found.items
         for step in range(zones.n_offsets):
             other = find(cells, <index_t>(pixel + zones.offsets[step]))
             other_level = level if cells[other].is_outside else cells[other].key ^ flip
             highest = max(highest, other_level)
-            found.items[n_found].zone, found.items[n_found].level = other, other_level
+            items[n_found].zone, items[n_found].level = other, other_level
             n_found += other_level != level
         if highest > level:
             return NOT_AN_EXTREMUM
@@ -154,11 +159,11 @@ cdef inline Py_ssize_t scan(Zones* zones, index_t zone, uint64_t flip) except -1
         pixel = cells[pixel].next_in_ring
         if pixel == zone:
             break
-    found.size = 0
     for step in range(n_found):
-        other = found.items[step].zone
-        found.items[found.size] = found.items[step]
-        found.size += cells[other].seen == 0
+        other = items[step].zone
+        items[n_kept].zone, items[n_kept].level = other, items[step].level
+        n_kept += cells[other].seen == 0
         cells[other].seen = True
+    found.size = n_kept
     clear_seen(cells, found)
     return length
