@@ -19,7 +19,7 @@ describe the image for closings as well as openings.
 
 import numpy as np
 
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
 from .blocks cimport BLOCK, Block, Pairs, advance, pair_up
@@ -120,7 +120,7 @@ cdef vectorised hang_segments(
     cdef uint8_t on_summit[BLOCK]
     cdef uint8_t is_level[BLOCK]
     cdef uint8_t flags[BLOCK]
-    cdef index_t listed[BLOCK]
+    cdef uint16_t listed[BLOCK]
     cdef Py_ssize_t i, x, step, offset, n = block.size, n_steps = min(block.n_steps - 1, MOST_STEPS)
     cdef uint8_t code = 1
 
@@ -206,7 +206,7 @@ cdef Py_ssize_t add_links(
     key_t* levels, index_t* ends,
 ) noexcept nogil:
     """Write a link from each flagged pixel to the one at `offset`, and return their number."""
-    cdef index_t listed[BLOCK]
+    cdef uint16_t listed[BLOCK]
     cdef Py_ssize_t i, x, n_links = list_flagged(flags, n, listed)
     for i in range(n_links):
         x = listed[i]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ..._core.image import Image
 from ..._core.keys import has_keys, has_plus_zero, rank, restore_zeros
 from ..._core.threads import Mapper, count_threads, thread_map
-from .specks import LARGEST_SPECK, can_remove_specks, remove_specks
+from .specks import LARGEST_SPECK, can_remove_specks, has_many_specks, remove_specks
 from .tiles import AreaFilter, TiledFilter
 from .zones import FlatZones
 
@@ -76,9 +76,12 @@ def _fill(
 
 
 def _filter_pixels(image: Image, step: AreaFilter, out: NDArray[Any], mapper: Mapper) -> None:
-    if can_remove_specks(image, step.connectivity):
+    is_enough = step.threshold <= LARGEST_SPECK + 1
+    if can_remove_specks(image, step.connectivity) and (
+        is_enough or has_many_specks(image.data, step.closing)
+    ):
         remove_specks(image.data, step, out, mapper)
-        if step.threshold <= LARGEST_SPECK + 1:
+        if is_enough:
             return
         image = Image(out, None)
     TiledFilter(image, step, [], mapper).write(out)

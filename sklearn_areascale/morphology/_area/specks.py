@@ -4,6 +4,8 @@ That is the whole filter at the smallest thresholds. At any other it changes not
 larger opening absorbs a smaller one, but it leaves a photograph a third as many hills.
 """
 
+import math
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -18,12 +20,34 @@ from ..._kernels.area import specks as kernels
 from .tiles import AreaFilter, cut_into_tiles
 
 LARGEST_SPECK = 3
+N_SAMPLES = 500
+# On fewer pixels, one more pass costs more than any number of hills.
+LEAST_PIXELS = 2**15
 
 
 def can_remove_specks(image: Image, connectivity: int) -> bool:
     """Whether the kernel's rule holds, no region is a speck itself, and padding takes little memory."""
     is_plain = connectivity == 1 and image.valid is None
     return is_plain and image.data.size > LARGEST_SPECK and image.data.ndim <= 3
+
+
+def has_many_specks(data: NDArray[Any], closing: bool) -> bool:
+    """Whether removing the specks first is likely to save time, from a sample of the pixels."""
+    if data.size < LEAST_PIXELS:
+        return False
+    values = data.flat[_samples(data.shape)]
+    is_speck = values[0] < values[1:].min(axis=0) if closing else values[0] > values[1:].max(axis=0)
+    # The pass costs as much as one speck in a hundred bytes would, and much more for wider values.
+    return bool(np.count_nonzero(is_speck) > N_SAMPLES * data.itemsize**2 / 100)
+
+
+@lru_cache(maxsize=16)
+def _samples(shape: tuple[int, ...]) -> NDArray[np.intp]:
+    """The flat indices of scattered pixels in the first row, and of their neighbours in the others."""
+    strides = [math.prod(shape[axis + 1 :]) for axis, side in enumerate(shape) if side > 1]
+    offsets = np.array([0, *strides, *(-stride for stride in strides)])
+    size = math.prod(shape)
+    return (offsets[:, np.newaxis] + np.random.default_rng(0).integers(size, size=N_SAMPLES)) % size
 
 
 def remove_specks(data: NDArray[Any], step: AreaFilter, out: NDArray[Any], mapper: Mapper) -> None:
