@@ -8,10 +8,12 @@ pixels, the flags for the step to the left are 0 1 1 0 1 1.
 from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
 
+from .common cimport check_interrupt
 from .vectors cimport vectorised
 
 cdef enum:
     BLOCK = 4096
+    PIXELS_BETWEEN_INTERRUPTS = 1048576
 
 
 cdef struct Block:
@@ -37,12 +39,14 @@ cdef struct Pairs:
     uint8_t exists[BLOCK]
 
 
-cdef inline bint advance(Block* block) noexcept nogil:
+cdef inline bint advance(Block* block) except -1 nogil:
     """Go to the next block. After the last, return False and stand before the first again."""
     block.start += block.size
     block.size = min(BLOCK, block.n_pixels - block.start)
     if block.size == 0:
         block.start = 0
+    elif (block.start + BLOCK) % PIXELS_BETWEEN_INTERRUPTS == 0:
+        check_interrupt()
     return block.size > 0
 
 

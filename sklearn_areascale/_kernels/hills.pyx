@@ -15,6 +15,9 @@ segment at least as high then joins that one's hill. Example:
 
 With `flat`, the sets are flat zones instead: each has one level, and every two that touch are linked. They
 describe the image for closings as well as openings.
+
+Three passes go over the image in blocks (blocks.pxd): one numbers the segments, one joins them, and one lists
+the links (links.pxd). Each compares all pixels in vector instructions, and visits only those that it flagged.
 """
 
 import numpy as np
@@ -23,7 +26,7 @@ from libc.stdint cimport int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy, memset
 
 from .blocks cimport BLOCK, Block, Pairs, advance, pair_up
-from .common cimport check_interrupt, find_root, index_t, key_t
+from .common cimport find_root, index_t, key_t
 from .flags cimport count_flags, list_flagged, replace_counts
 from .links cimport flag_links
 from .vectors cimport vectorised
@@ -31,7 +34,6 @@ from .vectors cimport vectorised
 cdef enum:
     # A segment looks for a higher one along this many steps at most, so that a byte can name the direction.
     MOST_STEPS = 127
-    PIXELS_BETWEEN_INTERRUPTS = 1048576
 
 
 def find_hills(
@@ -64,11 +66,10 @@ def find_hills(
     with nogil:
         while advance(&block):
             hang_segments(&block, &keys[block.start], flat, &label[block.start], &hill[0])
-            if (block.start + BLOCK) % PIXELS_BETWEEN_INTERRUPTS == 0:
-                check_interrupt()
         n_hills = number_hills(&hill[0], n_segments, &scratch[0])
     scratch = None
 
+    # Room for a link from every pixel of a block is ensured before each step.
     cdef key_t[::1] levels = np.empty(<Py_ssize_t>n_hills * 3 + BLOCK, f"u{sizeof(key_t)}")
     cdef index_t[:, ::1] ends = np.empty((levels.shape[0], 2), np.int32)
     with nogil:
@@ -81,8 +82,6 @@ def find_hills(
                 offset = flag_links(&block, step, &keys[block.start], &label[block.start], flat, flags)
                 n_links += add_links(flags, block.size, offset, &keys[block.start], &label[block.start],
                                      &levels[n_links], &ends[n_links, 0])
-            if (block.start + BLOCK) % PIXELS_BETWEEN_INTERRUPTS == 0:
-                check_interrupt()
     return n_hills, levels.base[:n_links], ends.base[:n_links]
 
 
@@ -131,6 +130,7 @@ cdef vectorised hang_segments(
     memset(lead, 0, n)
     memset(on_summit, 1, n)
     if not flat:
+        # The first direction is along the row: a segment may end on a level run, below the next one.
         offsets[code] = 1
         for x in range(n - 1):
             lead[x] = pairs.exists[x + 1] & (f[x + 1] > f[x])

@@ -31,6 +31,8 @@ class FlatZones:
         keys = to_keys(image.data, closing)
         self.first_zone_of_pixel = np.empty(keys.shape, dtype=np.int32)
         n_zones, links = label_hills(keys, image.valid, connectivity, self.first_zone_of_pixel, flat=True)
+        pairs = links.ends
+        del links
         levels, areas = kernels.measure_zones(keys.ravel(), self.first_zone_of_pixel.ravel(), n_zones)
         levels, order = sort_descending(levels, np.arange(n_zones, dtype=np.int32))
         # `zones` maps the original zones to those of the last `write`, and `since` those to the current ones.
@@ -39,7 +41,7 @@ class FlatZones:
         self.keys = np.arange(n_zones - 1, -1, -1, dtype=np.uint32)
         self.values = from_keys(levels, image.data.dtype, closing)
         self.areas = look_up(areas, order)
-        self.next, self.dual = map(_Hills._make, kernels.find_zone_hills(links.ends, order, self.zones))
+        self.next, self.dual = map(_Hills._make, kernels.find_zone_hills(pairs, order, self.zones))
 
     def filter(self, threshold: int) -> None:
         """Apply the next opening or closing."""
