@@ -62,17 +62,16 @@ def find_hills(
             n_segments = label[block.start + block.size - 1] + 1
     # `replace_counts` reads a little beyond the last segment.
     cdef index_t[::1] hill = np.arange(<Py_ssize_t>n_segments + 8, dtype=np.int32)
-    cdef index_t[::1] scratch = np.empty(n_segments, np.int32)
+    # Most of this room is never touched. After one allocation that is larger than the later stages' arrays,
+    # glibc keeps their memory for the next call, which otherwise spends a third of its time on page faults.
+    cdef Py_ssize_t room = block.n_pixels * (6 if flat else 3) // 2 + BLOCK
+    memory = np.empty(room * (8 + sizeof(key_t)), np.uint8)
+    cdef index_t[:, ::1] ends = memory[:8 * room].view(np.int32).reshape(room, 2)
+    cdef key_t[::1] levels = memory[8 * room:].view(f"u{sizeof(key_t)}")
     with nogil:
         while advance(&block):
             hang_segments(&block, &keys[block.start], flat, &label[block.start], &hill[0])
-        n_hills = number_hills(&hill[0], n_segments, &scratch[0])
-    scratch = None
-
-    # Room for a link from every pixel of a block is ensured before each step.
-    cdef key_t[::1] levels = np.empty(<Py_ssize_t>n_hills * 3 + BLOCK, f"u{sizeof(key_t)}")
-    cdef index_t[:, ::1] ends = np.empty((levels.shape[0], 2), np.int32)
-    with nogil:
+        n_hills = number_hills(&hill[0], n_segments, &ends[0, 0])
         while advance(&block):
             replace_counts(&label[block.start], block.size, &hill[0])
             for step in range(block.n_steps):

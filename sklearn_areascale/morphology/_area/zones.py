@@ -31,7 +31,8 @@ class FlatZones:
         keys = to_keys(image.data, closing)
         self.first_zone_of_pixel = np.empty(keys.shape, dtype=np.int32)
         n_zones, links = label_hills(keys, image.valid, connectivity, self.first_zone_of_pixel, flat=True)
-        pairs = links.ends
+        # The links are a view of the labelling's work array, which can go now.
+        pairs = links.ends.copy()
         del links
         levels, areas = kernels.measure_zones(keys.ravel(), self.first_zone_of_pixel.ravel(), n_zones)
         levels, order = sort_descending(levels, np.arange(n_zones, dtype=np.int32))
