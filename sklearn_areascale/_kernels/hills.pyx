@@ -193,10 +193,10 @@ cdef index_t number_hills(index_t* parent, index_t n_segments, index_t* scratch)
         parent[segment] = parent[parent[segment]]
         scratch[segment] = n_hills
         n_hills += parent[segment] == segment
+    # A root keeps its number in `scratch`, and no other slot there is read.
     for segment in range(n_segments - 1, -1, -1):
-        find_root(parent, <index_t>segment)
-    for segment in range(n_segments):
-        parent[segment] = scratch[parent[segment]]
+        scratch[segment] = scratch[find_root(parent, <index_t>segment)]
+    memcpy(parent, scratch, n_segments * sizeof(index_t))
     return n_hills
 
 

@@ -26,6 +26,7 @@ from ..rings cimport Rings, join
 
 cdef enum:
     BATCH = 64
+    STRAND = 32
     LINKS_BETWEEN_INTERRUPTS = 1048576
 
 
@@ -155,9 +156,11 @@ cdef inline Py_ssize_t add_layers(
     cdef const index_t* root_of = sets.rings.root_of
     cdef index_t* logged_as = sets.logged_as
     cdef area_t* needed = sets.needed
-    cdef Py_ssize_t i, stop = start
+    cdef Py_ssize_t i, strand, stop = start
     cdef index_t root
     cdef area_t area
+    while stop + 256 <= n and levels[stop + 255] >= lowest:
+        stop += 256
     while stop + 16 <= n and levels[stop + 15] >= lowest:
         stop += 16
     while stop < n and levels[stop] >= lowest:
@@ -173,6 +176,14 @@ cdef inline Py_ssize_t add_layers(
             elif reaches_threshold(needed, root, area):
                 cutoff[root] = levels[i]
     elif areas == NULL:
+        # Successive pixels often wait for the same set's area, so those of one level go in four strands.
+        while start + 4 * STRAND <= stop and levels[start] == levels[start + 4 * STRAND - 1]:
+            for i in range(start, start + STRAND):
+                for strand in range(4):
+                    root = root_of[hills[i + strand * STRAND]]
+                    if reaches_threshold(needed, root, 1):
+                        cutoff[root] = levels[i]
+            start += 4 * STRAND
         for i in range(start, stop):
             root = root_of[hills[i]]
             if reaches_threshold(needed, root, 1):

@@ -35,7 +35,7 @@ def has_many_specks(data: NDArray[Any], closing: bool) -> bool:
     """Whether removing the specks first is likely to save time, from a sample of the pixels."""
     if data.size < LEAST_PIXELS:
         return False
-    values = data.flat[_samples(data.shape)]
+    values = (data.ravel() if data.flags.c_contiguous else data.flat)[_samples(data.shape)]
     is_speck = values[0] < values[1:].min(axis=0) if closing else values[0] > values[1:].max(axis=0)
     # The pass costs as much as one speck in a hundred bytes would, and much more for wider values.
     return bool(np.count_nonzero(is_speck) > N_SAMPLES * data.itemsize**2 / 100)
