@@ -7,6 +7,7 @@ def sweep(
     levels: NDArray[Any],
     hills: NDArray[np.int32],
     areas: NDArray[np.int64] | None,
+    are_runs: bool,
     link_levels: NDArray[Any],
     link_ends: NDArray[np.int32],
     follows: NDArray[np.int32],

@@ -20,9 +20,11 @@ of the same form, and its cutoffs lower those of the hills that joined these set
 import numpy as np
 
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy, memset
 
 from ..common cimport area_t, check_interrupt, choose, index_t, key_t
 from ..rings cimport Rings, join
+from .runs cimport HILL_BITS, HILL_MASK
 
 cdef enum:
     BATCH = 64
@@ -40,6 +42,8 @@ cdef struct Sets:
     # For each hill: the seam hill whose cutoff may lower its own, or -1.
     index_t* follows
     bint has_seams
+    # The bits that hold a layer's hill: all, unless it is a run.
+    index_t hill_mask
 
 
 cdef struct Log:
@@ -59,6 +63,7 @@ def sweep(
     const key_t[::1] levels,
     const index_t[::1] hills,
     const area_t[::1] areas,
+    bint are_runs,
     const key_t[::1] link_levels,
     const index_t[:, ::1] link_ends,
     index_t[::1] follows,
@@ -67,20 +72,17 @@ def sweep(
 ):
     """Return each hill's cutoff, and the log as (levels, seam hills, areas, link levels, link ends).
 
-    Layers (`levels`, `hills`, `areas`) and links come sorted, highest first; `areas` is None if all are 1.
-    `follows` numbers the seam hills, and is -1 elsewhere. On return it names, for each hill, the seam hill
-    whose cutoff may lower that hill's, if any.
+    Layers (`levels`, `hills`, `areas`) and links come sorted, highest first. Without `areas`, they are pixels,
+    or runs (runs.pyx). `follows` numbers the seam hills, and is -1 elsewhere. On return it names, for each
+    hill, the seam hill whose cutoff may lower that hill's, if any.
     """
     cdef Py_ssize_t n_layers = levels.shape[0], n_hills = follows.shape[0], n_links = link_levels.shape[0]
     cdef Py_ssize_t log_size = n_layers + 2 * n_hills if n_seam_hills else 0
     key_type = f"u{sizeof(key_t)}"
-    cutoffs = np.full(n_hills, <key_t>-1, key_type)
+    cutoffs = np.empty(n_hills, key_type)
     cdef key_t[::1] cutoff = cutoffs
-    cdef index_t[::1] root_of = np.arange(n_hills, dtype=np.int32)
-    cdef index_t[::1] next_member = root_of.base.copy()
-    cdef index_t[::1] n_members = np.ones(n_hills, np.int32)
-    cdef area_t[::1] needed = np.full(n_hills, threshold, np.int64)
-    cdef index_t[::1] logged_as = follows.base.copy()
+    cdef index_t[:, ::1] table = np.empty((4, n_hills), np.int32)
+    cdef area_t[::1] needed = np.empty(n_hills, np.int64)
     # One spare element each, so that every array has an address.
     cdef key_t[::1] log_levels = np.empty(log_size + 1, key_type)
     cdef index_t[::1] log_hills = np.empty(log_size + 1, np.int32)
@@ -95,9 +97,11 @@ def sweep(
     cdef const key_t* first_level = NULL
     cdef const index_t* first_end = NULL
 
+    if n_hills:
+        sets = Sets(Rings(&table[0, 0], &table[1, 0], &table[2, 0]), &needed[0], threshold, &table[3, 0],
+                    &follows[0], n_seam_hills > 0, HILL_MASK if are_runs else -1)
+        start_sets(&sets, n_hills, &cutoff[0])
     if n_layers:
-        sets = Sets(Rings(&root_of[0], &next_member[0], &n_members[0]), &needed[0], threshold, &logged_as[0],
-                    &follows[0], n_seam_hills > 0)
         if areas is not None:
             layer_areas = &areas[0]
         if n_links:
@@ -110,6 +114,17 @@ def sweep(
         log_levels.base[:log.n_layers].copy(), log_hills.base[:log.n_layers].copy(),
         log_areas.base[:log.n_layers].copy(), log_link_levels.base[:log.n_links], log_ends.base[:log.n_links],
     )
+
+
+cdef void start_sets(Sets* sets, Py_ssize_t n_hills, key_t* cutoff) noexcept nogil:
+    cdef Sets own = sets[0]
+    cdef Py_ssize_t i
+    for i in range(n_hills):
+        own.rings.root_of[i] = own.rings.next_member[i] = <index_t>i
+    for i in range(n_hills):
+        own.rings.n_members[i], own.needed[i] = 1, own.threshold
+    memcpy(own.logged_as, own.follows, n_hills * sizeof(index_t))
+    memset(cutoff, 255, n_hills * sizeof(key_t))
 
 
 cdef int add_all(
@@ -165,17 +180,28 @@ cdef inline Py_ssize_t add_layers(
         stop += 16
     while stop < n and levels[stop] >= lowest:
         stop += 1
-    # The three loops do the same, but each is compiled without the tests that it does not need.
+    # The loops do the same, but each is compiled without the tests that it does not need.
     if sets.has_seams:
         for i in range(start, stop):
-            root, area = root_of[hills[i]], 1 if areas == NULL else areas[i]
+            root = root_of[hills[i] & sets.hill_mask]
+            area = ((hills[i] & ~sets.hill_mask) >> HILL_BITS) + 1 if areas == NULL else areas[i]
             if logged_as[root] >= 0:
                 log_layer(log, logged_as[root], area, levels[i])
                 if reaches_threshold(needed, root, area):
                     logged_as[root] = -1
             elif reaches_threshold(needed, root, area):
                 cutoff[root] = levels[i]
-    elif areas == NULL:
+    elif areas != NULL:
+        for i in range(start, stop):
+            root = root_of[hills[i]]
+            if reaches_threshold(needed, root, areas[i]):
+                cutoff[root] = levels[i]
+    elif sets.hill_mask == HILL_MASK:
+        for i in range(start, stop):
+            root = root_of[hills[i] & HILL_MASK]
+            if reaches_threshold(needed, root, (hills[i] >> HILL_BITS) + 1):
+                cutoff[root] = levels[i]
+    else:
         # Successive pixels often wait for the same set's area, so those of one level go in four strands.
         while start + 4 * STRAND <= stop and levels[start] == levels[start + 4 * STRAND - 1]:
             for i in range(start, start + STRAND):
@@ -188,18 +214,14 @@ cdef inline Py_ssize_t add_layers(
             root = root_of[hills[i]]
             if reaches_threshold(needed, root, 1):
                 cutoff[root] = levels[i]
-    else:
-        for i in range(start, stop):
-            root = root_of[hills[i]]
-            if reaches_threshold(needed, root, areas[i]):
-                cutoff[root] = levels[i]
     return stop
 
 
 cdef inline bint reaches_threshold(area_t* needed, index_t root, area_t area) noexcept nogil:
     """Add to a set's area, and say whether it has just reached the threshold."""
-    needed[root] -= area
-    return <uint64_t>-needed[root] < <uint64_t>area  # -area < needed <= 0
+    cdef area_t before = needed[root]
+    needed[root] = before - area
+    return <uint64_t>(before - 1) < <uint64_t>area  # 0 < before <= area
 
 
 cdef inline void add_link(
@@ -271,7 +293,7 @@ cdef void share_cutoffs(
         any_active |= (sets.needed[root_of[i]] > 0) & (sets.follows[i] < 0)
     if any_active:
         for i in range(n_layers):
-            root = root_of[hills[i]]
+            root = root_of[hills[i] & sets.hill_mask]
             if (sets.needed[root] > 0) & (sets.follows[root] < 0):
                 cutoff[root] = levels[i]
     for i in range(n_hills):

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 
 from ..._core.image import MAX_PIXELS
 from ..._core.keys import Keys
+from ..._kernels.area.runs import find_runs
 from ..._kernels.area.sweep import sweep
 from ..._kernels.sorting import sort_descending
 from .._hills import Face, Indices, Links, label_hills, link_faces
@@ -30,8 +31,9 @@ class Layers(NamedTuple):
 
     levels: Keys
     hills: Indices
-    # None if each is one pixel.
+    # None if each is one pixel, or if `hills` holds the runs that `find_runs` packs.
     areas: NDArray[np.int64] | None
+    are_runs: bool = False
 
 
 class Summary(NamedTuple):
@@ -98,7 +100,9 @@ def summarise_tile(
         if valid is not None:
             on_face[~valid.take([end], axis)] = -1
         faces[axis, end] = Face(keys.take([end], axis), on_face)
-    layers = Layers(*sort_descending(keys.reshape(-1), hills.reshape(-1)), None)
+    pixels = keys.reshape(-1), hills.reshape(-1)
+    runs = find_runs(*pixels)
+    layers = Layers(*sort_descending(*runs or pixels), None, runs is not None)
     return find_cutoffs(layers, links, n_hills, threshold, faces)
 
 

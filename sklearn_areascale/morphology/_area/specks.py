@@ -36,18 +36,18 @@ def has_many_specks(data: NDArray[Any], closing: bool) -> bool:
     if data.size < LEAST_PIXELS:
         return False
     values = (data.ravel() if data.flags.c_contiguous else data.flat)[_samples(data.shape)]
-    is_speck = values[0] < values[1:].min(axis=0) if closing else values[0] > values[1:].max(axis=0)
+    is_speck = (values.argmin(axis=1) if closing else values.argmax(axis=1)) == values.shape[1] - 1
     # The pass costs as much as one speck in a hundred bytes would, and much more for wider values.
     return bool(np.count_nonzero(is_speck) > N_SAMPLES * data.itemsize**2 / 100)
 
 
 @lru_cache(maxsize=16)
 def _samples(shape: tuple[int, ...]) -> NDArray[np.intp]:
-    """The flat indices of scattered pixels in the first row, and of their neighbours in the others."""
+    """A row of flat indices for each of some scattered pixels: its neighbours, and last itself."""
     strides = [math.prod(shape[axis + 1 :]) for axis, side in enumerate(shape) if side > 1]
-    offsets = np.array([0, *strides, *(-stride for stride in strides)])
+    offsets = np.array([*strides, *(-stride for stride in strides), 0])
     size = math.prod(shape)
-    return (offsets[:, np.newaxis] + np.random.default_rng(0).integers(size, size=N_SAMPLES)) % size
+    return (offsets + np.random.default_rng(0).integers(size, size=(N_SAMPLES, 1))) % size
 
 
 def remove_specks(data: NDArray[Any], step: AreaFilter, out: NDArray[Any], mapper: Mapper) -> None:

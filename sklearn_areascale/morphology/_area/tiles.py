@@ -14,6 +14,7 @@ from .._look_up import look_up
 from .seams import Cutoffs, Side, Summary, inner_sides, merge_summaries, summarise_tile
 
 # Smaller tiles spend more on seams; larger ones miss the cache, and need more working memory.
+# `find_runs` allows 2**20 at most.
 TILE_PIXELS = 2**18
 
 

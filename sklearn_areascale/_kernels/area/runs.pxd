@@ -1,0 +1,4 @@
+cdef enum:
+    HILL_BITS = 20
+    HILL_MASK = 1048575
+    LONGEST_RUN = 2048
