@@ -115,6 +115,7 @@ cdef vectorised hang_segments(
     # For each pixel: which of the `offsets` leads to such a neighbour, or 0.
     cdef uint8_t lead[BLOCK]
     cdef Py_ssize_t offsets[2 * MOST_STEPS + 2]
+    cdef uint8_t peaks[BLOCK]
     cdef uint8_t on_summit[BLOCK]
     cdef uint8_t is_level[BLOCK]
     cdef uint8_t flags[BLOCK]
@@ -123,20 +124,26 @@ cdef vectorised hang_segments(
     cdef uint8_t code = 1
 
     pair_up(block, block.n_steps - 1, 1, &pairs)
-    pairs.exists[0] = is_level[0] = 0
+    is_level[0] = 0
     for x in range(1, n):
         is_level[x] = pairs.exists[x] & (f[x] == f[x - 1])
-    memset(lead, 0, n)
-    memset(on_summit, 1, n)
-    if not flat:
+    if flat:
+        memset(lead, 0, n)
+        memset(on_summit, 1, n)
+    else:
         # The first direction is along the row: a segment may end on a level run, below the next one.
-        offsets[code] = 1
+        offsets[code], lead[n - 1] = 1, 0
         for x in range(n - 1):
             lead[x] = pairs.exists[x + 1] & (f[x + 1] > f[x])
-        on_summit[0] = 1 ^ lead[0]
+        peaks[0] = 1 ^ lead[0]
         for x in range(1, n):
-            on_summit[x] = ((1 ^ pairs.exists[x]) | lead[x - 1]) & (1 ^ lead[x])
-        widen_summits(on_summit, is_level, n)
+            peaks[x] = ((1 ^ pairs.exists[x]) | lead[x - 1]) & (1 ^ lead[x])
+        # Only a summit's first four pixels are tried. Looking further would save few hills.
+        memcpy(on_summit, peaks, min(n, 3))
+        for x in range(3, n):
+            on_summit[x] = peaks[x] | is_level[x] & (
+                peaks[x - 1] | is_level[x - 1] & (peaks[x - 2] | is_level[x - 2] & peaks[x - 3])
+            )
         for step in range(n_steps):
             pair_up(block, step, -1, &pairs)
             code += 1
@@ -161,25 +168,6 @@ cdef vectorised hang_segments(
     for i in range(list_flagged(flags, n, listed)):
         x = listed[i]
         parent[label[x]] = parent[label[x + offsets[lead[x]]]]
-
-
-cdef vectorised widen_summits(uint8_t* on_summit, const uint8_t* is_level, Py_ssize_t n) noexcept nogil:
-    """Carry each flag up to 15 pixels along a level run. Looking further would save few hills."""
-    cdef uint8_t near[BLOCK]
-    cdef uint8_t long_level[BLOCK]
-    cdef Py_ssize_t x
-    memcpy(near, on_summit, min(n, 3))
-    memset(long_level, 0, 3)
-    for x in range(3, n):
-        near[x] = on_summit[x] | is_level[x] & (
-            on_summit[x - 1] | is_level[x - 1] & (on_summit[x - 2] | is_level[x - 2] & on_summit[x - 3])
-        )
-        long_level[x] = is_level[x] & is_level[x - 1] & is_level[x - 2] & is_level[x - 3]
-    memcpy(on_summit, near, min(n, 12))
-    for x in range(12, n):
-        on_summit[x] = near[x] | long_level[x] & (
-            near[x - 4] | long_level[x - 4] & (near[x - 8] | long_level[x - 8] & near[x - 12])
-        )
 
 
 cdef index_t number_hills(index_t* parent, index_t n_segments, index_t* scratch) noexcept nogil:

@@ -18,7 +18,7 @@ cdef double MOST_RUNS = 0.6
 
 
 def find_runs(const key_t[::1] keys, const index_t[::1] hills):
-    """The level of each run, and the run; or None if they would be too many. Hills must be numbered below 2^20."""
+    """The runs' levels and the runs, or None if they would be too many. Hills must be below 2^20."""
     cdef Py_ssize_t n = keys.shape[0], start = 0, n_runs = 0
     with nogil:
         count_changes(&keys[0], n, &n_runs)

@@ -72,15 +72,16 @@ def sweep(
 ):
     """Return each hill's cutoff, and the log as (levels, seam hills, areas, link levels, link ends).
 
-    Layers (`levels`, `hills`, `areas`) and links come sorted, highest first. Without `areas`, they are pixels,
-    or runs (runs.pyx). `follows` numbers the seam hills, and is -1 elsewhere. On return it names, for each
-    hill, the seam hill whose cutoff may lower that hill's, if any.
+    Layers (`levels`, `hills`, `areas`) and links come sorted, highest first. Without `areas`, the layers are
+    pixels, or runs (runs.pyx). `follows` numbers the seam hills, and is -1 elsewhere. On return it names, for
+    each hill, the seam hill whose cutoff may lower that hill's, if any.
     """
     cdef Py_ssize_t n_layers = levels.shape[0], n_hills = follows.shape[0], n_links = link_levels.shape[0]
     cdef Py_ssize_t log_size = n_layers + 2 * n_hills if n_seam_hills else 0
     key_type = f"u{sizeof(key_t)}"
     cutoffs = np.empty(n_hills, key_type)
     cdef key_t[::1] cutoff = cutoffs
+    # The three rows of `Rings`, and `logged_as`.
     cdef index_t[:, ::1] table = np.empty((4, n_hills), np.int32)
     cdef area_t[::1] needed = np.empty(n_hills, np.int64)
     # One spare element each, so that every array has an address.

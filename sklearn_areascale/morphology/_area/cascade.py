@@ -10,7 +10,7 @@ from ..._core.image import Image
 from ..._core.keys import has_keys, has_plus_zero, rank, restore_zeros
 from ..._core.threads import Mapper, count_threads, thread_map
 from .specks import LARGEST_SPECK, can_remove_specks, has_many_specks, remove_specks
-from .tiles import AreaFilter, TiledFilter
+from .tiles import TILE_PIXELS, AreaFilter, TiledFilter
 from .zones import FlatZones
 
 # For each result, the number of filters that come before it.
@@ -40,7 +40,9 @@ def run_cascade(
         result = values.astype(image.data.dtype)[result]
     else:
         result = np.empty((len(stops), *image.data.shape), dtype=image.data.dtype)
-        n_threads = count_threads(n_jobs)
+        # One tile has no use for threads, so joblib need not be asked for its default.
+        is_one_tile = image.data.size <= TILE_PIXELS
+        n_threads = 1 if is_one_tile and n_jobs is None else count_threads(n_jobs)
         with thread_map(n_threads) as mapper:
             _fill(result, image, steps, stops, mapper, n_threads)
     if image.data.dtype.kind == "f" and not result.all():

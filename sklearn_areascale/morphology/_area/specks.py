@@ -37,7 +37,7 @@ def has_many_specks(data: NDArray[Any], closing: bool) -> bool:
         return False
     values = (data.ravel() if data.flags.c_contiguous else data.flat)[_samples(data.shape)]
     is_speck = (values.argmin(axis=1) if closing else values.argmax(axis=1)) == values.shape[1] - 1
-    # The pass costs as much as one speck in a hundred bytes would, and much more for wider values.
+    # On bytes, the pass pays if one pixel in a hundred is a speck. Wider values need many more.
     return bool(np.count_nonzero(is_speck) > N_SAMPLES * data.itemsize**2 / 100)
 
 

@@ -1,6 +1,7 @@
 from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -61,6 +62,24 @@ def test_every_output_has_the_bits_of_an_input(case, scales, sign):
     for result in morphology.area_scale_space(image, scales, connectivity=case[1]):
         assert np.isin(result.view(bits), image.view(bits)).all()
         np.testing.assert_array_equal(result.view(bits)[result == image], image.view(bits)[result == image])
+
+
+@pytest.mark.parametrize("tile_pixels", [1500, 2**18])
+@pytest.mark.parametrize("shape", [(9000,), (70, 90), (5, 30, 40)])
+def test_runs_count_as_their_pixels(shape, tile_pixels):
+    """Most runs have a few pixels, and the first is longer than one layer can hold."""
+    rng, size = np.random.default_rng(0), np.prod(shape)
+    lengths = [2500, *rng.integers(1, 9, size)]
+    image = np.repeat(rng.integers(0, 6, size + 1, np.uint8), lengths)[:size].reshape(shape)
+    for threshold in (9, 2500, 2600, size + 1):
+        with tiles_of(tile_pixels):
+            assert_same_image(morphology.area_opening(image, threshold), area_filter(image, threshold))
+
+
+def test_a_level_of_many_single_pixels_is_counted_in_full():
+    image = np.random.default_rng(0).integers(0, 5, (70, 90), np.uint8)
+    for threshold in (9, 700):
+        assert_same_image(morphology.area_opening(image, threshold, 2), area_filter(image, threshold, 2))
 
 
 def test_areas_beyond_32_bits_add_up_across_a_seam():
