@@ -11,7 +11,7 @@ Between flat zones, a pair is dropped only if an earlier one joins the same two 
 """
 
 from libc.stdint cimport uint8_t, uint16_t
-from libc.string cimport memcpy
+from libc.string cimport memset
 
 from .blocks cimport BLOCK, Block, Pairs, pair_up, shift_of
 from .common cimport index_t, key_t
@@ -49,9 +49,9 @@ cdef inline vectorised flag_borders(
     const Pairs* pairs, const index_t* label, Py_ssize_t n, uint8_t* flags
 ) noexcept nogil:
     cdef Py_ssize_t x, offset = pairs.offset
-    memcpy(flags, pairs.exists, n)
-    for x in range(pairs.first, pairs.stop):
-        flags[x] &= label[x] != label[x + offset]
+    memset(flags, 0, min(pairs.first, n))
+    for x in range(pairs.first, n):
+        flags[x] = pairs.exists[x] & (label[x] != label[x + offset])
 
 
 cdef inline Py_ssize_t list_tests(

@@ -11,74 +11,77 @@ down. It and its neighbours keep that level, which gives 0 5 5 5 0 0 0.
 
 import numpy as np
 
-from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
 from ..common cimport key_t
 from ..vectors cimport vectorised
 
-cdef enum:
-    BATCH = 1024
 
-
-def remove_specks(const key_t[::1] keys, const int64_t[::1] strides, Py_ssize_t margin, int threshold):
-    """The opening at a `threshold` from 2 to 4, of keys on a grid that is padded with zeros.
-
-    `strides` lead to the next pixel along each axis. The result's margins are zero.
-    """
-    cdef Py_ssize_t n = keys.shape[0] - 2 * margin
-    cdef key_t[:, ::1] planes = np.empty((2, keys.shape[0]), f"u{sizeof(key_t)}")
-    cdef const key_t* f = &keys[margin]
-    cdef key_t* two = &planes[0, margin]
-    cdef key_t* three = &planes[1, margin]
-    planes[:, :margin] = 0
-    planes[:, margin + n:] = 0
+def remove_specks(const key_t[:, :, ::1] keys, int threshold):
+    """The opening at a `threshold` from 2 to 4. Axes of length 1 must come first."""
+    # The work is on copies with zeros around each row and each plane. An axis of length 1 has the stride 0.
+    cdef Py_ssize_t depth = keys.shape[0], height = keys.shape[1], width = keys.shape[2]
+    cdef Py_ssize_t row = width + 1 if height > 1 else 0, plane = (height + 1) * row if depth > 1 else 0
+    cdef Py_ssize_t z, y, n = max(depth * plane, height * (width + 1)), margin = max(1, row, plane)
+    cdef key_t[:, ::1] work = np.empty((4, n + 2 * margin), f"u{sizeof(key_t)}")
+    cdef key_t* f = &work[0, margin]
+    cdef key_t* two = &work[1, margin]
+    cdef key_t* core = &work[2, margin]
+    cdef key_t* three = &work[3, margin]
     with nogil:
+        for z in range(4):
+            memset(&work[z, 0], 0, margin * sizeof(key_t))
+            memset(&work[z, margin + n], 0, margin * sizeof(key_t))
+        for z in range(depth):
+            for y in range(height):
+                memcpy(f + z * plane + y * row, &keys[z, y, 0], width * sizeof(key_t))
+                f[z * plane + y * row + width] = 0
+            memset(f + z * plane + height * row, 0, row * sizeof(key_t))
         if threshold == 2:
-            memset(two, 0, n * sizeof(key_t))
-            spread(f, f, strides, n, two)
+            memset(core, 0, n * sizeof(key_t))
+            spread(f, f, core, row, plane, n, two)
+        elif threshold == 3:
+            rank_neighbours(f, row, plane, n, False, core)
+            spread(core, f, core, row, plane, n, two)
         else:
-            rank_neighbours(f, strides, n, two, three)
-            if threshold == 3:
-                memcpy(three, two, n * sizeof(key_t))
-            else:
-                spread(two, two, strides, n, three)
-                memcpy(two, three, n * sizeof(key_t))
-            spread(three, f, strides, n, two)
-    return planes.base[0]
+            rank_neighbours(f, row, plane, n, False, two)
+            rank_neighbours(f, row, plane, n, True, three)
+            spread(two, two, three, row, plane, n, core)
+            spread(core, f, core, row, plane, n, two)
+    return work.base[1, margin:margin + n].reshape(depth, -1, width + 1)[:, :height, :width]
 
 
 cdef vectorised rank_neighbours(
-    const key_t* f, const int64_t[::1] strides, Py_ssize_t n, key_t* two, key_t* three
+    const key_t* f, Py_ssize_t row, Py_ssize_t plane, Py_ssize_t n, bint of_three, key_t* out
 ) noexcept nogil:
-    """Write the highest level at which each pixel's component holds two of its neighbours, and three."""
-    cdef key_t one[BATCH]
-    cdef key_t high, low, first, second
-    cdef Py_ssize_t axis, stride, x, size
-    while n > 0:
-        size, stride = min(n, BATCH), strides[0]
-        for x in range(size):
-            one[x] = min(f[x], max(f[x - stride], f[x + stride]))
-            two[x] = min(f[x], min(f[x - stride], f[x + stride]))
-        memset(three, 0, size * sizeof(key_t))
-        for axis in range(1, strides.shape[0]):
-            stride = strides[axis]
-            for x in range(size):
-                high = min(f[x], max(f[x - stride], f[x + stride]))
-                low = min(f[x], min(f[x - stride], f[x + stride]))
-                first, second = one[x], two[x]
-                one[x] = max(first, high)
-                two[x] = max(min(first, high), max(second, low))
-                three[x] = max(three[x], max(min(second, high), min(first, low)))
-        f, two, three, n = f + size, two + size, three + size, n - size
+    """Write the highest level at which each pixel's component holds two of its neighbours, or three."""
+    cdef key_t high, low, first, second, third
+    cdef Py_ssize_t x
+    for x in range(n):
+        first, second = max(f[x - 1], f[x + 1]), min(f[x - 1], f[x + 1])
+        third = 0
+        if row:
+            high, low = max(f[x - row], f[x + row]), min(f[x - row], f[x + row])
+            third = max(min(second, high), min(first, low))
+            first, second = max(first, high), max(min(first, high), max(second, low))
+        if plane:
+            high, low = max(f[x - plane], f[x + plane]), min(f[x - plane], f[x + plane])
+            third = max(third, max(min(second, high), min(first, low)))
+            second = max(min(first, high), max(second, low))
+        out[x] = min(f[x], third if of_three else second)
 
 
 cdef vectorised spread(
-    const key_t* source, const key_t* limit, const int64_t[::1] strides, Py_ssize_t n, key_t* out
+    const key_t* source, const key_t* limit, const key_t* floor, Py_ssize_t row, Py_ssize_t plane,
+    Py_ssize_t n, key_t* out,
 ) noexcept nogil:
-    """Raise each pixel of `out` to its highest neighbour in `source`, but not above its `limit`."""
-    cdef Py_ssize_t axis, stride, x
-    for axis in range(strides.shape[0]):
-        stride = strides[axis]
-        for x in range(n):
-            out[x] = max(out[x], min(limit[x], max(source[x - stride], source[x + stride])))
+    """Write each pixel's highest neighbour in `source`, but not above its `limit` or below its `floor`."""
+    cdef Py_ssize_t x
+    cdef key_t highest
+    for x in range(n):
+        highest = max(source[x - 1], source[x + 1])
+        if row:
+            highest = max(highest, max(source[x - row], source[x + row]))
+        if plane:
+            highest = max(highest, max(source[x - plane], source[x + plane]))
+        out[x] = max(floor[x], min(limit[x], highest))

@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._core.grid import padded_grid
 from ..._core.image import Image
 from ..._core.keys import from_keys, to_keys
 from ..._core.threads import Mapper
@@ -26,7 +25,7 @@ LEAST_PIXELS = 2**15
 
 
 def can_remove_specks(image: Image, connectivity: int) -> bool:
-    """Whether the kernel's rule holds, no region is a speck itself, and padding takes little memory."""
+    """Whether the kernel's rule holds, and no region is a speck itself."""
     is_plain = connectivity == 1 and image.valid is None
     return is_plain and image.data.size > LARGEST_SPECK and image.data.ndim <= 3
 
@@ -56,11 +55,10 @@ def remove_specks(data: NDArray[Any], step: AreaFilter, out: NDArray[Any], mappe
     def filter_tile(window: tuple[slice, ...]) -> None:
         wide = tuple(slice(max(cut.start - LARGEST_SPECK, 0), cut.stop + LARGEST_SPECK) for cut in window)
         inner = tuple(slice(a.start - b.start, a.stop - b.start) for a, b in zip(window, wide, strict=True))
-        grid = padded_grid(data[wide].shape, 1)
-        keys = grid.pad(to_keys(data[wide], step.closing), 0, f"u{data.itemsize}")
-        strides = grid.neighbours[len(grid.neighbours) // 2 :]
-        keys = kernels.remove_specks(keys, strides, grid.margin, min(step.threshold, LARGEST_SPECK + 1))
-        out[window] = grid.inside(from_keys(keys, out.dtype, step.closing))[inner]
+        keys = to_keys(data[wide], step.closing)
+        volume = keys.reshape([1, 1, *(side for side in keys.shape if side > 1)][-3:])
+        opened = kernels.remove_specks(volume, min(step.threshold, LARGEST_SPECK + 1)).reshape(keys.shape)
+        out[window] = from_keys(opened[inner], out.dtype, step.closing)
 
     # In place, the tiles take turns. That a margin may have been filtered already changes nothing.
     in_turn = np.may_share_memory(data, out)

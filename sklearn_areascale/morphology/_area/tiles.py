@@ -76,6 +76,8 @@ class TiledFilter:
 
 def cut_into_tiles(shape: tuple[int, ...]) -> list[list[slice]]:
     """For each axis, the slices of even tiles that are as near to cubes as the shape allows."""
+    if math.prod(shape) <= TILE_PIXELS:
+        return [[slice(0, side)] for side in shape]
     counts = [1] * len(shape)
     sides = list(shape)
     while math.prod(sides) > TILE_PIXELS:
