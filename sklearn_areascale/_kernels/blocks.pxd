@@ -12,7 +12,7 @@ from .common cimport check_interrupt
 from .vectors cimport vectorised
 
 cdef enum:
-    BLOCK = 4096
+    BLOCK = 2048
     PIXELS_BETWEEN_INTERRUPTS = 1048576
 
 

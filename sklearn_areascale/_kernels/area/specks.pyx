@@ -55,20 +55,25 @@ cdef vectorised rank_neighbours(
     const key_t* f, Py_ssize_t row, Py_ssize_t plane, Py_ssize_t n, bint of_three, key_t* out
 ) noexcept nogil:
     """Write the highest level at which each pixel's component holds two of its neighbours, or three."""
+    # Masks and separate loops take the place of tests, which would keep the loops from being vectorised.
+    cdef key_t has_rows = -<key_t>(row > 0), of_two = -<key_t>(not of_three)
     cdef key_t high, low, first, second, third
     cdef Py_ssize_t x
+    if not plane:
+        for x in range(n):
+            high = min(max(f[x - 1], f[x + 1]), <key_t>(max(f[x - row], f[x + row]) & has_rows))
+            low = max(min(f[x - 1], f[x + 1]), <key_t>(min(f[x - row], f[x + row]) & has_rows))
+            out[x] = min(f[x], max(min(high, low), <key_t>(max(high, low) & of_two)))
+        return
     for x in range(n):
         first, second = max(f[x - 1], f[x + 1]), min(f[x - 1], f[x + 1])
-        third = 0
-        if row:
-            high, low = max(f[x - row], f[x + row]), min(f[x - row], f[x + row])
-            third = max(min(second, high), min(first, low))
-            first, second = max(first, high), max(min(first, high), max(second, low))
-        if plane:
-            high, low = max(f[x - plane], f[x + plane]), min(f[x - plane], f[x + plane])
-            third = max(third, max(min(second, high), min(first, low)))
-            second = max(min(first, high), max(second, low))
-        out[x] = min(f[x], third if of_three else second)
+        high, low = max(f[x - row], f[x + row]), min(f[x - row], f[x + row])
+        third = max(min(second, high), min(first, low))
+        first, second = max(first, high), max(min(first, high), max(second, low))
+        high, low = max(f[x - plane], f[x + plane]), min(f[x - plane], f[x + plane])
+        third = max(third, max(min(second, high), min(first, low)))
+        second = max(min(first, high), max(second, low)) & of_two
+        out[x] = min(f[x], max(second, third))
 
 
 cdef vectorised spread(
@@ -78,10 +83,13 @@ cdef vectorised spread(
     """Write each pixel's highest neighbour in `source`, but not above its `limit` or below its `floor`."""
     cdef Py_ssize_t x
     cdef key_t highest
+    row = max(row, 1)
+    if not plane:
+        for x in range(n):
+            highest = max(max(source[x - 1], source[x + 1]), max(source[x - row], source[x + row]))
+            out[x] = max(floor[x], min(limit[x], highest))
+        return
     for x in range(n):
-        highest = max(source[x - 1], source[x + 1])
-        if row:
-            highest = max(highest, max(source[x - row], source[x + row]))
-        if plane:
-            highest = max(highest, max(source[x - plane], source[x + plane]))
+        highest = max(max(source[x - 1], source[x + 1]), max(source[x - row], source[x + row]))
+        highest = max(highest, max(source[x - plane], source[x + plane]))
         out[x] = max(floor[x], min(limit[x], highest))
