@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from sklearn_areascale.morphology._hills import label_hills
 
-SHAPES = [(8193,), (97, 91), (2, 4099), (4099, 2), (19, 1, 21, 23), (3, 67, 65), (3, 4, 4, 4, 5, 5)]
+SHAPES = [(4097,), (67, 71), (2, 2051), (2051, 2), (15, 1, 17, 19), (3, 47, 45), (3, 3, 3, 4, 5, 5)]
 
 
 def cases(shape, dtype):

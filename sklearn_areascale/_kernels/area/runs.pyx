@@ -14,7 +14,7 @@ from ..flags cimport list_flagged
 from ..vectors cimport vectorised
 
 # With more runs than this for each pixel, listing them costs more than sorting fewer layers saves.
-cdef double MOST_RUNS = 0.6
+cdef double MOST_RUNS = 0.55
 
 
 def find_runs(const key_t[::1] keys, const index_t[::1] hills):

@@ -88,7 +88,8 @@ def sweep(
     cdef key_t[::1] log_levels = np.empty(log_size + 1, key_type)
     cdef index_t[::1] log_hills = np.empty(log_size + 1, np.int32)
     cdef area_t[::1] log_areas = np.empty(log_size + 1, np.int64)
-    cdef Py_ssize_t[::1] latest = np.full(<Py_ssize_t>n_seam_hills + 1, -1, np.intp)
+    cdef Py_ssize_t[::1] latest = np.empty(<Py_ssize_t>n_seam_hills + 1, np.intp)
+    latest[:] = -1
     cdef key_t[::1] log_link_levels = np.empty(latest.shape[0], key_type)
     cdef index_t[:, ::1] log_ends = np.empty((latest.shape[0], 2), np.int32)
     cdef Log log = Log(&log_hills[0], &log_areas[0], 0, &latest[0], &log_ends[0, 0], 0, &log_levels[0],

@@ -19,7 +19,7 @@ from ..._kernels.area import specks as kernels
 from .tiles import AreaFilter, cut_into_tiles
 
 LARGEST_SPECK = 3
-N_SAMPLES = 500
+N_SAMPLES = 400
 # On fewer pixels, one more pass costs more than any number of hills.
 LEAST_PIXELS = 2**15
 
@@ -35,9 +35,9 @@ def has_many_specks(data: NDArray[Any], closing: bool) -> bool:
     if data.size < LEAST_PIXELS:
         return False
     values = (data.ravel() if data.flags.c_contiguous else data.flat)[_samples(data.shape)]
-    is_speck = (values.argmin(axis=1) if closing else values.argmax(axis=1)) == values.shape[1] - 1
+    extremes: list[int] = (values.argmin(axis=1) if closing else values.argmax(axis=1)).tolist()
     # On bytes, the pass pays if one pixel in a hundred is a speck. Wider values need many more.
-    return bool(np.count_nonzero(is_speck) > N_SAMPLES * data.itemsize**2 / 100)
+    return extremes.count(len(values[0]) - 1) > N_SAMPLES * data.itemsize**2 / 100
 
 
 @lru_cache(maxsize=16)
