@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from ..._core.image import Image
 from ..._core.keys import has_keys, has_plus_zero, rank, restore_zeros
 from ..._core.threads import Mapper, count_threads, thread_map
-from .tiles import AreaFilter, TiledFilter
+from .specks import LARGEST_SPECK, can_remove_specks, has_many_specks, remove_specks
+from .tiles import TILE_PIXELS, AreaFilter, TiledFilter
 from .zones import FlatZones
 
 # For each result, the number of filters that come before it.
@@ -39,7 +40,9 @@ def run_cascade(
         result = values.astype(image.data.dtype)[result]
     else:
         result = np.empty((len(stops), *image.data.shape), dtype=image.data.dtype)
-        n_threads = count_threads(n_jobs)
+        # One tile has no use for threads, so joblib need not be asked for its default.
+        is_one_tile = image.data.size <= TILE_PIXELS
+        n_threads = 1 if is_one_tile and n_jobs is None else count_threads(n_jobs)
         with thread_map(n_threads) as mapper:
             _fill(result, image, steps, stops, mapper, n_threads)
     if image.data.dtype.kind == "f" and not result.all():
@@ -64,7 +67,7 @@ def _fill(
             zones = FlatZones(image, step.connectivity, step.closing)
         first, *others = [result[slot] for slot in slots.get(done, [])] or [spare]
         if zones is None:
-            TiledFilter(image, step, [], mapper).write(first)
+            _filter_pixels(image, step, first, mapper)
             image = Image(first, image.valid)
         else:
             zones.filter(step.threshold)
@@ -72,6 +75,18 @@ def _fill(
                 zones.write(first)
         for other in others:
             other[...] = first
+
+
+def _filter_pixels(image: Image, step: AreaFilter, out: NDArray[Any], mapper: Mapper) -> None:
+    is_enough = step.threshold <= LARGEST_SPECK + 1
+    if can_remove_specks(image, step.connectivity) and (
+        is_enough or has_many_specks(image.data, step.closing)
+    ):
+        remove_specks(image.data, step, out, mapper)
+        if is_enough:
+            return
+        image = Image(out, None)
+    TiledFilter(image, step, [], mapper).write(out)
 
 
 def _zones_pay(image: Image, n_done: int, n_filters: int, n_threads: int) -> bool:

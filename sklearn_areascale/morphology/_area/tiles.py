@@ -14,6 +14,7 @@ from .._look_up import look_up
 from .seams import Cutoffs, Side, Summary, inner_sides, merge_summaries, summarise_tile
 
 # Smaller tiles spend more on seams; larger ones miss the cache, and need more working memory.
+# `find_runs` allows 2**20 at most.
 TILE_PIXELS = 2**18
 
 
@@ -34,7 +35,7 @@ class TiledFilter:
 
     def __init__(self, image: Image, step: AreaFilter, sides: list[Side], mapper: Mapper = map) -> None:
         self.image, self.step, self.mapper = image, step, mapper
-        cuts = _cut_into_tiles(image.data.shape)
+        cuts = cut_into_tiles(image.data.shape)
         grid = tuple(map(len, cuts))
         self.windows = list(product(*cuts))
         indices = list(product(*map(range, grid)))
@@ -73,8 +74,10 @@ class TiledFilter:
         list(self.mapper(write_tile, range(len(self.windows))))
 
 
-def _cut_into_tiles(shape: tuple[int, ...]) -> list[list[slice]]:
+def cut_into_tiles(shape: tuple[int, ...]) -> list[list[slice]]:
     """For each axis, the slices of even tiles that are as near to cubes as the shape allows."""
+    if math.prod(shape) <= TILE_PIXELS:
+        return [[slice(0, side)] for side in shape]
     counts = [1] * len(shape)
     sides = list(shape)
     while math.prod(sides) > TILE_PIXELS:
