@@ -12,7 +12,7 @@ from itertools import product
 import numpy as np
 
 from libc.math cimport fabsf, sqrtf
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint16_t
 
 from ..common cimport check_interrupt, index_t, prefetch
 from ..flags cimport list_flagged
@@ -123,7 +123,7 @@ cdef vectorised add_pixels(Table* table, const index_t* owner, const float* maps
     cdef Py_ssize_t n_vectors = (first_maximum(ndim) - MOMENTS) // LANES
     cdef index_t root = table.root
     cdef uint8_t[BATCH] flags
-    cdef index_t[BATCH] listed
+    cdef uint16_t[BATCH] listed
     cdef double[LANES] part
     cdef const double* terms
     cdef const float* pixel
@@ -161,7 +161,7 @@ cdef vectorised add_faces(Table* table, const index_t* owner, const float* maps,
     """The faces between n pixels and those a `step` further on."""
     cdef Py_ssize_t i, j, k, n_listed, width = table.width
     cdef uint8_t[BATCH] flags
-    cdef index_t[BATCH] listed
+    cdef uint16_t[BATCH] listed
     cdef float[BATCH][N_OUTLINE] terms
     cdef double[LANES] part
     cdef double* inner

@@ -109,7 +109,7 @@ def _cut_levels(values: Floats, valid: NDArray[np.bool_] | None) -> tuple[NDArra
     if values.shape[-1] > 1:
         before, after = (sample(each, pairs, _N_FOR_MEDIAN) for each in (values[..., :-1], values[..., 1:]))
         usual = float(quantiles(np.abs(after - before), 0.5))
-    values -= values.min()
+    values = values - values.min()
     step = max(usual / 2, float(values.max()) / N_LEVELS, LEAST_SLOPE / N_LEVELS)
     values *= 1 / step
     return values.astype(np.uint16), step
