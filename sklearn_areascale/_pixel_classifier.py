@@ -37,13 +37,14 @@ from ._inputs.axes import Layout
 from ._inputs.grey_scales import learn_grey_scale
 from ._inputs.images import ImageBatch, Wrap, as_given, list_images, read_images, to_maps
 from ._inputs.labels import metadata_maps, pixel_rows, read_label_maps, read_scribbles
-from ._pixels.composites import Opener, as_frame, entries, is_own
+from ._pixels.composites import Opener, as_frame, entries, is_own, is_plain
 from ._pixels.crops import Crops
 from ._pixels.driver import Driver, Labeller
 from ._pixels.foreign import adapt_function
 from ._pixels.training import Training
 from ._pixels.warm import FeatureCache
 from ._scribble_network import ScribbleNetwork
+from ._scribbles.planes import PlaneTransformer
 from .metrics import SegmenterMixin
 
 
@@ -407,7 +408,7 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
         labeller, options = self._labeller("predict"), {"unlabeled": None, **params}
         if crops is not None:
             maps = crops.load(self._predict_lazily("predict", crops.arrays))
-        elif len(true) > labeller.run_length or self._goes_one_by_one(batch):
+        elif labeller.logits or len(true) > labeller.run_length or self._goes_one_by_one(batch):
             maps = self._label_images("predict", batch)
         else:
             return true, labeller.predict(self._open(batch).rows(pixels)), options
@@ -428,7 +429,22 @@ class PixelClassifier(MetaEstimatorMixin, SegmenterMixin, DefaultPartsMixin, Ima
     def _labeller(self, method: str) -> Labeller:
         predict, first = partial(self._predict_rows, method), self._first_row
         fill = 0 if method == "predict_proba" else self._blank if is_classifier(self.estimator_) else -1
-        return Labeller(self.transformer_, predict, predict(first)[:0], fill, first.shape[1])
+        labeller = Labeller(self.transformer_, predict, predict(first)[:0], fill, first.shape[1])
+        if not self._reads_maps():
+            return labeller
+        network = self.estimator_
+        return labeller._replace(
+            predict=partial(network._from_logits, method), logits=network._map_logits(method)
+        )
+
+    def _reads_maps(self) -> bool:
+        """Whether the estimator can take the transformers' feature maps, so that no rows are made."""
+        return (
+            type(self.estimator_) is ScribbleNetwork
+            and self.estimator_._takes_maps
+            and is_plain(self.transformer_)
+            and all(isinstance(step, PlaneTransformer) for _, step in entries(self.transformer_))
+        )
 
     def _predict_rows(self, method: str, rows: Any) -> NDArray[Any]:
         first = self._first_row

@@ -1,5 +1,7 @@
 """The classifier of PixelClassifier's defaults: a small network, blended with boosted trees."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +22,9 @@ from ._kernels.profiles.squash import squash
 from ._scribbles.blending import shares
 from ._scribbles.boosting import BRIEF, EXACT, FULL, Trees, boost
 from ._scribbles.examples import MAX_TREE_ROWS, Examples, joined, soft_labels
+from ._scribbles.feature_maps import Rows
 from ._scribbles.guesses import with_guesses
+from ._scribbles.map_logits import MapLogits, Model
 from ._scribbles.network import Layers, train
 
 # A column is squashed by the softsign d / (s + |d|). Here d is the distance from the column's median, and s
@@ -101,6 +105,9 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
     >>> ScribbleNetwork().fit([[0], [1], [8], [9]], ["pore", "pore", "metal", "metal"]).predict([[2], [7]])
     array(['pore', 'metal'], dtype='<U5')
     """
+
+    # Whether PixelClassifier may use `_map_logits`, which are not quite those of the rows.
+    _takes_maps = True
 
     def __init__(
         self,
@@ -235,8 +242,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         ndarray of shape (n_rows,)
             Values of `classes_`.
         """
-        best = self._scores(X).argmax(axis=1)
-        return self.classes_[best]
+        return self._from_logits("predict", self._scores(X))
 
     def predict_proba(self, X: Any) -> Floats:
         """Give each row's probability of each class.
@@ -251,7 +257,17 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         ndarray of shape (n_rows, n_classes)
             They rank rows by confidence, but are not calibrated.
         """
-        return softmax(self._scores(X), axis=1)
+        return self._from_logits("predict_proba", self._scores(X))
+
+    def _from_logits(self, method: str, logits: Floats) -> NDArray[Any]:
+        return self.classes_[logits.argmax(axis=1)] if method == "predict" else softmax(logits, axis=1)
+
+    def _map_logits(self, method: str) -> Callable[[Sequence[Rows]], MapLogits]:
+        model = Model(self._centre, self._reach, self._layers(), Trees(*self._trees))
+        return partial(MapLogits, model, only_best=method == "predict")
+
+    def _layers(self) -> Layers:
+        return Layers(self.coefs_[0], self.intercepts_[0], self.coefs_[1], self.intercepts_[1])
 
     def _read_columns(self, column_scales: Any) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The columns that are a pixel's own values, and those that are local."""
@@ -271,8 +287,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         return rows
 
     def _logits(self, rows: Floats) -> Floats:
-        layers = Layers(self.coefs_[0], self.intercepts_[0], self.coefs_[1], self.intercepts_[1])
-        return layers.scores(rows) + Trees(*self._trees).scores(rows)
+        return self._layers().scores(rows) + Trees(*self._trees).scores(rows)
 
     def _scores(self, X: Any) -> Floats:
         check_is_fitted(self)

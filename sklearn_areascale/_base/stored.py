@@ -85,6 +85,7 @@ def _update_0_2(name: str, state: dict[str, Any]) -> None:
     elif name == "ScribbleNetwork" and "coefs_" in state:
         columns, scores = np.empty((0, 1), np.int32), np.empty((0, 2, len(state["classes_"])), np.float32)
         state |= {"shares_": np.array([1.0, 0.0]), "_trees": (columns, columns.astype(np.float32), scores)}
+        state["_takes_maps"] = False
     elif name == "TextureClassifier":
         if state["random_state"] is None:
             state["random_state"] = 0

@@ -81,6 +81,14 @@ def has_row_steps(transformer: Any) -> bool:
     return any(has_row_steps(part) for _, part in _parts(transformer))
 
 
+def is_plain(transformer: Any) -> bool:
+    """Whether `combine` only puts the tables side by side."""
+    if cut := _cut(transformer):
+        return not cut.after and is_plain(cut.middle)
+    parts = _parts(transformer)
+    return not parts or (not transformer.transformer_weights and all(is_plain(part) for _, part in parts))
+
+
 class Opener(NamedTuple):
     """Takes images through a transformer's image steps, to a source of rows for each of its `entries`."""
 

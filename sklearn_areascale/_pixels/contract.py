@@ -18,7 +18,21 @@ from .._base.estimators import ImageTransformer, share_threads
 from .._core.channels import ChannelImage
 from .._core.threads import Mapper, count_threads
 from .._inputs.images import ImageBatch
-from .windows import Block, Grid, Pixels, ReadPixels, ReadRun, Region, read_run, read_windows, runs, visit
+from .windows import (
+    Block,
+    Box,
+    Grid,
+    Index,
+    Pixels,
+    ReadPixels,
+    ReadRun,
+    Region,
+    read_run,
+    read_windows,
+    relative,
+    runs,
+    visit,
+)
 
 Describe = Callable[[ChannelImage, int], ReadPixels]
 
@@ -112,6 +126,12 @@ class OwnRows:
         share_threads(fill, np.flatnonzero(np.diff(starts)).tolist(), n_threads, verbose)
         return np.empty((0, n_columns)) if table.rows is None else table.rows
 
+    def window(self, image: int, position: Index, n_threads: int) -> tuple[ReadPixels, Box]:
+        """Describe the window round a block, and say where it lies."""
+        region = self.regions[image]
+        window = Grid(region.shape).window(position, self.margin or 0)
+        return self.describe(region.image.crop(relative(window, region.frame)), n_threads), window
+
     def _blocks(self, region: Region, wanted: NDArray[np.bool_] | None) -> list[Block]:
         if self.margin is not None:
             return Grid(region.shape).blocks(region.frame, wanted)
@@ -128,10 +148,12 @@ class OwnRows:
     def _readers(self, image: int, blocks: list[Block], mapper: Mapper, n_threads: int) -> Iterator[ReadRun]:
         region = self.regions[image]
         if self.margin is not None:
-            n_inner = n_threads if len(blocks) == 1 else 1
-            yield from read_windows(
-                lambda window: self.describe(window, n_inner), self.margin, region, blocks, mapper, n_threads
-            )
+
+            def open_window(position: Index) -> Callable[[Block], ReadRun]:
+                read, window = self.window(image, position, n_threads if len(blocks) == 1 else 1)
+                return lambda block: partial(read_run, read, block.pixels(window))
+
+            yield from read_windows(open_window, region, blocks, mapper, n_threads)
         elif blocks:
             read = self.describe(region.image, n_threads)
             for block in blocks:

@@ -159,9 +159,11 @@ def _label_task(model: NDArray[Any], task: NDArray[Any], *inputs: NDArray[Any]) 
     (labeller, shape, dtype, config), (box, frame) = model.item(), task.item()
     regions = [Region(split_channels(each, 0), frame, shape) for each in inputs]
     pairs = zip(entries(labeller.transformer), regions, strict=True)
-    readers = [partial(lazy_source(step, [region]).readers, 0) for (_, step), region in pairs]
+    sources = [lazy_source(step, [region]) for (_, step), region in pairs]
     with config_context(**config):
-        return labeller.label_box(readers, regions[0], box, 1, lambda share: None).astype(dtype, copy=False)
+        return labeller.label_box(sources, 0, regions[0], box, 1, lambda share: None).astype(
+            dtype, copy=False
+        )
 
 
 def _task_edges(image: da.Array, least: int) -> Edges:

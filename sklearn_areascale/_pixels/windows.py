@@ -10,6 +10,7 @@ blocks of 8, a fade of 2 and a margin of 1:
     window 1                 . 1/4 3/4  1  1 ...
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
@@ -43,6 +44,8 @@ class Block(NamedTuple):
 
     def pixels(self, frame: Box) -> Pixels:
         """The wanted pixels' flat indices in a `frame` that holds them."""
+        if self.wanted is None and self.box == frame:
+            return np.arange(math.prod(box_shape(frame)))
         indices = np.zeros((), np.intp)
         for side, span in zip(relative(self.box, frame), box_shape(frame), strict=True):
             indices = indices[..., np.newaxis] * span + np.arange(side.start, side.stop)
@@ -96,6 +99,15 @@ class Grid:
                 wanted = None if block.wanted is None else block.wanted[relative(box, block.box)]
                 if wanted is None or wanted.any():
                     yield position, Block(block.position, box, wanted)
+
+    def in_fade(self, block: Block) -> NDArray[np.bool_]:
+        """Whether several windows share each wanted pixel of a block."""
+        sides = [
+            (np.arange(side.start, side.stop) < edges[own] + self.fade) & (own > 0)
+            for own, edges, side in zip(block.position, self.edges, block.box, strict=True)
+        ]
+        shared = reduce(np.logical_or.outer, sides)
+        return shared.ravel() if block.wanted is None else shared[block.wanted]
 
     def weights(self, position: Index, block: Block) -> NDArray[np.float32]:
         """A window's share in each wanted pixel of a block."""
@@ -155,8 +167,7 @@ class _Share(NamedTuple):
 
 
 def read_windows(
-    describe: Callable[[ChannelImage], ReadPixels],
-    margin: int,
+    open_window: Callable[[Index], Callable[[Block], ReadRun]],
     region: Region,
     blocks: list[Block],
     mapper: Mapper,
@@ -164,7 +175,7 @@ def read_windows(
 ) -> Iterator[ReadRun]:
     """A reader for each of the blocks, which are in C order.
 
-    Only windows with a share in a wanted pixel are described, each once and `n_threads` at a time. What later
+    Only windows with a share in a wanted pixel are opened, each once and `n_threads` at a time. What later
     blocks need of a window is read at once, so that the window can go when its own block is done.
     """
     grid = Grid(region.shape)
@@ -174,14 +185,13 @@ def read_windows(
             owed[position].append((block, part))
     own = {block.position: block for block in blocks}
 
-    def open_window(position: Index) -> tuple[ReadPixels, list[_Share]]:
-        window = grid.window(position, margin)
-        read = describe(region.image.crop(relative(window, region.frame)))
-        return read, [
+    def open_and_share(position: Index) -> tuple[Callable[[Block], ReadRun], list[_Share]]:
+        reader = open_window(position)
+        return reader, [
             _Share(
                 np.searchsorted(block.pixels(block.box), part.pixels(block.box)),
                 grid.weights(position, part),
-                read(part.pixels(window)),
+                reader(part)(slice(None)),
             )
             for block, part in owed.get(position, [])
         ]
@@ -189,19 +199,18 @@ def read_windows(
     shares: dict[Index, list[_Share]] = defaultdict(list)
     positions = sorted({*own, *owed})
     for group in runs(len(positions), n_threads):
-        for position, (read, given) in zip(
-            positions[group], mapper(open_window, positions[group]), strict=True
+        for position, (reader, given) in zip(
+            positions[group], mapper(open_and_share, positions[group]), strict=True
         ):
             for (block, _), share in zip(owed.get(position, []), given, strict=True):
                 shares[block.position].append(share)
             if position in own:
-                pixels = own[position].pixels(grid.window(position, margin))
-                yield partial(_read_faded, read, pixels, shares.pop(position, []))
-            del read
+                yield partial(_read_faded, reader(own[position]), shares.pop(position, []))
+            del reader
 
 
-def _read_faded(read: ReadPixels, pixels: Pixels, shares: list[_Share], run: slice) -> NDArray[Any]:
-    rows = read(pixels[run])
+def _read_faded(read: ReadRun, shares: list[_Share], run: slice) -> NDArray[Any]:
+    rows = read(run)
     # As differences from the block's own rows, so that windows that agree change no bit.
     changes = []
     for share in shares:

@@ -12,7 +12,8 @@ from scipy.special import softmax
 from sklearn.tree import ExtraTreeRegressor
 
 from .._core.arrays import Doubles, Floats
-from .._kernels.profiles.trees import add_scores
+from .._kernels.profiles.maps import Table
+from .._kernels.profiles.trees import Forest
 from .examples import Examples
 from .feature_maps import Integers
 
@@ -38,10 +39,20 @@ class Trees(NamedTuple):
         """With their logits multiplied."""
         return self._replace(leaves=np.float32(factor) * self.leaves)
 
+    def subset(self, chosen: NDArray[np.bool_]) -> "Trees":
+        """Some of the trees."""
+        return Trees(self.columns[chosen], self.thresholds[chosen], self.leaves[chosen])
+
+    def greatest_gains(self) -> Floats:
+        """At [a, b], the most that these trees can raise the logit of class b above that of class a."""
+        by_class = np.moveaxis(self.leaves, -1, 0)
+        return np.array([(by_class - own).max(axis=2).sum(axis=1) for own in by_class])
+
     def scores(self, rows: Floats) -> Floats:
         """The rows' logits."""
         scores = np.zeros((len(rows), self.leaves.shape[-1]), np.float32)
-        add_scores(rows, *self, scores)
+        asked = np.flatnonzero(np.bincount(self.columns.ravel()))
+        Forest(*self).add_scores([Table(rows, asked)], np.arange(len(rows)), scores)
         return scores
 
 

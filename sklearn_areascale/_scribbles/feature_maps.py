@@ -6,6 +6,7 @@ A heavily blurred map can be subsampled. The cells of such a coarse grid start a
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from numpy.typing import NDArray
 from .._core.arrays import Doubles, Floats
 from .._core.gaussian import TRUNCATE
 from .._kernels.profiles import maps as kernels
+from .._kernels.profiles.cells import Cells
+from .._kernels.profiles.derivatives import Derivatives
+from .._kernels.profiles.lines import combine_lines
 
 Integers = NDArray[np.intp]
 # Windows start at multiples of the longest cell, so that their grids are the whole image's.
@@ -30,8 +34,8 @@ class NodeMap(NamedTuple):
     def width(self) -> int:
         return self.table.shape[1]
 
-    def read(self, pixels: Integers, rows: Floats, column: int) -> None:
-        kernels.read_nodes(self.table, self.node_map.reshape(-1), pixels, rows, column)
+    def reader(self, pixels: Integers, columns: Integers) -> kernels.Reader:
+        return kernels.Nodes(self.table, self.node_map.reshape(-1), pixels, columns)
 
 
 class PlaneMap(NamedTuple):
@@ -43,8 +47,8 @@ class PlaneMap(NamedTuple):
     def width(self) -> int:
         return len(self.planes)
 
-    def read(self, pixels: Integers, rows: Floats, column: int) -> None:
-        kernels.read_planes(self.planes.reshape(self.width, -1), pixels, rows, column)
+    def reader(self, pixels: Integers, columns: Integers) -> kernels.Reader:
+        return kernels.Planes(self.planes.reshape(self.width, -1), pixels, columns)
 
 
 class CellMap(NamedTuple):
@@ -58,17 +62,42 @@ class CellMap(NamedTuple):
     def width(self) -> int:
         return self.cells.shape[-1]
 
-    def read(self, pixels: Integers, rows: Floats, column: int) -> None:
+    def reader(self, pixels: Integers, columns: Integers) -> kernels.Reader:
         shape = np.array(self.shape, np.intp)
-        kernels.read_cells(self.cells.reshape(-1, self.width), shape, self.shifts, pixels, rows, column)
+        return Cells(self.cells.reshape(-1, self.width), shape, self.shifts, pixels, columns)
 
     def blurred(self, sigmas: Doubles) -> "CellMap":
         """Blur by `sigmas` pixels, onto the grid that suits them. Kernels are renormalised at the border."""
         shifts = np.maximum(shifts_for(sigmas), self.shifts)
         cells = self.cells
         for axis, (sigma, old, new) in enumerate(zip(sigmas, self.shifts, shifts, strict=True)):
-            cells = _along(cells, axis, *_gaussian_taps(cells.shape[axis], 1 << (new - old), sigma / 2**old))
+            factor = 1 << int(new - old)
+            cells = _along(cells, axis, factor, _gaussian_taps(cells.shape[axis], factor, sigma / 2**old))
         return CellMap(cells, shifts, self.shape)
+
+
+class DerivativeMap(NamedTuple):
+    """A blurred image's level, detail and derivatives, which are computed as they are read."""
+
+    smooth: Floats
+    finer: Floats
+    sigmas: Floats
+
+    @property
+    def width(self) -> int:
+        return 4 + (self.smooth.ndim > 1) * math.comb(self.smooth.ndim + 1, 2)
+
+    def reader(self, pixels: Integers, columns: Integers) -> Derivatives:
+        shape = np.array(self.smooth.shape, np.intp)
+        lines = self.smooth.reshape(-1, shape[-1]), self.finer.reshape(-1, shape[-1])
+        return Derivatives(*lines, shape, self.sigmas, pixels, columns)
+
+    def moments(self, shifts: Integers) -> Floats:
+        """The means over cells of the derivatives' moments."""
+        grid = grid_shape(self.smooth.shape, shifts)
+        means = np.zeros((*grid, self.width - 2), np.float32)
+        self.reader(np.arange(0), np.arange(0)).add_moments(shifts, means.reshape(-1, *means.shape[-2:]))
+        return means
 
 
 class Differences(NamedTuple):
@@ -81,26 +110,30 @@ class Differences(NamedTuple):
     def width(self) -> int:
         return len(self.others)
 
-    def read(self, pixels: Integers, rows: Floats, column: int) -> None:
-        kernels.subtract_columns(rows, column + self.first, column + np.array(self.others, np.intp), column)
+    def reader(self, pixels: Integers, columns: Integers) -> kernels.Reader:
+        return kernels.Differences(self.first, np.array(self.others, np.intp), columns)
 
 
-FeatureMap = NodeMap | PlaneMap | CellMap | Differences
+FeatureMap = NodeMap | PlaneMap | CellMap | DerivativeMap | Differences
 
 
-def read_rows(maps: Sequence[FeatureMap], pixels: Integers) -> Floats:
-    """The maps' columns side by side, at ascending flat indices."""
-    rows = np.empty((len(pixels), sum(each.width for each in maps)), np.float32)
-    pixels, column = np.ascontiguousarray(pixels, np.intp), 0
-    for each in maps:
-        each.read(pixels, rows, column)
-        column += each.width
-    return rows
+@dataclass
+class Rows:
+    """The reader of a window's rows, which are its maps' columns side by side."""
+
+    maps: Sequence[FeatureMap]
+
+    def __call__(self, pixels: Integers) -> Floats:
+        """The rows at ascending flat indices."""
+        rows = np.empty((len(pixels), sum(each.width for each in self.maps)), np.float32)
+        pixels = np.ascontiguousarray(pixels, np.intp)
+        kernels.read_rows([each.reader(pixels, np.arange(each.width)) for each in self.maps], rows)
+        return rows
 
 
 def shifts_for(sigmas: Doubles) -> Integers:
     """The coarsest grid on which each sigma, given in pixels, is at least 1.5 cells."""
-    return np.log2(np.maximum(sigmas / 1.5, 1) + 1e-9).astype(np.intp).clip(max=MAX_SHIFT)
+    return np.minimum(np.log2(np.maximum(sigmas / 1.5, 1) + 1e-9).astype(np.intp), MAX_SHIFT)
 
 
 def aligned_margin(reach: float, sigma: float) -> int:
@@ -127,33 +160,18 @@ def cell_means(planes: Floats, shifts: Integers) -> Floats:
     """The means over cells of an image, or of each image in a stack."""
     for axis, shift in enumerate(shifts, planes.ndim - len(shifts)):
         if shift:
-            planes = _along(planes, axis, *_box_taps(planes.shape[axis], 1 << shift))
+            planes = _along(planes, axis, 1 << shift, np.ones(1 << shift))
     return planes
 
 
-def _along(array: Floats, axis: int, first: Integers, weights: Floats) -> Floats:
+def _along(array: Floats, axis: int, factor: int, taps: Doubles) -> Floats:
     before, length, after = array.shape[:axis], array.shape[axis], array.shape[axis + 1 :]
     lines = np.ascontiguousarray(array).reshape(math.prod(before), length, -1)
-    return kernels.combine_lines(lines, first, weights).reshape(*before, len(first), *after)
+    return combine_lines(lines, factor, taps).reshape(*before, -1, *after)
 
 
-def _taps(length: int, factor: int, radius: float) -> tuple[Integers, Doubles]:
-    """For downsampling by `factor`: each output cell's first input cell, and its distance to each tap."""
-    centres = np.arange(0, length, factor) + (factor - 1) / 2
-    n_taps = min(int(2 * radius) + 1, length)
-    first = np.ceil(centres - radius).astype(np.intp).clip(0, length - n_taps)
-    return first, np.abs(first[:, np.newaxis] + np.arange(n_taps) - centres[:, np.newaxis])
-
-
-def _normalised(weights: NDArray[np.generic]) -> Floats:
-    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-def _box_taps(length: int, factor: int) -> tuple[Integers, Floats]:
-    first, distances = _taps(length, factor, (factor - 1) / 2)
-    return first, _normalised(distances < factor / 2)
-
-
-def _gaussian_taps(length: int, factor: int, sigma: float) -> tuple[Integers, Floats]:
-    first, distances = _taps(length, factor, TRUNCATE * sigma)
-    return first, _normalised(np.exp(-0.5 * (distances / sigma) ** 2) * (distances <= TRUNCATE * sigma))
+def _gaussian_taps(length: int, factor: int, sigma: float) -> Doubles:
+    """Those that are within reach of the middle of `factor` cells, and can meet one of `length`."""
+    middle = (factor - 1) / 2
+    reach = middle + min(math.floor(TRUNCATE * sigma - middle), length)
+    return np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)

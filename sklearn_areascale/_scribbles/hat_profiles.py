@@ -13,6 +13,8 @@ from .._core.arrays import Doubles, Floats
 from .._core.checks import POLARITIES
 from .._core.gaussian import TRUNCATE, gaussian_blur
 from .._core.image import Image
+from .._kernels.profiles.components import measure_components
+from .._kernels.profiles.lines import divide_rows
 from .._kernels.profiles.paths import drop_slices, sum_rows, trace_paths
 from ..morphology import ComponentTree, component_tree
 from .feature_maps import (
@@ -86,33 +88,38 @@ def hat_profiles(plane: Floats, valid: NDArray[np.bool_] | None, scales: Profile
     image = Image(_levels(gaussian_blur(plane, scales.smoothing / scales.sides)), valid)
     cell = cell_indices(np.indices(shape, np.int32, sparse=True), shape, fine)
 
-    # A last column counts the pixels, so that sums can become means beside a mask or a border.
-    cover = np.zeros((*grid_shape(shape, fine), 2 * n_areas + 1), np.float32)
+    cover = np.zeros((*grid_shape(shape, fine), 2 * n_areas), np.float32)
     cover_rows = cover.reshape(-1, cover.shape[-1])
-    cover_rows[:, -1] = np.bincount(cell if valid is None else cell[valid.ravel()], minlength=len(cover_rows))
+    # Pixels are counted too, so that sums can become means beside a mask or a border.
+    unmasked = cell if valid is None else cell[valid.ravel()]
+    counts: Floats = (
+        np.bincount(unmasked, minlength=len(cover_rows)).astype(np.float32).reshape(cover.shape[:-1])
+    )
     at_centroids = np.zeros(
         (2, math.prod(grid_shape(shape, coarse)), len(AT_CENTROIDS) * n_small), np.float32
     )
     through: list[FeatureMap] = []
     for side, polarity in enumerate(POLARITIES):
-        tree = component_tree(image, polarity, scales.connectivity, spacing=scales.sides)
-        n_pixels = (tree.area / scales.sides.prod()).astype(np.float32)
-        thickness, place, shapes = _thickness(tree), _places(n_pixels, scales.areas), _shapes(tree)
+        tree = component_tree(image, polarity, scales.connectivity)
+        n_pixels, thickness, shapes, centres = _measure(tree, image.data, scales.sides)
+        place = _places(n_pixels, scales.areas)
         table = trace_paths(tree.parent, thickness, place, shapes, n_areas, PRIOR_WEIGHT)
         through.append(NodeMap(table, tree.node_map))
         sum_rows(cell, tree.node_map.reshape(-1), table, cover_rows[:, side * n_areas :][:, :n_areas])
-        # Symmetric shapes have whole or half centroids. The offset keeps those away from a rounding boundary.
-        centres = (tree.centroid.T / scales.sides[:, np.newaxis] + 0.2501).astype(np.int32)
         mass = thickness * np.sqrt(n_pixels)
         drop_slices(cell_indices(list(centres), shape, coarse), mass, place, shapes, at_centroids[side])
 
-    small = [*range(n_small), *range(n_areas, n_areas + n_small), -1]
-    near_cover = CellMap(cover.take(small, axis=-1), fine, shape).blurred(near)
-    middle_cover = CellMap(cover, fine, shape).blurred(middle)
-    counts = cell_means(cover[..., -1], coarse - fine)[..., np.newaxis] * 2 ** int((coarse - fine).sum())
-    sums = np.concatenate([*at_centroids.reshape(2, *counts.shape[:-1], -1), counts], axis=-1)
-    slices = CellMap(sums, coarse, shape).blurred(far)
-    return [*through, _per_pixel(near_cover), _per_pixel(middle_cover), _slice_means(slices)]
+    small = cover.take([*range(n_small), *range(n_areas, n_areas + n_small)], axis=-1)
+    near_cover = _per_pixel(CellMap(small, fine, shape), counts, near)
+    middle_cover = _per_pixel(CellMap(cover, fine, shape), counts, middle)
+    counts = cell_means(counts, coarse - fine) * np.float32(2 ** int((coarse - fine).sum()))
+    sums = np.concatenate(list(at_centroids.reshape(2, *counts.shape, -1)), axis=-1)
+    return [
+        *through,
+        near_cover,
+        middle_cover,
+        _slice_means(_per_pixel(CellMap(sums, coarse, shape), counts, far)),
+    ]
 
 
 def _levels(plane: Floats) -> NDArray[np.unsignedinteger]:
@@ -122,10 +129,21 @@ def _levels(plane: Floats) -> NDArray[np.unsignedinteger]:
     return levels.astype(np.min_scalar_type(levels.max()))
 
 
-def _thickness(tree: ComponentTree) -> Floats:
-    level = tree.level.astype(np.int32)
-    return (np.abs(level - level[tree.parent]) * (tree.parent >= 0)).astype(np.float32) * np.float32(
-        LEVEL_STEP
+def _measure(
+    tree: ComponentTree, levels: NDArray[np.unsignedinteger], sides: Doubles
+) -> tuple[Floats, Floats, Floats, NDArray[np.int32]]:
+    """Each node's number of pixels, its slice's thickness, its `SHAPES`, and the pixel at its centroid."""
+    ndim, length, sign = levels.ndim, levels.shape[-1], 1 if tree.polarity == "top" else -1
+    ball = math.pi ** (ndim / 2) / math.gamma(ndim / 2 + 1)
+    return measure_components(
+        np.multiply(levels, sign, dtype=np.int32).reshape(-1, length),
+        tree.node_map.reshape(-1, length),
+        np.array(levels.shape, np.intp),
+        sides,
+        tree.parent,
+        np.multiply(tree.level, sign, dtype=np.int32),
+        LEVEL_STEP,
+        ndim / (ndim + 2) / ball ** (2 / ndim),
     )
 
 
@@ -135,24 +153,16 @@ def _places(n_pixels: Floats, areas: Doubles) -> Floats:
     return np.interp(np.log(n_pixels), knots, np.arange(len(knots))).astype(np.float32)
 
 
-def _shapes(tree: ComponentTree) -> Floats:
-    ndim = tree.node_map.ndim
-    ball = math.pi ** (ndim / 2) / math.gamma(ndim / 2 + 1)
-    shapes = np.empty((len(tree), len(SHAPES)), np.float32)
-    shapes[:, 0] = ndim / (ndim + 2) / ball ** (2 / ndim) / tree.inertia
-    shapes[:, 1] = tree.sharpness * LEVEL_STEP
-    shapes[:, 2] = tree.height * LEVEL_STEP
-    shapes[:, 3] = 2 * ndim * tree.area ** (1 - 1 / ndim) / tree.perimeter
-    return shapes
+def _per_pixel(sums: CellMap, counts: Floats, sigmas: Doubles) -> CellMap:
+    """The Gaussian means over pixels, from sums over cells that have these `counts` of pixels."""
+    means = sums.blurred(sigmas)
+    weights = sums._replace(cells=counts[..., np.newaxis]).blurred(sigmas).cells
+    divide_rows(means.cells.reshape(-1, means.width), weights.reshape(-1).clip(1e-6))
+    return means
 
 
-def _per_pixel(sums: CellMap) -> CellMap:
-    return sums._replace(cells=np.divide(sums.cells[..., :-1], sums.cells[..., -1:].clip(1e-6)))
-
-
-def _slice_means(sums: CellMap) -> CellMap:
+def _slice_means(means: CellMap) -> CellMap:
     """For each polarity and area: the slices' mass per pixel, and the mean roundness and sharpness."""
-    means = _per_pixel(sums)
     cells = means.cells.reshape(-1, len(AT_CENTROIDS), means.width // (2 * len(AT_CENTROIDS)))
     cells[:, 1:] /= cells[:, :1] + np.float32(PRIOR_WEIGHT / 100)
     return means

@@ -17,7 +17,7 @@ from .._core.threads import count_threads, thread_map
 from .._pixels.contract import PixelTransformer
 from .._pixels.windows import ReadPixels
 from .augmentation import describe_augmented
-from .feature_maps import FeatureMap, read_rows
+from .feature_maps import FeatureMap, Rows
 from .principal_axes import ChannelAxes, learn_axes
 
 # A size parameter's value in the units of `spacing`, and in pixels.
@@ -93,7 +93,7 @@ class PlaneTransformer(PixelTransformer):
         return ChannelAxes(self._span, self._centre, self._components).planes(image.filled())
 
     def _describe_planes(self, planes: Floats, valid: NDArray[np.bool_] | None, n_threads: int) -> ReadPixels:
-        return partial(read_rows, self._maps(planes, valid, n_threads))
+        return Rows(self._maps(planes, valid, n_threads))
 
     def _maps(self, planes: Floats, valid: NDArray[np.bool_] | None, n_threads: int) -> list[FeatureMap]:
         with thread_map(min(n_threads, len(planes))) as mapper:

@@ -6,7 +6,10 @@ how much of the image is empty. The planes are then in *noise units*. Interpolat
 regions, so differences far below the plane's range count as zero.
 """
 
+import math
 from collections.abc import Iterator, Sequence
+from functools import reduce
+from operator import iadd, mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +17,7 @@ from numpy.typing import NDArray
 from sklearn.utils import gen_batches
 
 from .._core.arrays import Doubles, Floats
+from .._pixels.windows import runs
 
 # An image with its channels first, and the map of its unmasked pixels.
 Channels = tuple[NDArray[Any], NDArray[np.bool_] | None]
@@ -37,14 +41,17 @@ class ChannelAxes(NamedTuple):
 
     def planes(self, data: NDArray[Any]) -> Floats:
         """Project an image that has its channels first."""
-        planes = np.zeros((len(self.components), *data.shape[1:]))
-        # Channel by channel: a matrix product would round differently on more threads.
-        with np.errstate(over="ignore"):
-            for channel, centre, weights in zip(data, self.centre, self.components.T, strict=True):
-                centred = (_scaled(channel, self.span) - centre).clip(-1e100, 1e100)
-                for plane, weight in zip(planes, weights, strict=True):
-                    plane += weight * centred
-        return planes.clip(-MAX_MAGNITUDE, MAX_MAGNITUDE).astype(np.float32)
+        planes = np.empty((len(self.components), *data.shape[1:]), np.float32)
+        # Slabs stay in the cache. A matrix product would round differently on more threads.
+        for slab in runs(data.shape[1], max(2**15 // math.prod(data.shape[2:]), 1)):
+            with np.errstate(over="ignore"):
+                pairs = zip(data[:, slab], self.centre, strict=True)
+                centred = [
+                    (_scaled(channel, self.span) - centre).clip(-1e100, 1e100) for channel, centre in pairs
+                ]
+                for plane, weights in zip(planes, self.components, strict=True):
+                    plane[slab] = reduce(iadd, map(mul, weights, centred)).clip(-MAX_MAGNITUDE, MAX_MAGNITUDE)
+        return planes
 
 
 def learn_axes(images: Sequence[Channels], n_components: int | None) -> ChannelAxes:

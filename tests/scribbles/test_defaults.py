@@ -93,6 +93,13 @@ def test_a_class_with_twenty_pixels_is_learnt_and_carries_to_another_size(model)
     assert mean_iou(truth, model.predict(image)) > 0.9
 
 
+def test_maps_give_nearly_what_rows_do_and_labels_follow_the_probabilities(model):
+    image = discs(2, (32, 800))[0]
+    probabilities, rows = model.predict_proba(image), model.transformer_.transform(image)
+    np.testing.assert_allclose(probabilities.reshape(-1, 3), model.estimator_.predict_proba(rows), atol=0.05)
+    np.testing.assert_array_equal(model.predict(image), model.classes_[probabilities.argmax(axis=-1)])
+
+
 def test_the_same_strokes_give_the_same_map_in_any_unit(model):
     image, truth = discs(0)
     scribbles = scatter(truth, (3000, 1500, 20))

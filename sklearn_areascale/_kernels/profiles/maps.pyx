@@ -1,146 +1,176 @@
-"""Maps on coarse grids: weighted sums along an axis, and reading them at pixels into columns of a table."""
+# cython: auto_pickle=False
+"""Read feature maps at a list of pixels, a *tile* of pixels at a time.
+
+A tile lies column by column and stays in the cache, so that what follows can work on many pixels in one
+instruction. Each map has a reader, which is told the pixels and serves one thread. It either *reads* some of
+its columns into a tile, or *adds* all of them to a row for each pixel.
+"""
 
 import numpy as np
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from ..common cimport index_t, prefetch
 
-
-cdef inline void combine(const float* lines, Py_ssize_t width, const float* weights, Py_ssize_t n_taps,
-                         float* out, const Py_ssize_t lanes) noexcept nogil:
-    # `lanes` sums stay in registers. The last of them overlap those before, and come out the same.
-    cdef float sums[8]
-    cdef Py_ssize_t start = 0, t, k
-    while start < width:
-        start = min(start, width - lanes)
-        for k in range(lanes):
-            sums[k] = 0
-        for t in range(n_taps):
-            for k in range(lanes):
-                sums[k] += weights[t] * lines[t * width + start + k]
-        memcpy(out + start, sums, lanes * sizeof(float))
-        start += lanes
+cdef const Py_ssize_t[::1] NO_COLUMNS = np.arange(0)
 
 
-def combine_lines(const float[:, :, ::1] source, const Py_ssize_t[::1] first, const float[:, ::1] weights):
-    """Return `result[a, j, b]`, the sum over t of `weights[j, t] * source[a, first[j] + t, b]`."""
-    cdef Py_ssize_t n_taps = weights.shape[1], width = source.shape[2], a, j
-    combined = np.empty((source.shape[0], first.shape[0], width), np.float32)
-    cdef float[:, :, ::1] result = combined
-    with nogil:
-        for a in range(source.shape[0]):
-            for j in range(first.shape[0]):
-                if width >= 8:
-                    combine(&source[a, first[j], 0], width, &weights[j, 0], n_taps, &result[a, j, 0], 8)
-                elif width >= 4:
-                    combine(&source[a, first[j], 0], width, &weights[j, 0], n_taps, &result[a, j, 0], 4)
-                else:
-                    combine(&source[a, first[j], 0], width, &weights[j, 0], n_taps, &result[a, j, 0], 1)
-    return combined
+cdef class Reader:
+    """By itself, it stands for a map of which nothing is read."""
+
+    def __init__(self, width):
+        self.width, self.columns = width, NO_COLUMNS
+
+    cdef void read(self, Py_ssize_t start, Py_ssize_t n, float* tile) noexcept nogil:
+        pass
+
+    cdef void add(self, Py_ssize_t start, Py_ssize_t n, float* rows) noexcept nogil:
+        pass
+
+    cdef void read_all(self, Py_ssize_t start, Py_ssize_t n, float* tile) noexcept nogil:
+        if self.columns.shape[0]:
+            self.read(start, n, tile)
+        if self.following is not None:
+            self.following.read_all(start, n, tile + self.width * PITCH)
+
+    cdef void add_all(self, Py_ssize_t start, Py_ssize_t n, float* rows) noexcept nogil:
+        self.add(start, n, rows)
+        if self.following is not None:
+            self.following.add_all(start, n, rows)
 
 
-def read_nodes(const float[:, ::1] table, const index_t[::1] node, const Py_ssize_t[::1] pixels,
-               float[:, ::1] rows, Py_ssize_t column):
-    """Copy the row of each pixel's node into `rows`, from `column` on."""
-    cdef Py_ssize_t i, k, ahead, n_pixels = pixels.shape[0], n_bytes = table.shape[1] * sizeof(float)
-    with nogil:
-        for i in range(n_pixels):
-            ahead = node[pixels[min(i + 12, n_pixels - 1)]] * n_bytes
-            for k in range(0, n_bytes + 63, 64):
-                prefetch(&table[0, 0], ahead + k)
-            memcpy(&rows[i, column], &table[node[pixels[i]], 0], n_bytes)
+cdef Reader chain(list readers):
+    """Link the readers behind an empty one, whose `read_all` and `add_all` then need no GIL."""
+    cdef Reader first = Reader(0), last = first
+    for reader in readers:
+        last.following = reader
+        last = reader
+    return first
 
 
-def read_planes(const float[:, ::1] planes, const Py_ssize_t[::1] pixels, float[:, ::1] rows,
-                Py_ssize_t column):
-    """Copy each pixel's value in each plane into `rows`, from `column` on."""
-    cdef Py_ssize_t i, k
-    with nogil:
-        for i in range(pixels.shape[0]):
-            for k in range(planes.shape[0]):
-                rows[i, column + k] = planes[k, pixels[i]]
+cdef float[::1] aligned_empty(Py_ssize_t size):
+    """At least so many floats. They start at a line of the cache, so that no vector straddles two."""
+    cdef float[::1] memory = np.empty(size + 16, np.float32)
+    return memory[-<Py_ssize_t>&memory[0] // 4 & 15:]
 
 
-def subtract_columns(float[:, ::1] rows, Py_ssize_t first, const Py_ssize_t[::1] others, Py_ssize_t column):
-    """Write column `first` minus each of the `others` into `rows`, from `column` on."""
-    cdef Py_ssize_t i, k
-    with nogil:
-        for i in range(rows.shape[0]):
-            for k in range(others.shape[0]):
-                rows[i, column + k] = rows[i, first] - rows[i, others[k]]
+cdef float[::1] aligned_zeros(Py_ssize_t size):
+    cdef float[::1] memory = aligned_empty(size)
+    memset(&memory[0], 0, size * sizeof(float))
+    return memory
 
 
-cdef inline Py_ssize_t locate(Py_ssize_t at, Py_ssize_t shift, Py_ssize_t n_cells,
-                              float* fraction) noexcept nogil:
-    """The last cell whose centre is not past a pixel, and how far that is on to the next cell's centre."""
-    cdef Py_ssize_t step = 1 << shift
-    cdef Py_ssize_t halves = min(max(2 * at + 1 - step, 0), (n_cells - 1) << (shift + 1))
-    fraction[0] = <float>(halves & (2 * step - 1)) / <float>(2 * step)
-    return halves >> (shift + 1)
+cdef class Table(Reader):
+    """A row for each pixel, in order."""
+
+    cdef const float[:, ::1] table
+
+    def __init__(self, table, columns):
+        self.table, self.columns, self.width = table, columns, table.shape[1]
+
+    cdef void read(self, Py_ssize_t start, Py_ssize_t n, float* tile) noexcept nogil:
+        cdef const float* rows[TILE]
+        cdef Py_ssize_t i
+        for i in range(n):
+            rows[i] = &self.table[start + i, 0]
+        transpose(rows, n, &self.columns[0], self.columns.shape[0], tile)
 
 
-cdef inline void blend(const float* cells, Py_ssize_t width, const Py_ssize_t* corners, const float* weights,
-                       Py_ssize_t n_corners, float* out) noexcept nogil:
-    cdef Py_ssize_t corner, k
-    cdef const float* cell = cells + corners[0] * width
-    cdef float weight = weights[0]
-    for k in range(width):
-        out[k] = weight * cell[k]
-    for corner in range(1, n_corners):
-        cell, weight = cells + corners[corner] * width, weights[corner]
-        for k in range(width):
-            out[k] += weight * cell[k]
-
-
-def read_cells(const float[:, ::1] cells, const Py_ssize_t[::1] shape, const Py_ssize_t[::1] shifts,
-               const Py_ssize_t[::1] pixels, float[:, ::1] rows, Py_ssize_t column):
-    """Interpolate a grid linearly at ascending pixels of an image of `shape`, into `rows` from `column` on.
-
-    A cell is `2 ** shift` pixels long, and its value is that at its centre; past the outer centres the grid
-    is constant. With cells (0, 8) of two pixels, the four pixels read (0, 2, 6, 8).
-
-    The other axes are blended once for the two cells on either side of a pixel, and kept for the next pixel.
-    """
-    cdef Py_ssize_t last = shape.shape[0] - 1, width = cells.shape[1], length = shape[last]
-    cdef Py_ssize_t n_along = ((length - 1) >> shifts[last]) + 1
-    cdef Py_ssize_t[::1] corners = np.empty(1 << last, np.intp)
-    cdef float[::1] weights = np.empty(1 << last, np.float32)
-    cdef float[:, ::1] ends = np.empty((2, width), np.float32)
-    cdef float* before = &ends[0, 0]
-    cdef float* after = &ends[1, 0]
+def read_rows(list readers, float[:, ::1] rows):
+    """Fill a table with the readers' columns, side by side."""
+    cdef Py_ssize_t width = rows.shape[1], start = 0, n, i, k
+    cdef Reader maps = chain(readers)
+    cdef float[::1] memory = aligned_zeros(width * PITCH)
+    cdef float* tile = &memory[0]
     cdef float* row
-    cdef Py_ssize_t i, k, axis, line, stride, n_cells, cell, held = -2, n_corners = 1, line_start = -length
-    cdef float fraction
-
     with nogil:
-        for i in range(pixels.shape[0]):
-            if not line_start <= pixels[i] < line_start + length:
-                line = pixels[i] // length
-                line_start, held, stride = line * length, -2, n_along
-                corners[0], weights[0], n_corners = 0, 1, 1
-                for axis in range(last - 1, -1, -1):
-                    n_cells = ((shape[axis] - 1) >> shifts[axis]) + 1
-                    cell = locate(line % shape[axis], shifts[axis], n_cells, &fraction)
-                    for k in range(n_corners):
-                        corners[k] += cell * stride
-                    if fraction > 0:
-                        for k in range(n_corners):
-                            corners[n_corners + k] = corners[k] + stride
-                            weights[n_corners + k] = weights[k] * fraction
-                            weights[k] *= 1 - fraction
-                        n_corners *= 2
-                    line //= shape[axis]
-                    stride *= n_cells
+        while start < rows.shape[0]:
+            n = min(<Py_ssize_t>TILE, rows.shape[0] - start)
+            maps.read_all(start, n, tile)
+            for i in range(n):
+                row = &rows[start + i, 0]
+                for k in range(width):
+                    row[k] = tile[k * PITCH + i]
+            start += n
 
-            cell = locate(pixels[i] - line_start, shifts[last], n_along, &fraction)
-            if cell != held:
-                if cell == held + 1:
-                    before, after = after, before
-                else:
-                    blend(&cells[cell, 0], width, &corners[0], &weights[0], n_corners, before)
-                held, cell = cell, min(cell + 1, n_along - 1)
-                blend(&cells[cell, 0], width, &corners[0], &weights[0], n_corners, after)
-            row = &rows[i, column]
-            for k in range(width):
-                row[k] = before[k] + fraction * (after[k] - before[k])
+
+cdef class Nodes(Reader):
+    """A table with a row for each node of a tree, each pixel's node, and the pixels' indices."""
+
+    cdef const float[:, ::1] table
+    cdef const index_t[::1] nodes
+    cdef const Py_ssize_t[::1] pixels
+
+    def __init__(self, table, nodes, pixels, columns):
+        self.table, self.nodes, self.pixels = table, nodes, pixels
+        self.columns, self.width = columns, table.shape[1]
+
+    cdef void read(self, Py_ssize_t start, Py_ssize_t n, float* tile) noexcept nogil:
+        cdef const float* rows[TILE]
+        cdef Py_ssize_t i, k
+        for i in range(n):
+            rows[i] = &self.table[self.nodes[self.pixels[start + i]], 0]
+            for k in range((self.width + 15) // 16):
+                prefetch(rows[i], 64 * k)
+        transpose(rows, n, &self.columns[0], self.columns.shape[0], tile)
+
+
+cdef void transpose(const float** rows, Py_ssize_t n, const Py_ssize_t* columns, Py_ssize_t n_columns,
+                    float* tile) noexcept nogil:
+    """Copy some columns of the rows into a tile."""
+    cdef const float* some[4]
+    cdef float values[4]
+    cdef Py_ssize_t part, k, i
+    for part in range((n + 3) // 4):
+        for i in range(4):
+            some[i] = rows[min(4 * part + i, n - 1)]
+        for k in range(n_columns):
+            for i in range(4):
+                values[i] = some[i][columns[k]]
+            memcpy(tile + columns[k] * PITCH + 4 * part, values, sizeof(values))
+
+
+cdef class Planes(Reader):
+    """A flat image for each column, and the pixels' ascending indices."""
+
+    cdef const float[:, ::1] planes
+    cdef const Py_ssize_t[::1] pixels
+
+    def __init__(self, planes, pixels, columns):
+        self.planes, self.pixels, self.columns, self.width = planes, pixels, columns, len(planes)
+
+    cdef void read(self, Py_ssize_t start, Py_ssize_t n, float* tile) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.columns.shape[0]):
+            take(&self.planes[self.columns[k], 0], 0, &self.pixels[start], n, tile + self.columns[k] * PITCH)
+
+
+cdef void take(const float* values, Py_ssize_t first, const Py_ssize_t* pixels, Py_ssize_t n,
+               float* column) noexcept nogil:
+    """Copy the values of ascending pixels, from those that start at the pixel `first`."""
+    cdef Py_ssize_t i
+    if pixels[n - 1] - pixels[0] == n - 1:
+        memcpy(column, values + (pixels[0] - first), n * sizeof(float))
+    else:
+        for i in range(n):
+            column[i] = values[pixels[i] - first]
+
+
+cdef class Differences(Reader):
+    """The column `first` of a tile minus each of the `others`. They count back from this map's own."""
+
+    cdef Py_ssize_t first
+    cdef const Py_ssize_t[::1] others
+
+    def __init__(self, first, others, columns):
+        self.first, self.others, self.columns, self.width = first, others, columns, len(others)
+
+    cdef void read(self, Py_ssize_t start, Py_ssize_t n, float* tile) noexcept nogil:
+        cdef Py_ssize_t i, k, column
+        cdef const float* first = tile + self.first * PITCH
+        cdef const float* other
+        for k in range(self.columns.shape[0]):
+            column = self.columns[k]
+            other = tile + self.others[column] * PITCH
+            for i in range(TILE):
+                tile[column * PITCH + i] = first[i] - other[i]

@@ -14,6 +14,8 @@ import numpy as np
 from libc.string cimport memcpy, memset
 
 from ..common cimport index_t, prefetch
+from ..vectors cimport vectorised
+from .lanes cimport load, plus, store
 
 # The columns of `shapes`, of a range's object, and of an area's share of a cell.
 cdef enum:
@@ -100,14 +102,25 @@ def drop_slices(const index_t[::1] cell, const float[::1] mass, const float[::1]
 
 def sum_rows(const index_t[::1] cell, const index_t[::1] node, const float[:, ::1] table, float[:, :] sums):
     """Add the first columns of each pixel's node to its cell's row. Node -1 is a masked pixel."""
-    cdef Py_ssize_t pixel, k, n_pixels = node.shape[0], width = sums.shape[1]
-    cdef const float* row
+    assert sums.strides[1] == sizeof(float) or sums.shape[1] == 1
+    if table.shape[0]:
+        with nogil:
+            add_to_cells(&cell[0], &node[0], node.shape[0], &table[0, 0], table.shape[1], sums.shape[1],
+                         &sums[0, 0], sums.strides[0] // sizeof(float))
+
+
+cdef vectorised add_to_cells(const index_t* cell, const index_t* node, Py_ssize_t n_pixels,
+                             const float* table, Py_ssize_t stride, Py_ssize_t width, float* sums,
+                             Py_ssize_t sums_stride) noexcept nogil:
+    cdef Py_ssize_t pixel, k = 0
     cdef float* total
-    assert sums.strides[1] == sizeof(float) or width == 1
-    with nogil:
+    while k < width:
         for pixel in range(n_pixels):
             if node[pixel] >= 0:
-                prefetch(&table[0, 0], node[min(pixel + 16, n_pixels - 1)] * table.strides[0])
-                row, total = &table[node[pixel], 0], &sums[cell[pixel], 0]
-                for k in range(width):
-                    total[k] += row[k]
+                prefetch(table + k, node[min(pixel + 32, n_pixels - 1)] * stride * 4)
+                total = sums + cell[pixel] * sums_stride + k
+                if k + 8 <= width:
+                    store(total, plus(load(total), load(table + node[pixel] * stride + k)))
+                else:
+                    total[0] += table[node[pixel] * stride + k]
+        k += 8 if k + 8 <= width else 1

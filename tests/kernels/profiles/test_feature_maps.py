@@ -6,8 +6,15 @@ from scipy import ndimage
 from skimage.measure import block_reduce
 
 from sklearn_areascale._kernels.profiles.squash import squash
-from sklearn_areascale._scribbles.feature_maps import CellMap, cell_means, grid_shape, read_rows
-from sklearn_areascale._scribbles.gaussian_maps import GaussianScales, gaussian_maps, gaussian_names
+from sklearn_areascale._scribbles.feature_maps import CellMap, DerivativeMap, Rows, cell_means, grid_shape
+from sklearn_areascale._scribbles.gaussian_maps import (
+    EPSILON,
+    GaussianScales,
+    _entries,
+    _statistics,
+    gaussian_maps,
+    gaussian_names,
+)
 
 
 def random_grids():
@@ -15,7 +22,7 @@ def random_grids():
     for _ in range(40):
         shape = tuple(rng.integers(1, 14, rng.integers(1, 4)).tolist())
         shifts = rng.integers(0, 4, len(shape))
-        cells = rng.random((*grid_shape(shape, shifts), rng.integers(1, 20)), np.float32)
+        cells = rng.random((*grid_shape(shape, shifts), rng.integers(1, 36)), np.float32)
         yield rng, CellMap(cells, shifts, shape)
 
 
@@ -25,10 +32,10 @@ def test_cells_are_interpolated_linearly_whichever_pixels_are_read():
         at = (np.array(np.unravel_index(every, grid.shape)) + 0.5) / 2.0 ** grid.shifts[:, np.newaxis] - 0.5
         planes = np.moveaxis(grid.cells, -1, 0)
         expected = [ndimage.map_coordinates(plane, at, order=1, mode="nearest") for plane in planes]
-        rows = read_rows([grid], every)
+        rows = Rows([grid])(every)
         np.testing.assert_allclose(rows.T, expected, atol=1e-6)
         some = every[rng.random(len(every)) < 0.3]
-        np.testing.assert_array_equal(read_rows([grid, grid], some), np.tile(rows[some], 2))
+        np.testing.assert_array_equal(Rows([grid, grid])(some), np.tile(rows[some], 2))
 
 
 def test_a_blur_is_the_gaussian_mean_of_the_cells_within_three_sigmas():
@@ -51,10 +58,56 @@ def test_cell_means_count_only_the_pixels_that_exist():
         np.testing.assert_allclose(cell_means(image, grid.shifts), expected, atol=1e-6)
 
 
+def traceless(matrices):
+    """Their entries, and their anisotropy."""
+    ndim = len(matrices)
+    rest = matrices - np.multiply.outer(np.eye(ndim), np.trace(matrices) / ndim)
+    return [rest[entry] for entry in _entries(ndim)], np.sqrt((rest**2).sum(axis=(0, 1)) / 2)
+
+
+def test_derivatives_and_their_statistics_equal_their_definitions():
+    for rng, grid in random_grids():
+        ndim, every = len(grid.shape), np.arange(np.prod(grid.shape))
+        smooth, finer = rng.random((2, *grid.shape), np.float32)
+        sigmas = rng.uniform(0.5, 2, ndim).astype(np.float32)
+
+        def along(image, axis, order, sigmas=sigmas):
+            weights = [-0.5, 0, 0.5] if order == 1 else [1, -2, 1]
+            return sigmas[axis] ** order * ndimage.correlate1d(image, weights, axis, mode="nearest")
+
+        slopes = np.array([along(smooth, a, 1) for a in range(ndim)])
+        hessian = np.array(
+            [
+                [along(smooth, a, 2) if a == b else along(slopes[a], b, 1) for b in range(ndim)]
+                for a in range(ndim)
+            ]
+        )
+        tensor, curvature = slopes * slopes[:, np.newaxis], np.trace(hessian) / ndim
+        entries, anisotropy = traceless(hessian)
+        columns = [smooth, finer - smooth, np.trace(tensor) ** 0.5, curvature + anisotropy]
+        columns += [curvature - anisotropy, *entries] * (ndim > 1)
+        local, some = DerivativeMap(smooth, finer, sigmas), every[rng.random(len(every)) < 0.6]
+        np.testing.assert_allclose(
+            Rows([local])(some).T, np.reshape(columns, (local.width, -1))[:, some], atol=1e-5
+        )
+
+        def mean(images, ndim=ndim, shifts=grid.shifts):
+            return block_reduce(images, (1,) * (images.ndim - ndim) + tuple(2**shifts), np.nanmean, np.nan)
+
+        energy, laplacian, anisotropy = np.trace(mean(tensor)), mean(abs(curvature)), mean(anisotropy)
+        direction, half_coherence = traceless(mean(tensor) / (energy + EPSILON**2))
+        columns = [energy**0.5, laplacian]
+        columns += [anisotropy / (anisotropy + laplacian + EPSILON), 2 * half_coherence, *direction] * (
+            ndim > 1
+        )
+        found = _statistics([grid._replace(cells=local.moments(grid.shifts))])
+        np.testing.assert_allclose(np.moveaxis(found.cells, -1, 0), columns, atol=1e-4)
+
+
 def named_rows(plane, sigmas, contexts, sides, pixel):
     scales = GaussianScales(*map(np.array, (sigmas, contexts, sides)))
     maps = gaussian_maps(plane.astype(np.float32), scales)
-    row = read_rows(maps, np.array([np.ravel_multi_index(pixel, plane.shape)]))[0]
+    row = Rows(maps)(np.array([np.ravel_multi_index(pixel, plane.shape)]))[0]
     return dict(zip(gaussian_names(sigmas, contexts, plane.ndim), row, strict=True))
 
 

@@ -4,33 +4,31 @@ import numpy as np
 import pytest
 from sklearn.tree import ExtraTreeRegressor
 
-from sklearn_areascale._kernels.profiles.trees import add_scores
 from sklearn_areascale._scribbles.boosting import Trees, _completed
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_each_row_gets_the_leaf_that_it_walks_to(seed):
     rng = np.random.default_rng(seed)
-    n_rows, width, n_trees, depth, n_classes = rng.integers([0, 1, 0, 1, 1], [150, 6, 4, 6, 5])
+    n_rows, width, n_trees, depth, n_classes = rng.integers([0, 1, 0, 1, 1], [150, 6, 12, 7, 7])
     n_inner = 2**depth - 1
     # Whole numbers, so that values often equal thresholds.
-    rows, thresholds, leaves, scores = (
+    rows, thresholds, leaves = (
         rng.integers(4, size=shape).astype(np.float32)
         for shape in [
             (n_rows, width),
             (n_trees, n_inner),
             (n_trees, n_inner + 1, n_classes),
-            (n_rows, n_classes),
         ]
     )
-    columns, expected = rng.integers(width, size=thresholds.shape, dtype=np.int32), scores.copy()
+    columns = rng.integers(width, size=thresholds.shape, dtype=np.int32)
+    expected = np.zeros((n_rows, n_classes))
     for row, tree in np.ndindex(n_rows, n_trees):
         node = 0
         while node < n_inner:
             node = 2 * node + (2 if rows[row, columns[tree, node]] > thresholds[tree, node] else 1)
         expected[row] += leaves[tree, node - n_inner]
-    add_scores(rows, columns, thresholds, leaves, scores)
-    np.testing.assert_array_equal(scores, expected)
+    np.testing.assert_array_equal(Trees(columns, thresholds, leaves).scores(rows), expected)
 
 
 @pytest.mark.parametrize("n_rows", [1, 5, 200])

@@ -1,0 +1,194 @@
+# cython: auto_pickle=False
+"""A network's first layer, applied to columns where they are stored: at pixels, at nodes, or at cells.
+
+Its results are *sums*, a row of the hidden units, whose number is a multiple of `CHUNK`. Those of nodes and
+cells are computed when a pixel first needs them, and are kept only while its neighbours may.
+"""
+
+import numpy as np
+
+from libc.math cimport fabsf
+
+from ..common cimport choose, index_t, prefetch
+from ..vectors cimport vectorised
+from .cells cimport Cells
+from .lanes cimport all_lanes, lanes, load, plus, store, times
+from .maps cimport CHUNK, PITCH, TILE, VECTORS, Reader, aligned_empty, aligned_zeros, chain
+
+cdef extern from *:
+    # No other pointer leads to what this one does.
+    ctypedef float* unshared "float* __restrict"
+
+cdef enum:
+    # The sums of this many nodes are kept, in a ring.
+    RING = 2048
+
+
+cdef class Inputs:
+    """Some of a tile's columns, the centres and reaches that squash them, and their weights."""
+
+    def __init__(self, columns, centre, reach, weights):
+        self.columns, self.centre, self.reach = columns, centre, reach
+        self.squashed = aligned_zeros(len(columns) * PITCH)
+        self.n_columns, self.n_hidden = weights.shape
+        self.weights = aligned_zeros(weights.size)
+        np.asarray(self.weights)[:weights.size] = weights.ravel()
+
+    cdef void apply(self, const float* tile, Py_ssize_t n, float* hidden) noexcept nogil:
+        cdef Py_ssize_t k
+        for k in range(self.n_columns):
+            squash(tile + self.columns[k] * PITCH, self.centre[k], self.reach[k], &self.squashed[k * PITCH])
+        multiply(&self.squashed[0], PITCH, n, self.n_columns, &self.weights[0], self.n_hidden, hidden)
+
+    cdef void apply_to_four(self, const float** rows, float* hidden) noexcept nogil:
+        """The same for four rows that hold just these columns."""
+        squash_four(rows, self.n_columns, &self.centre[0], &self.reach[0], &self.squashed[0])
+        multiply(&self.squashed[0], 4, 4, self.n_columns, &self.weights[0], self.n_hidden, hidden)
+
+
+cdef class NodeSums(Reader):
+    """Adds what each pixel's node gives to the hidden units. Near pixels share most of their nodes."""
+
+    cdef Inputs inputs
+    cdef const float[:, ::1] table
+    # The nodes whose sums are to be computed, in order, and each pixel's place among them. A node that has
+    # left the ring is listed again.
+    cdef index_t[::1] listed, places
+    cdef Py_ssize_t n_listed, n_done
+    cdef float[::1] ring
+
+    def __init__(self, table, const index_t[::1] nodes, const Py_ssize_t[::1] pixels, Inputs inputs):
+        self.table, self.inputs = table, inputs
+        self.ring = aligned_empty(RING * inputs.n_hidden)
+        self.listed, self.places = np.empty((2, pixels.shape[0]), np.int32)
+        cdef index_t[::1] place = np.full(len(table), -RING, np.int32)
+        if pixels.shape[0]:
+            with nogil:
+                self.n_listed = list_nodes(&nodes[0], &pixels[0], pixels.shape[0], &place[0], &self.listed[0],
+                                           &self.places[0])
+
+    cdef void add(self, Py_ssize_t start, Py_ssize_t n, float* rows) noexcept nogil:
+        cdef Py_ssize_t width = self.inputs.n_columns, n_hidden = self.inputs.n_hidden, i, k
+        cdef const float* new[4]
+        cdef const float* ahead
+        cdef index_t last = 0
+        for i in range(start, start + n):
+            last = max(last, self.places[i])
+        while self.n_done <= last:
+            for i in range(4):
+                new[i] = &self.table[self.listed[min(self.n_done + i, self.n_listed - 1)], 0]
+                ahead = &self.table[self.listed[min(self.n_done + i + 16, self.n_listed - 1)], 0]
+                for k in range(0, 4 * width + 31, 64):
+                    prefetch(ahead, k)
+            self.inputs.apply_to_four(new, &self.ring[self.n_done % RING * n_hidden])
+            self.n_done += 4
+        add_rows(&self.ring[0], &self.places[start], n, n_hidden, rows)
+
+
+cdef Py_ssize_t list_nodes(const index_t* nodes, const Py_ssize_t* pixels, Py_ssize_t n, index_t* place,
+                           index_t* listed, index_t* places) noexcept nogil:
+    # Sums are computed for a whole tile before any is added, so they must not replace one that it needs.
+    cdef index_t count = 0, node
+    cdef Py_ssize_t i
+    cdef bint is_new
+    for i in range(n):
+        listed[count] = node = nodes[pixels[i]]
+        is_new = place[node] < count + 2 * TILE - RING
+        places[i] = place[node] = choose(is_new, count, place[node])
+        count += is_new
+    return count
+
+
+cdef class CellSums(Cells):
+    """Adds what some maps on one grid give to the hidden units, interpolated between the cells.
+
+    The maps' `readers` and the `coarser` sums, if any, take this grid's cells for their pixels.
+    """
+
+    cdef Inputs inputs
+    cdef Reader maps, coarser
+    # The lines of sums that are kept, which are two slices of the grid, and which line each is.
+    cdef float[::1] tile, kept
+    cdef Py_ssize_t[::1] held
+
+    def __init__(self, list readers, Inputs inputs, list coarser, shape, shifts, pixels):
+        self.set_grid(shape, shifts, pixels, inputs.n_hidden)
+        self.inputs, self.maps, self.coarser = inputs, chain(readers), chain(coarser)
+        self.tile = aligned_zeros(inputs.n_columns * PITCH)
+        cdef Py_ssize_t axis, n_lines = min(len(shape), 2)
+        for axis in range(1, len(shape) - 1):
+            n_lines *= ((self.shape[axis] - 1) >> self.shifts[axis]) + 1
+        self.held = np.full(n_lines, -1, np.intp)
+        self.kept = aligned_empty(n_lines * (self.line.n_cells + 3) * self.width)
+
+    cdef const float* cell_line(self, Py_ssize_t index) noexcept nogil:
+        cdef Py_ssize_t slot = index % self.held.shape[0], n_cells = self.line.n_cells, done = 0, n
+        cdef float* sums = &self.kept[slot * (n_cells + 3) * self.width]
+        while self.held[slot] != index and done < n_cells:
+            n = min(<Py_ssize_t>TILE, n_cells - done)
+            self.maps.read_all(index * n_cells + done, n, &self.tile[0])
+            self.inputs.apply(&self.tile[0], n, sums + done * self.width)
+            self.coarser.add_all(index * n_cells + done, n, sums + done * self.width)
+            done += n
+        self.held[slot] = index
+        return sums
+
+
+cdef inline float softsign(float value, float centre, float reach) noexcept nogil:
+    return (value - centre) / (reach + fabsf(value - centre))
+
+
+cdef vectorised squash(const float* column, float centre, float reach, unshared out) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(TILE):
+        out[i] = softsign(column[i], centre, reach)
+
+
+cdef vectorised squash_four(const float** rows, Py_ssize_t width, const float* centre, const float* reach,
+                            unshared out) noexcept nogil:
+    cdef const float* a = rows[0]
+    cdef const float* b = rows[1]
+    cdef const float* c = rows[2]
+    cdef const float* d = rows[3]
+    cdef Py_ssize_t k
+    for k in range(width):
+        out[4 * k] = softsign(a[k], centre[k], reach[k])
+        out[4 * k + 1] = softsign(b[k], centre[k], reach[k])
+        out[4 * k + 2] = softsign(c[k], centre[k], reach[k])
+        out[4 * k + 3] = softsign(d[k], centre[k], reach[k])
+
+
+cdef vectorised multiply(const float* inputs, Py_ssize_t column_step, Py_ssize_t n, Py_ssize_t n_columns,
+                         const float* weights, Py_ssize_t n_hidden, float* hidden) noexcept nogil:
+    # The sums of 16 units at four pixels stay in registers. So up to three rows more are written.
+    cdef lanes sums[4][2]
+    cdef Py_ssize_t part, group, column, i, k
+    cdef const float* values
+    cdef const float* own
+    for part in range(n_hidden // 16):
+        for group in range((n + 3) // 4):
+            for i in range(4):
+                for k in range(2):
+                    sums[i][k] = all_lanes(0)
+            for column in range(n_columns):
+                values = inputs + column * column_step + 4 * group
+                own = weights + column * n_hidden + 16 * part
+                for i in range(4):
+                    for k in range(2):
+                        sums[i][k] = plus(sums[i][k], times(values[i], load(own + 8 * k)))
+            for i in range(4):
+                for k in range(2):
+                    store(hidden + (4 * group + i) * n_hidden + 16 * part + 8 * k, sums[i][k])
+
+
+cdef vectorised add_rows(const float* ring, const index_t* places, Py_ssize_t n, Py_ssize_t width,
+                         float* rows) noexcept nogil:
+    cdef Py_ssize_t chunk, i, k
+    cdef const float* term
+    cdef float* row
+    for chunk in range(width // CHUNK):
+        for i in range(n):
+            row = rows + i * width + chunk * CHUNK
+            term = ring + (places[i] & (RING - 1)) * width + chunk * CHUNK
+            for k in range(VECTORS):
+                store(row + 8 * k, plus(load(row + 8 * k), load(term + 8 * k)))
