@@ -13,6 +13,7 @@ from libc.string cimport memset
 
 from ..common cimport index_t, prefetch
 from ..vectors cimport vectorised
+from .maps cimport aligned_zeros
 
 # A node's sums. The outline has a pixel beyond it, and the border has none. Then come the sums of the indices
 # and of their squares, for each axis.
@@ -37,7 +38,10 @@ def measure_components(
     """
     cdef Py_ssize_t ndim = shape.shape[0], n_nodes = parent.shape[0], node, up, a
     cdef double volume = np.prod(sides), least_face = volume / np.max(sides), count, mean, spread, side
-    cdef double[:, ::1] sums = np.zeros((n_nodes, MOMENTS + 2 * ndim))
+    # In 2-D a node's sums fill one line of the cache.
+    cdef Py_ssize_t width = MOMENTS + 2 * ndim
+    memory = np.asarray(aligned_zeros(2 * n_nodes * width))[:2 * n_nodes * width]
+    cdef double[:, ::1] sums = memory.view(np.float64).reshape(n_nodes, width)
     cdef int[::1] top = np.array(level)
     cdef float[::1] n_pixels = np.empty(n_nodes, np.float32), thickness = np.empty(n_nodes, np.float32)
     cdef float[:, ::1] shapes = np.empty((n_nodes, 4), np.float32)
@@ -48,8 +52,7 @@ def measure_components(
     with nogil:
         for node in range(n_nodes):
             own, up = &sums[node, 0], parent[node]
-            for a in range(2):
-                prefetch(&sums[0, 0], parent[min(node + 8, n_nodes - 1)] * sums.strides[0] + 56 * a)
+            prefetch(&sums[0, 0], parent[min(node + 8, n_nodes - 1)] * sums.strides[0])
             if up >= 0:
                 for a in range(sums.shape[1]):
                     sums[up, a] += own[a]

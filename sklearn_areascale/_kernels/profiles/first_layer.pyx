@@ -21,7 +21,7 @@ cdef extern from *:
 
 cdef enum:
     # The sums of this many nodes are kept, in a ring.
-    RING = 2048
+    RING = 4096
 
 
 cdef class Inputs:
@@ -78,7 +78,7 @@ cdef class NodeSums(Reader):
             for i in range(4):
                 new[i] = &self.table[self.listed[min(self.n_done + i, self.n_listed - 1)], 0]
                 ahead = &self.table[self.listed[min(self.n_done + i + 16, self.n_listed - 1)], 0]
-                for k in range(0, 4 * width + 31, 64):
+                for k in range(0, 4 * width, 64):
                     prefetch(ahead, k)
             self.inputs.apply_to_four(new, &self.ring[self.n_done % RING * n_hidden])
             self.n_done += 4
