@@ -17,7 +17,7 @@ from sklearn_areascale import PixelClassifier
 from .real_sets import load_set
 from .scribbles import load_with_strokes
 from .tables import write_table
-from .timing import best_times
+from .timing import Row, best_times, print_rows
 
 # The sets of 512 x 512 images, and the one in colour, whose images are mirrored out to that size.
 SETS = ("superalloy", "ebc", "isbi2012", "wbc")
@@ -68,24 +68,32 @@ def correct(model: PixelClassifier, image: NDArray[Any], drawings: Iterator[NDAr
     model.fit(image, next(drawings)).predict(image)
 
 
-def against_a_forest() -> None:
-    rows: list[Any] = [("work", "scikit-image and 100 trees, ms", "PixelClassifier(), ms", "ratio")]
+def measure() -> Iterator[Row]:
+    """Each is fitted on five images of a set, and predicts the sixth."""
     for name in SETS:
         data = load_set(name)
         training, image = (data.images[:5], data.training[:5]), data.images[5]
         widths = [(0, 512 - side) for side in image.shape[:2]] + [(0, 0)] * (image.ndim - 2)
-        image = np.pad(image, widths, "reflect")
+        image, kind = np.pad(image, widths, "reflect"), "colour" if image.ndim == 3 else "grey"
         forest, model = fit_forest(*training), PixelClassifier(unlabeled=0).fit(*training)
-        work = {f"predict {name}": (partial(predict_forest, forest, image), partial(model.predict, image))}
+        work = {
+            f"predict, {kind}, {name}": (
+                partial(predict_forest, forest, image),
+                partial(model.predict, image),
+            )
+        }
         if name == SETS[0]:
-            work[f"fit {name}, five images"] = (partial(fit_forest, *training), partial(model.fit, *training))
+            work[f"fit, five images, {name}"] = (
+                partial(fit_forest, *training),
+                partial(model.fit, *training),
+            )
         for label, runs in work.items():
-            theirs, ours = best_times(*runs)
-            rows.append((label, round(1e3 * theirs), round(1e3 * ours), theirs / ours))
-    write_table("scribbles_speed.csv", rows)
+            with threadpool_limits(1):
+                times = best_times(*runs, seconds=4)
+            yield Row(f"PixelClassifier.{label}", "scikit-image, 100 trees", *times)
 
 
 if __name__ == "__main__":
+    print_rows(measure())
     with threadpool_limits(1):
-        against_a_forest()
         corrections()

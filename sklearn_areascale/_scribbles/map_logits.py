@@ -165,7 +165,8 @@ class MapLogits:
 
 
 def _is_coarse(each: FeatureMap) -> bool:
-    return isinstance(each, CellMap) and 2 ** int(each.shifts.sum()) >= COARSE_PIXELS
+    # Sums are kept for whole lines of cells, and in a signal those would take more memory than its maps.
+    return isinstance(each, CellMap) and len(each.shape) > 1 and 2 ** int(each.shifts.sum()) >= COARSE_PIXELS
 
 
 def _in_chunks(layers: Layers) -> Layers:

@@ -115,7 +115,7 @@ cdef class CellSums(Cells):
         self.set_grid(shape, shifts, pixels, inputs.n_hidden)
         self.inputs, self.maps, self.coarser = inputs, chain(readers), chain(coarser)
         self.tile = aligned_zeros(inputs.n_columns * PITCH)
-        cdef Py_ssize_t axis, n_lines = min(len(shape), 2)
+        cdef Py_ssize_t axis, n_lines = 2
         for axis in range(1, len(shape) - 1):
             n_lines *= ((self.shape[axis] - 1) >> self.shifts[axis]) + 1
         self.held = np.full(n_lines, -1, np.intp)

@@ -12,7 +12,7 @@ from sklearn_areascale._scribbles.feature_maps import (
     Rows,
     grid_shape,
 )
-from sklearn_areascale._scribbles.map_logits import COARSE_PIXELS, MapLogits, Model
+from sklearn_areascale._scribbles.map_logits import MapLogits, Model, _is_coarse
 from sklearn_areascale._scribbles.network import Layers
 
 
@@ -56,7 +56,7 @@ def literal_logits(model, windows, pixels):
     for window, own in zip(windows, pixels, strict=True):
         grids = []
         for each in window.maps:
-            if isinstance(each, CellMap) and 2 ** each.shifts.sum() >= COARSE_PIXELS:
+            if isinstance(each, CellMap) and _is_coarse(each):
                 cells, shifts = squashed(each.cells, start), each.shifts
                 for finer in reversed(grids):
                     shape = finer.cells.shape[:-1]
