@@ -9,8 +9,8 @@ blended once for each line of pixels.
 import numpy as np
 
 from ..vectors cimport vectorised
-from .lanes cimport all_lanes, lanes, load, minus, plus, store, times
-from .maps cimport CHUNK, PITCH, VECTORS, Reader, aligned_empty
+from .lanes cimport all_lanes, lanes, load, plus, store, times, unshared
+from .maps cimport CHUNK, PITCH, Reader, aligned_empty
 
 
 cdef struct Span:
@@ -132,22 +132,19 @@ cdef vectorised spread(const Line* line, const Py_ssize_t* pixels, Py_ssize_t n,
 
 
 cdef vectorised add_line(const Line* line, const Py_ssize_t* pixels, Py_ssize_t n,
-                         float* rows) noexcept nogil:
+                         unshared rows) noexcept nogil:
     cdef Line own = line[0]
-    cdef Py_ssize_t start = 0, count, chunk, i, k
+    cdef Py_ssize_t start = 0, count, chunk, at, i, k
     cdef Span span
-    cdef lanes before[VECTORS]
-    cdef lanes rise[VECTORS]
-    cdef float* row
+    cdef const float* before
+    cdef const float* after
     cdef float fraction
     while start < n:
         count = find_span(&own, pixels + start, n - start, &span)
         for chunk in range(own.width // CHUNK):
-            for k in range(VECTORS):
-                before[k] = load(span.before + chunk * CHUNK + 8 * k)
-                rise[k] = minus(load(span.after + chunk * CHUNK + 8 * k), before[k])
+            before, after = span.before + chunk * CHUNK, span.after + chunk * CHUNK
             for i in range(count):
-                row, fraction = rows + (start + i) * own.width + chunk * CHUNK, span.fractions[i]
-                for k in range(VECTORS):
-                    store(row + 8 * k, plus(load(row + 8 * k), plus(before[k], times(fraction, rise[k]))))
+                at, fraction = (start + i) * own.width + chunk * CHUNK, span.fractions[i]
+                for k in range(CHUNK):
+                    rows[at + k] += before[k] + fraction * (after[k] - before[k])
         start += count

@@ -8,16 +8,13 @@ cells are computed when a pixel first needs them, and are kept only while its ne
 import numpy as np
 
 from libc.math cimport fabsf
+from libc.string cimport memset
 
 from ..common cimport choose, index_t, prefetch
 from ..vectors cimport vectorised
 from .cells cimport Cells
-from .lanes cimport all_lanes, lanes, load, plus, store, times
-from .maps cimport CHUNK, PITCH, TILE, VECTORS, Reader, aligned_empty, aligned_zeros, chain
-
-cdef extern from *:
-    # No other pointer leads to what this one does.
-    ctypedef float* unshared "float* __restrict"
+from .lanes cimport unshared
+from .maps cimport CHUNK, PITCH, TILE, Reader, aligned_empty, aligned_zeros, chain
 
 cdef enum:
     # The sums of this many nodes are kept, in a ring.
@@ -32,7 +29,8 @@ cdef class Inputs:
         self.squashed = aligned_zeros(len(columns) * PITCH)
         self.n_columns, self.n_hidden = weights.shape
         self.weights = aligned_zeros(weights.size)
-        np.asarray(self.weights)[:weights.size] = weights.ravel()
+        by_chunk = weights.reshape(self.n_columns, self.n_hidden // CHUNK, CHUNK)
+        np.asarray(self.weights)[:weights.size] = by_chunk.swapaxes(0, 1).ravel()
 
     cdef void apply(self, const float* tile, Py_ssize_t n, float* hidden) noexcept nogil:
         cdef Py_ssize_t k
@@ -119,11 +117,11 @@ cdef class CellSums(Cells):
         for axis in range(1, len(shape) - 1):
             n_lines *= ((self.shape[axis] - 1) >> self.shifts[axis]) + 1
         self.held = np.full(n_lines, -1, np.intp)
-        self.kept = aligned_empty(n_lines * (self.line.n_cells + 3) * self.width)
+        self.kept = aligned_empty(n_lines * (self.line.n_cells + 1) * self.width)
 
     cdef const float* cell_line(self, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t slot = index % self.held.shape[0], n_cells = self.line.n_cells, done = 0, n
-        cdef float* sums = &self.kept[slot * (n_cells + 3) * self.width]
+        cdef float* sums = &self.kept[slot * (n_cells + 1) * self.width]
         while self.held[slot] != index and done < n_cells:
             n = min(<Py_ssize_t>TILE, n_cells - done)
             self.maps.read_all(index * n_cells + done, n, &self.tile[0])
@@ -160,35 +158,41 @@ cdef vectorised squash_four(const float** rows, Py_ssize_t width, const float* c
 
 cdef vectorised multiply(const float* inputs, Py_ssize_t column_step, Py_ssize_t n, Py_ssize_t n_columns,
                          const float* weights, Py_ssize_t n_hidden, float* hidden) noexcept nogil:
-    # The sums of 16 units at four pixels stay in registers. So up to three rows more are written.
-    cdef lanes sums[4][2]
-    cdef Py_ssize_t part, group, column, i, k
-    cdef const float* values
-    cdef const float* own
-    for part in range(n_hidden // 16):
-        for group in range((n + 3) // 4):
-            for i in range(4):
-                for k in range(2):
-                    sums[i][k] = all_lanes(0)
-            for column in range(n_columns):
-                values = inputs + column * column_step + 4 * group
-                own = weights + column * n_hidden + 16 * part
-                for i in range(4):
-                    for k in range(2):
-                        sums[i][k] = plus(sums[i][k], times(values[i], load(own + 8 * k)))
-            for i in range(4):
-                for k in range(2):
-                    store(hidden + (4 * group + i) * n_hidden + 16 * part + 8 * k, sums[i][k])
+    # Two pixels take four columns at a time, to save loads and stores. So one row more may be written.
+    cdef Py_ssize_t chunk, pair, column, whole = n_columns // 4 * 4
+    cdef float* sums
+    memset(hidden, 0, (n + 1) // 2 * 2 * n_hidden * sizeof(float))
+    for chunk in range(n_hidden // CHUNK):
+        for column in range(0, whole, 4):
+            for pair in range((n + 1) // 2):
+                sums = hidden + 2 * pair * n_hidden + chunk * CHUNK
+                add_columns(inputs + column * column_step + 2 * pair, column_step, 4,
+                            weights + (chunk * n_columns + column) * CHUNK, sums, sums + n_hidden)
+        for column in range(whole, n_columns):
+            for pair in range((n + 1) // 2):
+                sums = hidden + 2 * pair * n_hidden + chunk * CHUNK
+                add_columns(inputs + column * column_step + 2 * pair, column_step, 1,
+                            weights + (chunk * n_columns + column) * CHUNK, sums, sums + n_hidden)
+
+
+cdef inline void add_columns(const float* inputs, Py_ssize_t column_step, const Py_ssize_t n_columns,
+                             const float* weights, unshared first, unshared second) noexcept nogil:
+    cdef Py_ssize_t column, k
+    cdef float a, b
+    for k in range(CHUNK):
+        a, b = first[k], second[k]
+        for column in range(n_columns):
+            a += inputs[column * column_step] * weights[column * CHUNK + k]
+            b += inputs[column * column_step + 1] * weights[column * CHUNK + k]
+        first[k], second[k] = a, b
 
 
 cdef vectorised add_rows(const float* ring, const index_t* places, Py_ssize_t n, Py_ssize_t width,
-                         float* rows) noexcept nogil:
+                         unshared rows) noexcept nogil:
     cdef Py_ssize_t chunk, i, k
     cdef const float* term
-    cdef float* row
     for chunk in range(width // CHUNK):
         for i in range(n):
-            row = rows + i * width + chunk * CHUNK
             term = ring + (places[i] & (RING - 1)) * width + chunk * CHUNK
-            for k in range(VECTORS):
-                store(row + 8 * k, plus(load(row + 8 * k), load(term + 8 * k)))
+            for k in range(CHUNK):
+                rows[i * width + chunk * CHUNK + k] += term[k]

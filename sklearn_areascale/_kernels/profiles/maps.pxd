@@ -2,9 +2,8 @@ cdef enum:
     # The pixels of a tile, and the floats from one column to the next. Readers may write into the gap.
     TILE = 64
     PITCH = TILE + 8
-    # The widths of maps that are added to rows are multiples of a chunk, which is this many vectors.
-    VECTORS = 6
-    CHUNK = 8 * VECTORS
+    # The widths of maps that are added to rows are multiples of this.
+    CHUNK = 48
 
 
 cdef class Reader:

@@ -11,7 +11,7 @@ from ..common cimport check_interrupt
 from ..vectors cimport vectorised
 from .first_layer cimport Inputs
 from .lanes cimport all_lanes, lanes, load, plus, product, store
-from .maps cimport CHUNK, PITCH, TILE, VECTORS, Reader, aligned_zeros, chain
+from .maps cimport CHUNK, PITCH, TILE, Reader, aligned_zeros, chain
 from .trees cimport Forest
 
 
@@ -95,7 +95,7 @@ cdef vectorised second_layer(const float* hidden, Py_ssize_t n_hidden, const flo
         for i in range(TILE):
             units = hidden + i * n_hidden + chunk * CHUNK
             total = load(parts + 8 * i) if chunk else all_lanes(0)
-            for k in range(VECTORS):
+            for k in range(CHUNK // 8):
                 total = plus(total, product(load(units + 8 * k), load(weights + chunk * CHUNK + 8 * k)))
             store(parts + 8 * i, total)
     for k in range(TILE * 4):
