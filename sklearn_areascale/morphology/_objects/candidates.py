@@ -98,7 +98,7 @@ class Candidates(NamedTuple):
         n_rivals = np.searchsorted(rank[order], rank[order] - lead).astype(np.int64)
         found, painted = np.empty((len(order), 2), np.float32), np.zeros(self.canvas.size, np.float32)
         found[order] = read_rivals(
-            *self._cells(order), N_SAMPLES, scores[order], n_rivals, LEAST_GAIN, painted
+            *self._cells(order), N_SAMPLES // 2, scores[order], n_rivals, LEAST_GAIN, painted
         )
         return found
 

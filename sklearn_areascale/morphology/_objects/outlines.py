@@ -51,11 +51,15 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
     grid = padded_grid(labels.shape, 1, REACH)
     padded = grid.pad(labels if octave.valid is None else np.where(octave.valid, labels, -1), -1, np.int32)
     levels = grid.pad(octave.maps[..., FINE], 0, np.float32)
-    reaches = np.minimum(REACH, np.array(labels.shape) - 1)
+    # The window is a cube in space, so it does not reach across very thick slices.
+    reaches = np.minimum(
+        np.rint(REACH * octave.sides.min() / octave.sides).astype(int), np.array(labels.shape) - 1
+    )
     offsets = [
         stride * np.arange(-reach, reach + 1) for stride, reach in zip(grid.strides, reaches, strict=True)
     ]
-    window, neighbours = np.ravel(sum(np.ix_(*offsets))).astype(np.intp), grid.neighbours.astype(np.intp)
+    window = np.ravel(sum(np.ix_(*offsets))).astype(np.intp)
+    neighbours = np.intersect1d(grid.neighbours, window).astype(np.intp)
     # Outlines are where the label changes to or from 0.
     unsettled, is_free = np.zeros(len(padded), bool), padded == 0
     for step in neighbours[neighbours > 0]:
@@ -71,9 +75,9 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
         found = list(mapper(moves_from, range(0, len(padded), _BLOCK)))
         moves, targets = map(np.concatenate, zip(*found, strict=True))
         padded[moves] = targets
-        # Only a pixel whose window has changed can change its side.
+        # An outline goes on only where it has just moved.
         unsettled[:] = False
-        for offset in window:
+        for offset in neighbours:
             unsettled[moves + offset] = True
     return np.maximum(grid.inside(padded), 0)
 

@@ -21,7 +21,7 @@ SHAPES = pytest.mark.parametrize("shape", [(201,), (49, 37), (81, 5, 5)])
 
 @pytest.fixture(autouse=True)
 def read_small_candidates_whole(monkeypatch):
-    monkeypatch.setattr(module, "N_SAMPLES", 128)
+    monkeypatch.setattr(module, "N_SAMPLES", 256)
 
 
 def small_candidates(shape):
@@ -107,12 +107,12 @@ def test_means_of_a_map(shape):
     )
 
 
-def literal_moves(labels, levels, valid, signs):
+def literal_moves(labels, levels, valid, signs, reaches, is_unsettled):
     def near(pixel, reach, n_axes):
         steps = (
             step
             for step in product(range(-reach, reach + 1), repeat=labels.ndim)
-            if np.count_nonzero(step) <= n_axes
+            if np.count_nonzero(step) <= n_axes and (np.abs(step) <= reaches).all()
         )
         places = (np.add(pixel, step) for step in steps)
         return [
@@ -120,7 +120,7 @@ def literal_moves(labels, levels, valid, signs):
         ]
 
     moved = labels.copy()
-    for pixel in filter(valid.__getitem__, np.ndindex(labels.shape)):
+    for pixel in filter((valid & is_unsettled).__getitem__, np.ndindex(labels.shape)):
         beside = [labels[at] for at in near(pixel, 1, 1)]
         if min(beside) == 0 < (label := labels[pixel] or max(beside)):
             window = near(pixel, outlines.REACH, labels.ndim)
@@ -144,6 +144,14 @@ def test_outlines_move_as_defined(shape, seed, monkeypatch):
     octave, signs = random_octave(shape, seed), np.float32([0, 1, -1])
     valid = np.ones(shape, bool) if octave.valid is None else octave.valid
     expected = labels = np.random.default_rng(seed).integers(-2, 3, shape, np.int32).clip(0) * valid
+    octave = octave._replace(sides=octave.sides**3)
+    reaches, is_unsettled = np.rint(2 * octave.sides.min() / octave.sides), True
+    cross = ndimage.generate_binary_structure(len(shape), 1)[
+        *(np.s_[:] if n else np.s_[1:2] for n in reaches)
+    ]
+    cross[*np.array(cross.shape) // 2] = False
     for _ in range(2):
-        expected = literal_moves(expected, octave.maps[..., octaves.FINE].astype(float), valid, signs)
+        levels, before = octave.maps[..., octaves.FINE].astype(float), expected
+        expected = literal_moves(before, levels, valid, signs, reaches, is_unsettled)
+        is_unsettled = ndimage.binary_dilation(expected != before, cross)
     assert_array_equal(outlines.move_outlines(labels, octave, signs), expected)
