@@ -10,7 +10,17 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter
 
-from . import filters, fuzzy_cmeans, granulometry, object_speed, texture_speed, threads, trees, whole_job
+from . import (
+    filters,
+    fuzzy_cmeans,
+    granulometry,
+    object_speed,
+    scribbles_speed,
+    texture_speed,
+    threads,
+    trees,
+    whole_job,
+)
 from .photographs import photographs
 from .tables import FOLDER, write_table
 from .timing import Row, print_rows
@@ -37,7 +47,7 @@ def write_times(rows: list[Row], name: str) -> None:
 
 def least_of_each(rows: list[Row]) -> list[Row]:
     """For each work and peer, the photograph on which our lead is least."""
-    names, groups = {*photographs(), "coins", "generated"}, defaultdict(list)
+    names, groups = {*photographs(), "coins", "generated", *scribbles_speed.SETS}, defaultdict(list)
     for row in rows:
         work = ", ".join(part for part in row.work.split(", ") if part.split()[0] not in names)
         groups[work, row.peer].append(row._replace(work=work))
@@ -71,7 +81,17 @@ def describe_machine() -> str:
 
 
 def main() -> None:
-    modules = (filters, trees, granulometry, texture_speed, fuzzy_cmeans, whole_job, object_speed)
+    # The first needs the data folder, and says so at once.
+    modules = (
+        scribbles_speed,
+        object_speed,
+        texture_speed,
+        whole_job,
+        filters,
+        trees,
+        granulometry,
+        fuzzy_cmeans,
+    )
     rows = print_rows(chain.from_iterable(module.measure() for module in modules))
     write_times(rows, "speed.csv")
     draw_chart(least_of_each([row for row in rows if not row.peer.startswith("our ")]))
