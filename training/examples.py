@@ -153,8 +153,8 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
     rows = []
     for context, standard, target in zip(contexts, standards(contexts), targets, strict=True):
         chosen = dice.rng.permutation(len(target))[:N_ROWS]
-        # The few rows of a sparse scene weigh more.
-        weights = np.full(len(chosen), np.sqrt(N_ROWS / (len(chosen) + 30)), np.float32)
+        # Scenes weigh alike, unless they have very few rows.
+        weights = np.full(len(chosen), 1 / (len(chosen) + 50), np.float32)
         weights *= 1 if target.any() else BLANK_WEIGHT
         rows.append(Rows(context.features(standard, chosen).astype(np.float16), target[chosen], weights))
     return rows
