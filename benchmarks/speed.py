@@ -60,13 +60,13 @@ def draw_chart(rows: list[Row]) -> None:
     ax = figure.subplots()
     labels = [f"{row.work} ({row.peer})" for row in rows]
     bars = ax.barh(labels, [ratio - 1 for ratio in ratios], left=1, color="#0072B2")
-    ax.bar_label(bars, [f"{ratio:.1f}" for ratio in ratios], padding=3)
+    ax.bar_label(bars, [f"{ratio:.{1 + (ratio < 1)}f}" for ratio in ratios], padding=3)
     ax.set(
         xscale="log",
-        xlabel="times as fast, on the hardest photograph",
+        xlabel="times as fast, on the hardest image",
         ylim=(len(rows) - 0.4, -0.6),
     )
-    ax.set_xlim(min(1, *ratios), 2 * max(ratios))
+    ax.set_xlim(min(ratios) / 3, 2 * max(ratios))
     ax.xaxis.set_major_formatter("{x:g}")
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.spines[["top", "right"]].set_visible(False)
