@@ -41,13 +41,15 @@ def taught() -> Iterator[Row]:
     images, classes = zip(*(make_coins((512, 512), random_state=seed) for seed in range(3)), strict=True)
     (*shown, image), outlines = [each[..., None] for each in images], list(map(split_objects, classes[:2]))
     theirs = partial(forest, shown, list(map(scribbles, outlines)))
+    finder = ObjectSegmenter(channel_axis=-1)
     for annotations, y in (("dots", list(map(innermost, outlines))), ("outlines", outlines)):
-        ours = partial(ObjectSegmenter(annotations=annotations, channel_axis=-1).fit, shown, y)
-        yield Row(
-            f"ObjectSegmenter.fit, {annotations} in two images", FOREST, *best_times(theirs, ours, rounds=2)
+        times = best_times(
+            theirs, partial(finder.set_params(annotations=annotations).fit, shown, y), rounds=2
         )
+        yield Row(f"ObjectSegmenter.fit, {annotations} in two images", FOREST, *times)
+    # The finder is left fitted on the outlines.
     predict = theirs()
-    times = best_times(lambda: flood(predict(image), 0.5, 6), partial(ours().predict, image))
+    times = best_times(lambda: flood(predict(image), 0.5, 6), partial(finder.predict, image))
     yield Row("ObjectSegmenter.predict, taught", FOREST, *times)
 
 
