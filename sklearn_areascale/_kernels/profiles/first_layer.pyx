@@ -7,7 +7,6 @@ cells are computed when a pixel first needs them, and are kept only while its ne
 
 import numpy as np
 
-from libc.math cimport fabsf
 from libc.string cimport memset
 
 from ..common cimport choose, index_t, prefetch
@@ -15,6 +14,7 @@ from ..vectors cimport vectorised
 from .cells cimport Cells
 from .lanes cimport unshared
 from .maps cimport CHUNK, PITCH, TILE, Reader, aligned_empty, aligned_zeros, chain
+from .softsign cimport softsign
 
 cdef enum:
     # The sums of this many nodes are kept, in a ring.
@@ -130,10 +130,6 @@ cdef class CellSums(Cells):
             done += n
         self.held[slot] = index
         return sums
-
-
-cdef inline float softsign(float value, float centre, float reach) noexcept nogil:
-    return (value - centre) / (reach + fabsf(value - centre))
 
 
 cdef vectorised squash(const float* column, float centre, float reach, unshared out) noexcept nogil:

@@ -1,6 +1,6 @@
 """Bring the columns of a table to a common, bounded scale in one pass."""
 
-from libc.math cimport fabsf
+from .softsign cimport softsign
 
 
 def squash(const float[:, ::1] rows, const float[::1] centre, const float[::1] reach, float[:, ::1] out):
@@ -10,10 +10,8 @@ def squash(const float[:, ::1] rows, const float[::1] centre, const float[::1] r
     cdef const float* centres = &centre[0]
     cdef const float* reaches = &reach[0]
     cdef float* result
-    cdef float distance
     with nogil:
         for i in range(rows.shape[0]):
             row, result = &rows[i, 0], &out[i, 0]
             for k in range(width):
-                distance = row[k] - centres[k]
-                result[k] = distance / (reaches[k] + fabsf(distance))
+                result[k] = softsign(row[k], centres[k], reaches[k])
