@@ -1,4 +1,4 @@
-"""Train the three networks in turn, each on what the earlier ones make of new scenes, and write them."""
+"""Train the four networks in turn, each on what the earlier ones make of new scenes, and write them."""
 
 import argparse
 import tempfile
@@ -21,12 +21,13 @@ from .scenes import make_scene
 
 # Scenes are handled in groups of this many seeds.
 GROUP = 10
-FIRST = Recipe((96, 48), n_epochs=12, rate=4e-3, jitter=0.1, batch=1024)
-LATER = FIRST._replace(hidden=(160, 64), n_epochs=4)
+SCREEN = Recipe((24,), n_epochs=8, rate=8e-3, jitter=0.1, batch=1024)
+FIRST = Recipe((96, 48), n_epochs=20, rate=4e-3, jitter=0.1, batch=1024)
+LATER = FIRST._replace(hidden=(160, 64), n_epochs=5)
 
 
 def train(n_first: int, n_later: int, n_drills: int, n_jobs: int) -> list[Network]:
-    """The first network learns from `n_first` seeds, and both others from the next scenes and drills."""
+    """The first network learns from `n_first` seeds, the screen from half, the others from later ones."""
 
     def fit(task: Callable[[int], list[Rows]], seeds: Sequence[int], recipe: Recipe) -> Network:
         groups = joblib.Parallel(n_jobs)(
@@ -36,21 +37,22 @@ def train(n_first: int, n_later: int, n_drills: int, n_jobs: int) -> list[Networ
         del groups
         return fit_network(X, y, weights, recipe)
 
-    first = fit(_first_rows, range(0, n_first, GROUP), FIRST)
+    screen = fit(partial(_first_rows, ()), range(0, n_first, 2 * GROUP), SCREEN)
+    first = fit(partial(_first_rows, screen), range(0, n_first, GROUP), FIRST)
     seeds = range(n_first, n_first + n_later + n_drills, GROUP)
     with tempfile.TemporaryDirectory() as folder:
-        second = fit(partial(_second_rows, Path(folder), first, n_first + n_later), seeds, LATER)
+        second = fit(partial(_second_rows, Path(folder), screen, first, n_first + n_later), seeds, LATER)
         third = fit(partial(_third_rows, Path(folder), second), seeds, LATER)
-    return [first, second, third]
+    return [screen, first, second, third]
 
 
-def _first_rows(start: int) -> list[Rows]:
-    return [rows for seed in range(start, start + GROUP) for rows in first_rows(seed)]
+def _first_rows(screen: Network, start: int) -> list[Rows]:
+    return [rows for seed in range(start, start + GROUP) for rows in first_rows(seed, screen)]
 
 
-def _second_rows(folder: Path, first: Network, first_drill: int, start: int) -> list[Rows]:
+def _second_rows(folder: Path, screen: Network, first: Network, first_drill: int, start: int) -> list[Rows]:
     make = make_scene if start < first_drill else make_drill
-    batches = [shortlist_batch(make, seed, first) for seed in range(start, start + GROUP)]
+    batches = [shortlist_batch(make, seed, screen, first) for seed in range(start, start + GROUP)]
     joblib.dump(batches, folder / str(start))
     return later_rows(start, batches)
 

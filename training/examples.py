@@ -6,19 +6,33 @@ from typing import NamedTuple
 import numpy as np
 
 from sklearn_areascale._core.image import Image
-from sklearn_areascale.morphology._objects.candidates import Candidates, Canvas, keep_regions
+from sklearn_areascale.morphology._objects.candidates import (
+    N_TRUE_SAMPLES,
+    Candidates,
+    Canvas,
+    join,
+    keep_regions,
+)
 from sklearn_areascale.morphology._objects.context import Context
 from sklearn_areascale.morphology._objects.necks import split_at_necks
 from sklearn_areascale.morphology._objects.networks import Network
 from sklearn_areascale.morphology._objects.nodes.features import describe
 from sklearn_areascale.morphology._objects.nodes.levels import read_levels, speck_area
-from sklearn_areascale.morphology._objects.nodes.octaves import Octave, iter_octaves
+from sklearn_areascale.morphology._objects.nodes.octaves import Octave, make_octaves
 from sklearn_areascale.morphology._objects.nodes.regions import (
+    Regions,
     component_regions,
     labelled_regions,
     sources_of,
 )
-from sklearn_areascale.morphology._objects.passes import NARROWING, likelier_sign, rescore, shortlist, worth
+from sklearn_areascale.morphology._objects.passes import (
+    NARROWING,
+    likelier_sign,
+    rescore,
+    screened_regions,
+    shortlist,
+    worth,
+)
 from sklearn_areascale.morphology._objects.steering import Steering
 
 from .dice import Array, Dice
@@ -30,6 +44,8 @@ N_ROWS = 500
 MISSES = 0.2
 # An object found where there are none is worse than one more among many.
 BLANK_WEIGHT = 3
+# The screen learns which regions should get a score of at least this.
+NEAR = 0.45
 
 
 class Rows(NamedTuple):
@@ -49,12 +65,12 @@ class Shortlisted(NamedTuple):
 
 def _octaves(scene: Scene) -> list[Octave]:
     levels = read_levels(Image(scene.image, None), speck_area(scene.image.ndim))
-    return [] if levels is None else list(iter_octaves(levels, None, scene.spacing))
+    return make_octaves(levels, None, scene.spacing)
 
 
 def _targets(candidates: Candidates, scene: Scene) -> Array:
     """The IoU with the best object, that with all those that lie mostly within, and the share in any."""
-    _, iou, shares = candidates.overlaps(candidates.canvas.extend(scene.labels))
+    _, iou, shares = candidates.overlaps(candidates.canvas.extend(scene.labels), N_TRUE_SAMPLES)
     return np.column_stack([iou, np.maximum(shares[:, 2], iou), shares[:, 1]])
 
 
@@ -63,8 +79,8 @@ def _sampled(seed: int, rows: Rows) -> Rows:
     return Rows(*(part[chosen].astype(np.float32) for part in rows))
 
 
-def first_rows(seed: int) -> list[Rows]:
-    """Candidates of all kinds, judged each by itself."""
+def first_rows(seed: int, screen: Network = ()) -> list[Rows]:
+    """Candidates of all kinds, each by itself: their sketches, or after a screen, their features."""
     scene, rng, parts = make_scene(seed), Dice(seed).rng, []
     octaves, speck = _octaves(scene), speck_area(scene.image.ndim)
     if not octaves:
@@ -73,22 +89,26 @@ def first_rows(seed: int) -> list[Rows]:
     # The clumps that the finder splits come from this very network, so the true ones stand in for them.
     pieces = split_at_necks(scene.labels > 0, scene.spacing, NARROWING)
     for octave in octaves:
-        trees = [component_regions(octave, source, 1, speck) for source in sources_of(octave)]
-        for regions in [*trees, labelled_regions(octave, pieces, speck)]:
+        trees: list[tuple[Regions, Array | None]] = [
+            (screened_regions(octave, source, 1, speck, screen), None)
+            if screen
+            else component_regions(octave, source, 1, speck)
+            for source in sources_of(octave)
+        ]
+        for regions, sketches in trees + [(labelled_regions(octave, pieces, speck), None)] * bool(screen):
             described = describe(octave, regions, octaves[0])
-            candidates = keep_regions(canvas, octave.number, regions, described.n_pixels > 0, described)
-            targets = _targets(candidates, scene)
-            # Large candidates are few, and each of them matters.
-            chance = np.where(
-                targets[:, 1] > 0.3, 1, np.minimum(MISSES * np.sqrt(described.n_pixels / 50), 1)
-            )
-            kept = rng.random(len(chance)) < chance
-            parts.append((candidates.features[kept], targets[kept, :2], 1 / chance[kept]))
-    return [_sampled(seed, Rows(*map(np.concatenate, zip(*parts, strict=True))))]
+            described = described if sketches is None else described._replace(features=sketches)
+            parts.append(keep_regions(canvas, octave.number, regions, described.n_pixels > 0, described))
+    candidates = join(parts)
+    targets, n_pixels = _targets(candidates, scene)[:, :2], candidates.spans[:, 1] - candidates.spans[:, 0]
+    # Large candidates are few, and each of them matters.
+    chance = np.where(targets[:, 1] > 0.3, 1, np.minimum(MISSES * np.sqrt(n_pixels / 50), 1))
+    kept, targets = rng.random(len(chance)) < chance, targets if screen else worth(*targets.T)[:, None] > NEAR
+    return [_sampled(seed, Rows(candidates.features[kept], targets[kept], 1 / chance[kept]))]
 
 
 def shortlist_batch(
-    make: Callable[[int, int, float], Scene], seed: int, network: Network
+    make: Callable[[int, int, float], Scene], seed: int, screen: Network, network: Network
 ) -> list[Shortlisted]:
     """A scene, and now and then another of its style with fewer objects or none, as a control."""
     dice, batch = Dice(seed, 10), []
@@ -97,7 +117,7 @@ def shortlist_batch(
         scene = make(seed, take, share)
         if octaves := _octaves(scene):
             steering = Steering(scene.sign, 1, None, np.inf, 0, scene.spacing)
-            candidates, scores = shortlist(octaves, network, steering)
+            candidates, scores = shortlist(octaves, screen, network, steering)
             # They wait on disk for the last network.
             candidates = candidates._replace(features=candidates.features.astype(np.float16))
             batch.append(Shortlisted(candidates, scores, _targets(candidates, scene), scene.image.size))
@@ -133,8 +153,8 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
     rows = []
     for context, standard, target in zip(contexts, standards(contexts), targets, strict=True):
         chosen = dice.rng.permutation(len(target))[:N_ROWS]
-        # The few rows of a sparse scene weigh more.
-        weights = np.full(len(chosen), np.sqrt(N_ROWS / (len(chosen) + 30)), np.float32)
+        # Scenes weigh alike, unless they have very few rows.
+        weights = np.full(len(chosen), 1 / (len(chosen) + 50), np.float32)
         weights *= 1 if target.any() else BLANK_WEIGHT
         rows.append(Rows(context.features(standard, chosen).astype(np.float16), target[chosen], weights))
     return rows

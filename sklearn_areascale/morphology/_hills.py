@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from .._core.grid import neighbour_steps
-from .._core.keys import Keys, to_keys
+from .._core.keys import Keys
 from .._kernels.hills import find_hills
 from .._kernels.sorting import sort_descending
 
@@ -77,21 +75,3 @@ def link_faces(before: Face, after: Face, axis: int, connectivity: int) -> list[
         levels = np.minimum(before.keys[here], after.keys[there])
         links.append(Links(levels[unmasked], np.stack([a[unmasked], b[unmasked]], axis=1)))
     return links
-
-
-def label_zones(values: NDArray[Any], inside: NDArray[np.bool_], connectivity: int) -> Indices:
-    """Number the flat zones `inside` from 1, in the order of their first pixels. The rest is 0."""
-    keys, hills = to_keys(values), np.empty(values.shape, np.int32)
-    n_hills, links = label_hills(keys, inside, connectivity, hills, flat=True)
-    # A zone may come as several flat hills.
-    level, own = np.zeros(n_hills + 1, keys.dtype), hills[inside]
-    level[own] = keys[inside]
-    ends = links.ends[np.equal(*level[links.ends.T])]
-    zone = connected_components(coo_array((np.ones(len(ends)), tuple(ends.T)), (n_hills + 1,) * 2), False)[1][
-        own
-    ]
-    first = np.full(n_hills + 1, len(zone))
-    np.minimum.at(first, zone, np.arange(len(zone)))
-    labels = np.zeros(values.shape, np.int32)
-    labels[inside] = first.argsort().argsort()[zone] + 1
-    return labels

@@ -6,8 +6,8 @@ from numpy.typing import ArrayLike, NDArray
 from .._core.checks import check_spacing
 from .._core.image import check_image
 from .._core.named import one_channel
-from ._hills import label_zones
 from ._objects.necks import split_at_necks, touches_higher
+from ._objects.zones import label_zones
 
 # A neck is under this share of the width on both sides. Two discs have one until their centres are
 # a radius apart.

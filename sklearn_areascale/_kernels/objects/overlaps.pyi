@@ -5,6 +5,7 @@ def choose_apart(
     corners: NDArray[np.int32],
     offsets: NDArray[np.int32],
     spans: NDArray[np.int64],
+    n_samples: int,
     most_overlap: float,
     canvas: NDArray[np.int32],
 ) -> NDArray[np.bool_]: ...
@@ -12,14 +13,17 @@ def read_rivals(
     corners: NDArray[np.int32],
     offsets: NDArray[np.int32],
     spans: NDArray[np.int64],
+    n_samples: int,
     scores: NDArray[np.float32],
     n_rivals: NDArray[np.int64],
+    least_gain: float,
     canvas: NDArray[np.float32],
 ) -> NDArray[np.float32]: ...
 def commonest_label(
     corners: NDArray[np.int32],
     offsets: NDArray[np.int32],
     spans: NDArray[np.int64],
+    n_samples: int,
     canvas: NDArray[np.int32],
     areas: NDArray[np.float64],
 ) -> tuple[NDArray[np.int32], NDArray[np.float32]]: ...
@@ -27,5 +31,6 @@ def read_means(
     corners: NDArray[np.int32],
     offsets: NDArray[np.int32],
     spans: NDArray[np.int64],
+    n_samples: int,
     canvas: NDArray[np.float32],
 ) -> NDArray[np.float32]: ...

@@ -9,15 +9,18 @@ from numpy.typing import NDArray
 
 from ..._core.arrays import Floats
 from ..._kernels.objects.overlaps import choose_apart, commonest_label, read_means, read_rivals
-from ..._kernels.objects.regions import group_pixels
-from ..._kernels.tree.passes import preorder
+from ..._kernels.objects.regions import list_pixels
 from .._hills import Indices
-from .._tree.passes import propagate
 from .nodes.features import N_FEATURES, Described
 from .nodes.regions import Regions
+from .zones import count_labels
 
 # A candidate is left out if better ones hold more than this share of it.
 MOST_OVERLAP = 0.25
+# The cells of a candidate that are read, at most, to estimate a mean over it; and for one that is learnt.
+N_SAMPLES, N_TRUE_SAMPLES = 32, 128
+# A rival is passed over if it would raise the best scores within it by less than this, on average.
+LEAST_GAIN = 0.03
 
 
 class Canvas:
@@ -32,14 +35,13 @@ class Canvas:
         self.size = math.prod(self.shape)
         self.offsets = np.concatenate([self._cells(block, [1] * len(block)) for block in blocks])
         self.first_offsets = np.cumsum([0, *map(math.prod, blocks)])
-
-    def corners(self, number: int) -> Indices:
-        """The first cell of each pixel of an octave."""
-        return self._cells([side.stop for side in self.image], self.blocks[number])
+        # For each octave, the first cell of each of its rows.
+        self.row_starts = [self._cells([*image_shape[:-1], 1], block) for block in blocks]
 
     def extend(self, values: NDArray[Any]) -> NDArray[Any]:
         """A map of the image's shape on the canvas, flat."""
-        return np.pad(values, [(0, n) for n in np.subtract(self.shape, values.shape)], "edge").ravel()
+        widths = [(0, n) for n in np.subtract(self.shape, values.shape)]
+        return np.ravel(values if values.shape == self.shape else np.pad(values, widths, "edge"))
 
     def _cells(self, stops: Sequence[int], steps: Sequence[int]) -> Indices:
         along = np.ix_(*(np.arange(0, stop, step) for stop, step in zip(stops, steps, strict=True)))
@@ -72,23 +74,23 @@ class Candidates(NamedTuple):
         """The allowed candidates, best first, that better ones leave room for; and their flat label image."""
         order = np.flatnonzero(allowed)[np.argsort(-scores[allowed], kind="stable")]
         painted = np.zeros(self.canvas.size, np.int32)
-        taken = choose_apart(self.corners, self.canvas.offsets, self.spans[order], most_overlap, painted)
-        return order[taken], np.append(0, np.cumsum(taken)).astype(np.int32)[painted]
+        taken = choose_apart(*self._cells(order), N_SAMPLES, most_overlap, painted)
+        return order[taken], painted
 
-    def overlaps(self, labels: Indices) -> tuple[Indices, Floats, Floats]:
+    def overlaps(self, labels: Indices, n_samples: int = N_SAMPLES) -> tuple[Indices, Floats, Floats]:
         """For each candidate: the object of a flat label image that holds most of it, their IoU, and shares.
 
         The shares are those of it in that object and in any, and its IoU with the objects mostly within it.
         """
-        areas = np.bincount(labels).astype(float)
-        label, shares = commonest_label(self.corners, self.canvas.offsets, self.spans, labels, areas)
+        areas = count_labels(labels).astype(float)
+        label, shares = commonest_label(*self._cells(), n_samples, labels, areas)
         common = np.minimum(shares[:, 0] * self.area, areas[label])
         return label, (common / (self.area + areas[label] - common)).astype(np.float32), shares
 
     def means(self, values: NDArray[Any]) -> Floats:
         """The mean over each one of a map of the image's shape."""
         flat = self.canvas.extend(values.astype(np.float32, copy=False))
-        return read_means(self.corners, self.canvas.offsets, self.spans, flat)
+        return read_means(*self._cells(), N_SAMPLES, flat)
 
     def rivals(self, scores: Floats, rank: NDArray[Any], lead: float) -> Floats:
         """The mean and the greatest, over each one, of the best score of those ranked `lead` below it."""
@@ -96,9 +98,13 @@ class Candidates(NamedTuple):
         n_rivals = np.searchsorted(rank[order], rank[order] - lead).astype(np.int64)
         found, painted = np.empty((len(order), 2), np.float32), np.zeros(self.canvas.size, np.float32)
         found[order] = read_rivals(
-            self.corners, self.canvas.offsets, self.spans[order], scores[order], n_rivals, painted
+            *self._cells(order), N_SAMPLES // 2, scores[order], n_rivals, LEAST_GAIN, painted
         )
         return found
+
+    def _cells(self, rows: Any = ...) -> tuple[Indices, Indices, NDArray[np.int64]]:
+        """The first arguments of each kernel."""
+        return self.corners, self.canvas.offsets, self.spans[rows]
 
 
 def no_candidates(canvas: Canvas) -> Candidates:
@@ -114,19 +120,17 @@ def keep_regions(
     described: Described,
 ) -> Candidates:
     """Some of the regions of one octave. Their pixels are listed once, so that each region is a run."""
-    features, sign, count = described
-    needed = propagate(regions.parent, np.append(is_kept, False), "max")[:-1]
-    own = (count - np.bincount(regions.parent[:-1], count, len(count) + 1)[:-1]) * needed
-    group = preorder(regions.parent)[0]
-    starts = np.append(0, np.cumsum(np.bincount(group[:-1], own, len(group)))).astype(np.int32)
+    features, sign, count, _ = described
+    rows, step = regions.owner.reshape(-1, regions.owner.shape[-1]), canvas.blocks[number][-1]
+    corners, starts = list_pixels(
+        rows, regions.parent, count, is_kept.view(np.uint8), canvas.row_starts[number], step
+    )
     spans = np.empty((np.count_nonzero(is_kept), 4), np.int64)
-    spans[:, 0] = starts[group[:-1][is_kept]]
+    spans[:, 0] = starts[is_kept]
     spans[:, 1] = spans[:, 0] + count[is_kept]
     spans[:, 2:] = canvas.first_offsets[number : number + 2]
-    group[~np.append(needed, False)] = -1
-    corners = group_pixels(regions.owner.ravel(), canvas.corners(number), starts, group, starts[-1])
     return Candidates(
-        canvas, corners, spans, np.full(len(spans), number, np.int8), sign[is_kept], features.T[is_kept]
+        canvas, corners, spans, np.full(len(spans), number, np.int8), sign[is_kept], features[is_kept]
     )
 
 

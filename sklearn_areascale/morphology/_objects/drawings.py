@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from ..._core.border import border_pixels
 from ..._core.image import Image
-from .._hills import Indices, label_zones
+from .._hills import Indices
 from .steering import Steering
+from .zones import count_labels, label_zones
 
 # In a drawing, at least this share of the steps between neighbours lead to or from the background.
 ON_BACKGROUND = 2 / 3
@@ -46,7 +47,7 @@ def read_drawing(image: Image, steering: Steering, sign: int) -> tuple[Indices, 
     if is_noise or n_outlines < ON_BACKGROUND * n_steps:
         return None
     zones = label_zones(data, inside, steering.connectivity)
-    areas = np.bincount(zones.ravel())[1:]
+    areas = count_labels(zones)[1:]
     return (zones, sign) if areas[areas >= speck].sum() >= IN_ZONES * areas.sum() else None
 
 

@@ -7,17 +7,18 @@ import numpy as np
 
 from ..._core.arrays import Doubles, Floats
 from ..._core.image import Image
-from ..._core.threads import thread_map
-from .._hills import Indices, label_zones
+from ..._core.threads import Mapper, thread_map
+from .._hills import Indices
 from .candidates import Candidates
 from .context import Context
 from .drawings import read_drawing
 from .networks import shipped_networks
 from .nodes.levels import read_levels
-from .nodes.octaves import Octave, iter_octaves
+from .nodes.octaves import Octave, make_octaves
 from .passes import as_if_wider, likelier_sign, rescore, shortlist, worth
-from .selection import count_pixels, keep_objects, select, values_of
+from .selection import count_pixels, keep_objects, select
 from .steering import POLARITY_OF_SIGN, Steering
+from .zones import label_zones, values_of
 
 # A candidate of this IoU with an object is that object, outlined less well.
 SAME_OBJECT = 0.25
@@ -56,11 +57,10 @@ def find_objects(
     # After photographs, two levels are more likely a blank tile beside padding than a drawing.
     if (standard is None or image.data.dtype == bool) and (drawing := read_drawing(image, own, sign)):
         found = Objects(drawing[0], np.ones(drawing[0].max(), np.float32), POLARITY_OF_SIGN[drawing[1]], None)
-    elif surveyed := survey(image, own, n_threads):
-        surveyed = surveyed._replace(octaves=[octave.for_drawing() for octave in surveyed.octaves])
-        found = settle(surveyed, own, standard, sign)
     else:
-        found = no_objects(lengths)
+        with thread_map(n_threads) as mapper:
+            surveyed = survey(image, own, mapper)
+            found = settle(surveyed, own, standard, sign, mapper) if surveyed else no_objects(lengths)
     return finish(found, own, shape)
 
 
@@ -85,28 +85,35 @@ def finish(found: Objects, steering: Steering, shape: tuple[int, ...]) -> Object
     return Objects(labels.reshape(shape), scores, found.polarity if len(scores) else "auto", found.standard)
 
 
-def survey(image: Image, steering: Steering, n_threads: int) -> Survey | None:
-    """None if the image is flat, or has no room for an object and its background."""
+def survey(image: Image, steering: Steering, mapper: Mapper, keeps_maps: bool = False) -> Survey | None:
+    """None if the image is flat, or has no room for an object and its background.
+
+    The octaves are left with what drawing needs, and the first with all of its maps if it `keeps_maps`.
+    """
     speck = steering.speck(image.data.ndim)
-    levels = read_levels(image, speck) if image.n_pixels >= 2 * max(speck, 1) else None
-    if levels is None:
+    if image.n_pixels < 2 * max(speck, 1):
         return None
-    octaves = list(iter_octaves(levels, image.valid, steering.sides))
-    del levels
-    with thread_map(n_threads) as mapper:
-        return Survey(octaves, *shortlist(octaves, shipped_networks()[0], steering, mapper))
+    octaves = make_octaves(read_levels(image, speck, mapper), image.valid, steering.sides, mapper)
+    if not octaves:
+        return None
+    parts = shortlist(octaves, *shipped_networks()[:2], steering, mapper)
+    return Survey(
+        [each if keeps_maps and not each.number else each.for_drawing() for each in octaves], *parts
+    )
 
 
-def settle(surveyed: Survey, steering: Steering, standard: Doubles | None, sign: int) -> Objects:
+def settle(
+    surveyed: Survey, steering: Steering, standard: Doubles | None, sign: int, mapper: Mapper = map
+) -> Objects:
     """The objects of the sizes that are sought."""
     octaves, candidates, scores = surveyed
     if not len(scores):
         return no_objects(octaves[0].shape)
-    found = judge(octaves, candidates, scores, steering, standard, sign)[0]
+    found = judge(octaves, candidates, scores, steering, standard, sign, mapper)[0]
     if not _is_sure(found):
         # A dish that holds nothing for sure may be an object itself.
-        wider = as_if_wider(candidates, shipped_networks()[0])
-        other = judge(octaves, *wider, steering, standard, sign)[0]
+        wider = as_if_wider(candidates, shipped_networks().first)
+        other = judge(octaves, *wider, steering, standard, sign, mapper)[0]
         if _is_sure(other):
             found, (candidates, scores) = other, wider
     is_allowed = steering.allows(count_pixels(found.labels))
@@ -117,7 +124,7 @@ def settle(surveyed: Survey, steering: Steering, standard: Doubles | None, sign:
     unwanted = keep_objects(found.labels, found.scores, ~is_allowed)[0]
     _, iou, shares = candidates.overlaps(candidates.canvas.extend(unwanted))
     is_open = steering.allows(candidates.area) & (iou < SAME_OBJECT) & (shares[:, 2] < 2 * SAME_OBJECT)
-    again = judge(octaves, candidates.take(is_open), scores[is_open], steering, standard, sign)[0]
+    again = judge(octaves, candidates.take(is_open), scores[is_open], steering, standard, sign, mapper)[0]
     if again.polarity != found.polarity and len(again.scores):
         return again
     # The objects that were of the right size stay as they were.
@@ -141,20 +148,21 @@ def judge(
     steering: Steering,
     standard: Doubles | None,
     sign: int,
+    mapper: Mapper = map,
 ) -> tuple[Objects, Floats]:
     """The objects of any size; and each candidate's estimates, as `rescore` gives them."""
-    _, second, third = shipped_networks()
-    context = Context(candidates, scores, octaves[0].n_pixels)
+    *_, second, third = shipped_networks()
+    context = Context(candidates, scores, octaves[0].n_pixels, mapper)
     own = [context.standard]
-    earlier = rescore(context, second, own[0] if standard is None else standard[0])
+    earlier = rescore(context, second, own[0] if standard is None else standard[0], mapper)
     scores = worth(*earlier[:2])
     # The last pass is told the sign, so that it need not hedge between objects and their gaps.
     sign = sign or steering.sign or likelier_sign(candidates, scores)
     is_left = candidates.sign != -sign
-    context = Context(candidates.take(is_left), scores[is_left], octaves[0].n_pixels)
+    context = Context(candidates.take(is_left), scores[is_left], octaves[0].n_pixels, mapper)
     own.append(context.standard)
-    later = rescore(context, third, own[1] if standard is None else standard[1])
+    later = rescore(context, third, own[1] if standard is None else standard[1], mapper)
     # A mean of two networks varies less from one training to the next.
     earlier[:, is_left] = (earlier[:, is_left] + 3 * later) / np.float32(4)
-    labels, scores = select(octaves, context.candidates, earlier[:, is_left], steering)
+    labels, scores = select(octaves, context.candidates, earlier[:, is_left], steering, mapper)
     return Objects(labels, scores, POLARITY_OF_SIGN[sign], np.array(own)), earlier

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -16,12 +17,21 @@ Network = Sequence[Floats]
 BLOCK = 2048
 
 
+class Networks(NamedTuple):
+    """The finder's own: the one that screens regions, and one for each pass."""
+
+    screen: Network
+    first: Network
+    second: Network
+    third: Network
+
+
 @cache
-def shipped_networks() -> list[Network]:
-    """One for each pass. Their arrays are named by pass and by layer, in order."""
+def shipped_networks() -> Networks:
+    """Their arrays are named by pass and by layer, in order."""
     with files(__package__).joinpath("networks.npz").open("rb") as file, np.load(file) as arrays:
         passes = groupby(sorted(arrays), lambda name: name.split("_")[0])
-        return [[arrays[name].astype(np.float32) for name in names] for _, names in passes]
+        return Networks(*([arrays[name].astype(np.float32) for name in names] for _, names in passes))
 
 
 def predict(network: Network, features: Floats) -> Floats:

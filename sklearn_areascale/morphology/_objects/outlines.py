@@ -1,24 +1,27 @@
 """Draw chosen candidates at the image's resolution, with their outlines at the edge and no pinholes."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
-from ..._core.arrays import Doubles, Floats
+from ..._core.arrays import Floats
 from ..._core.border import border_pixels
 from ..._core.grid import padded_grid
+from ..._core.threads import Mapper
 from ..._kernels.objects.outlines import find_moves
 from .._hills import Indices
+from .._look_up import look_up
 from .candidates import Candidates
 from .nodes.octaves import FINE, Octave
+from .zones import count_labels, label_zones
 
 # The most pixels that an outline moves in each octave, and how far to each side levels are compared.
 N_MOVES, REACH = 4, 2
 # An outline lies this far up from the background's level to the object's: just under half, since objects vary
 # more than their background.
-SHARE = 0.45
+SHARE = 0.48
 # The weight of a smooth outline against the levels.
 STIFFNESS = 3.0
 # A hole that is under this share as thick as the object around it is a shadow in its relief.
@@ -27,82 +30,88 @@ PINHOLE = 0.4
 _BLOCK = 2**20
 
 
-def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices) -> Indices:
+def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices, mapper: Mapper = map) -> Indices:
     """Each object enters in its own octave, and its outline is moved in that one and in every finer one."""
     canvas, signs = chosen.canvas, np.append(0, chosen.sign).astype(np.float32)
-    home, painted = np.append(-1, chosen.octave), painted.reshape(canvas.shape)
-    start = max(home.max(), 0)
+    painted, start = painted.reshape(canvas.shape), chosen.octave.max(initial=0)
     labels, last = np.zeros(octaves[start].shape, np.int32), octaves[start].block
     for octave in octaves[start::-1]:
-        for axis, (step, side) in enumerate(
-            zip(np.floor_divide(last, octave.block), octave.shape, strict=True)
-        ):
-            labels = labels.take(np.arange(side) // step, axis)
-        own = painted[
-            tuple(slice(0, side * step, step) for side, step in zip(octave.shape, octave.block, strict=True))
-        ]
-        labels = np.where(home[own] == octave.number, own, labels)
-        labels, last = move_outlines(labels, octave, signs), octave.block
+        for axis in np.flatnonzero(np.not_equal(last, octave.block))[::-1]:
+            labels = labels.repeat(2, axis)
+        labels, own = (
+            labels[*map(slice, octave.shape)],
+            painted[canvas.image][*(np.s_[::n] for n in octave.block)],
+        )
+        np.copyto(labels, own, where=look_up(np.append(False, chosen.octave == octave.number), own))
+        labels, last = move_outlines(labels, octave, signs, mapper), octave.block
     return labels
 
 
-def move_outlines(labels: Indices, octave: Octave, signs: Floats) -> Indices:
+def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper = map) -> Indices:
     grid = padded_grid(labels.shape, 1, REACH)
     padded = grid.pad(labels if octave.valid is None else np.where(octave.valid, labels, -1), -1, np.int32)
     levels = grid.pad(octave.maps[..., FINE], 0, np.float32)
-    reaches = np.minimum(REACH, np.array(labels.shape) - 1)
+    # The window is a cube in space, so it does not reach across very thick slices.
+    reaches = np.minimum(
+        np.rint(REACH * octave.sides.min() / octave.sides).astype(int), np.array(labels.shape) - 1
+    )
     offsets = [
         stride * np.arange(-reach, reach + 1) for stride, reach in zip(grid.strides, reaches, strict=True)
     ]
-    window, neighbours = np.ravel(sum(np.ix_(*offsets))).astype(np.intp), grid.neighbours.astype(np.intp)
-    unsettled = padded >= 0
+    window = np.ravel(sum(np.ix_(*offsets))).astype(np.intp)
+    neighbours = np.intersect1d(grid.neighbours, window).astype(np.intp)
+    # Outlines are where the label changes to or from 0.
+    unsettled, is_free = np.zeros(len(padded), bool), padded == 0
+    for step in neighbours[neighbours > 0]:
+        on_outline = is_free[step:] != is_free[:-step]
+        unsettled[step:] |= on_outline
+        unsettled[:-step] |= on_outline
+
+    def moves_from(start: int) -> tuple[NDArray[np.intp], Indices]:
+        pixels = start + np.flatnonzero(unsettled[start : start + _BLOCK])
+        return find_moves(padded, levels, pixels, neighbours, window, signs, SHARE, STIFFNESS)
+
     for _ in range(N_MOVES):
-        found = [
-            find_moves(
-                padded,
-                levels,
-                start + np.flatnonzero(unsettled[start : start + _BLOCK]),
-                neighbours,
-                window,
-                signs,
-                SHARE,
-                STIFFNESS,
-            )
-            for start in range(0, len(padded), _BLOCK)
-        ]
+        found = list(mapper(moves_from, range(0, len(padded), _BLOCK)))
         moves, targets = map(np.concatenate, zip(*found, strict=True))
         padded[moves] = targets
-        # Only a pixel whose window has changed can change its side.
+        # An outline goes on only where it has just moved.
         unsettled[:] = False
-        for offset in window:
+        for offset in neighbours:
             unsettled[moves + offset] = True
-    return grid.inside(padded).clip(0)
+    return np.maximum(grid.inside(padded), 0)
 
 
 def fill_pinholes(labels: Indices, valid: NDArray[np.bool_] | None) -> Indices:
     """Give each small hole to the object that surrounds it. A gap in a signal is no hole."""
     if labels.ndim == 1:
         return labels
-    holes, n_holes = ndimage.label(labels == 0 if valid is None else (labels == 0) & valid)
-    lowest, highest = np.full(n_holes + 1, labels.max()), np.zeros(n_holes + 1, np.int32)
+    holes = label_zones(labels, labels == 0 if valid is None else (labels == 0) & valid, 1)
+    areas, hole_areas = count_labels(labels), count_labels(holes)
+    lowest, highest = np.full(len(hole_areas), len(areas), np.int32), np.zeros(len(hole_areas), np.int32)
     for axis in range(labels.ndim):
-        inner, outer = np.moveaxis(holes, axis, 0), np.moveaxis(labels, axis, 0)
-        for here, there in ((inner[1:], outer[:-1]), (inner[:-1], outer[1:])):
-            touch = (here > 0) & (there > 0)
-            np.minimum.at(lowest, here[touch], there[touch])
-            np.maximum.at(highest, here[touch], there[touch])
-    is_filled = (lowest == highest) & (_thickness(holes) < PINHOLE * _thickness(labels)[highest])
-    is_filled[holes[border_pixels(labels.shape, valid)]] = False
-    return labels + (highest * is_filled)[holes]
+        here, there = _across_faces(labels, axis)
+        for hole, label in ((holes.take(here), labels.take(there)), (holes.take(there), labels.take(here))):
+            np.minimum.at(lowest, hole, np.where(label > 0, label, len(areas)))
+            np.maximum.at(highest, hole, label)
+    is_filled = (lowest == highest) & (
+        hole_areas / _faces(holes) < PINHOLE * (areas / _faces(labels))[highest]
+    )
+    is_filled[0] = is_filled[holes[border_pixels(labels.shape, valid)]] = False
+    return labels + look_up(highest * is_filled, holes)
 
 
-def _thickness(labels: Indices) -> Doubles:
-    """Each label's area over its perimeter."""
-    areas = np.bincount(labels.ravel())
-    faces = np.zeros(len(areas))
-    for axis in range(labels.ndim):
-        lines = np.moveaxis(labels, axis, 0)
-        # Each run of pixels along the axis has two ends.
-        starts = np.append(lines[0], lines[1:][lines[1:] != lines[:-1]])
-        faces += 2 * np.bincount(starts, minlength=len(areas))
-    return areas / faces.clip(1)
+def _across_faces(labels: Indices, axis: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """The flat indices of the pixels whose next along the axis has another label, and of those next ones."""
+    flat, step = labels.ravel(), math.prod(labels.shape[axis + 1 :])
+    here = np.flatnonzero(flat[:-step] != flat[step:])
+    here = here[here // step % labels.shape[axis] < labels.shape[axis] - 1]
+    return here, here + step
+
+
+def _faces(labels: Indices) -> NDArray[np.intp]:
+    """Each label's perimeter, or 1 if it has no pixels."""
+    # Each run of pixels along an axis has two ends.
+    starts = [labels.take(0, axis).ravel() for axis in range(labels.ndim)]
+    starts += [labels.take(_across_faces(labels, axis)[1]) for axis in range(labels.ndim)]
+    return np.maximum(2 * np.bincount(np.concatenate(starts)), 1)

@@ -4,22 +4,27 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..._core.arrays import Doubles, Floats
 from ..._core.threads import Mapper
 from .._hills import Indices
 from .candidates import Candidates, Canvas, join, keep_regions, no_candidates
-from .context import Context
+from .context import OTHER_SIZE, Context
 from .necks import split_at_necks, touches_higher
 from .networks import BLOCK, Network, predict
-from .nodes.features import EXTENTS, N_FEATURES, describe
+from .nodes.features import EXTENTS, N_FEATURES, Described, describe
 from .nodes.octaves import Octave
-from .nodes.regions import Regions, Source, component_regions, labelled_regions, sources_of
+from .nodes.regions import Regions, Source, component_regions, labelled_regions, prune, sources_of
 from .outlines import draw
 from .steering import Steering
 
+# A region is not described if its sketch gives it less chance than this of a good first score.
+LEAST_CHANCE = 0.02
 # A candidate under this first score is dropped.
 SHORTLIST = 0.2
+# So is one that scores this much less than a slightly larger or smaller one on its branch.
+NEAR_TIE = 0.02
 # A candidate is split if it has this score as a clump: a union of objects.
 CLUMP = 0.45
 # In the shortlist and in the context, a clump of objects is worth this much of a single one.
@@ -33,7 +38,7 @@ DISH = 0.5
 
 
 def shortlist(
-    octaves: Sequence[Octave], network: Network, steering: Steering, mapper: Mapper = map
+    octaves: Sequence[Octave], screen: Network, network: Network, steering: Steering, mapper: Mapper = map
 ) -> tuple[Candidates, Floats]:
     """The candidates that may be objects, and their first scores."""
     canvas = Canvas(octaves[0].shape, [octave.block for octave in octaves])
@@ -43,24 +48,32 @@ def shortlist(
         if len(regions.parent) == 1:
             return no_candidates(canvas), np.empty((0, 2), np.float32)
         described = describe(octave, regions, octaves[0])
-        scores = predict(network, described.features.T)
-        is_kept = (worth(*scores.T) > SHORTLIST) & (described.sign != -steering.sign)
+        scores = predict(network, described.features)
+        is_kept = _stands_out(worth(*scores.T), described) & (described.sign != -steering.sign)
         return keep_regions(canvas, octave.number, regions, is_kept, described), scores[is_kept]
 
     def from_source(task: tuple[Octave, Source]) -> tuple[Candidates, Floats]:
-        return score(task[0], component_regions(*task, steering.connectivity, speck))
+        return score(task[0], screened_regions(*task, steering.connectivity, speck, screen))
 
     def from_pieces(pieces: Indices, octave: Octave) -> tuple[Candidates, Floats]:
         return score(octave, labelled_regions(octave, pieces, speck))
 
     tasks = [(octave, source) for octave in octaves for source in sources_of(octave, steering.sign)]
     candidates, scores = _joined(list(mapper(from_source, tasks)))
-    pieces = _split_clumps(octaves, candidates, *scores.T)
+    pieces = _split_clumps(octaves, candidates, scores, mapper)
     if pieces.any():
         candidates, scores = _joined([(candidates, scores), *mapper(partial(from_pieces, pieces), octaves)])
     _, iou, shares = candidates.overlaps(canvas.extend(pieces))
     features = np.column_stack([candidates.features, iou, shares, scores])
     return candidates._replace(features=features), worth(*scores.T)
+
+
+def screened_regions(
+    octave: Octave, source: Source, connectivity: int, speck: int, screen: Network
+) -> Regions:
+    """The regions of a source that are worth describing, by their sketches."""
+    regions, sketches = component_regions(octave, source, connectivity, speck)
+    return prune(regions, predict(screen, sketches)[:, 0] > LEAST_CHANCE)
 
 
 def as_if_wider(candidates: Candidates, network: Network) -> tuple[Candidates, Floats]:
@@ -76,10 +89,12 @@ def worth(single: Floats, clump: Floats) -> Floats:
     return np.maximum(single, np.float32(UNPARTED) * clump)
 
 
-def rescore(context: Context, network: Network, standard: Doubles) -> Floats:
+def rescore(context: Context, network: Network, standard: Doubles, mapper: Mapper = map) -> Floats:
     """Rows of estimates in context: the IoU with one object, that with a clump, and the share in objects."""
     blocks = (slice(start, start + BLOCK) for start in range(0, len(context.scores) + 1, BLOCK))
-    return np.concatenate([predict(network, context.features(standard, rows)) for rows in blocks]).T
+    return np.concatenate(
+        list(mapper(lambda rows: predict(network, context.features(standard, rows)), blocks))
+    ).T
 
 
 def likelier_sign(candidates: Candidates, scores: Floats) -> int:
@@ -90,15 +105,24 @@ def likelier_sign(candidates: Candidates, scores: Floats) -> int:
     return int(np.sign(lead)) if abs(lead) > (1 - 2 * MIXED) * evidence.sum() else 0
 
 
+def _stands_out(scores: Floats, described: Described) -> NDArray[np.bool_]:
+    """Whether each region scores enough, and hardly less than its kin of about its size."""
+    count, kin = described.n_pixels, described.kin
+    is_alike = np.maximum(count[kin] / count, count / count[kin]) < OTHER_SIZE
+    return (scores > SHORTLIST) & (scores > (scores[kin] * is_alike).max(axis=0) - NEAR_TIE)
+
+
 def _joined(parts: Sequence[tuple[Candidates, Floats]]) -> tuple[Candidates, Floats]:
     candidates, scores = zip(*parts, strict=True)
     return join(candidates), np.concatenate(scores)
 
 
 def _split_clumps(
-    octaves: Sequence[Octave], candidates: Candidates, single: Floats, clump: Floats
+    octaves: Sequence[Octave], candidates: Candidates, scores: Floats, mapper: Mapper
 ) -> Indices:
     """A label image of the pieces of the best clumps. Those that are finer, or less like one object, lead."""
+    single, clump = scores.T
     rows, painted = candidates.choose(clump - single / 4 - candidates.octave / 20, clump > CLUMP)
-    clumps = draw(octaves, candidates.take(rows), painted)
-    return split_at_necks((clumps > 0) & ~touches_higher(clumps), octaves[0].sides, NARROWING)
+    clumps = draw(octaves, candidates.take(rows), painted, mapper)
+    del painted
+    return split_at_necks((clumps > 0) & ~touches_higher(clumps), octaves[0].sides, NARROWING, mapper)

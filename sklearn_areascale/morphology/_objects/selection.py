@@ -4,14 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from ..._core.arrays import Floats
-from .._hills import Indices, label_zones
+from ..._core.threads import Mapper
+from .._hills import Indices
+from .._look_up import look_up
 from .candidates import Candidates
+from .necks import greatest_nearby
 from .nodes.octaves import Octave
 from .outlines import draw, fill_pinholes
 from .steering import Steering
+from .zones import count_labels, label_zones, run_starts, values_of
 
 # An object that lies this far within a larger one is part of it.
 WITHIN = 0.6
@@ -25,7 +28,11 @@ RELIEF = 0.005
 
 
 def select(
-    octaves: Sequence[Octave], candidates: Candidates, estimates: Floats, steering: Steering
+    octaves: Sequence[Octave],
+    candidates: Candidates,
+    estimates: Floats,
+    steering: Steering,
+    mapper: Mapper = map,
 ) -> tuple[Indices, Floats]:
     """Labels in the order of first pixels, and the objects' scores. `rescore` gives the estimates."""
     single, clump, purity = estimates
@@ -38,28 +45,25 @@ def select(
         np.arange(len(rows)), chosen.choose(chosen.area, np.ones(len(rows), bool), WITHIN)[0]
     )
     rows, painted = chosen.choose(rank, is_outermost, 1)
-    labels, scores = fill_pinholes(draw(octaves, chosen.take(rows), painted), octaves[0].valid), scores[rows]
+    labels, scores = (
+        fill_pinholes(draw(octaves, chosen.take(rows), painted, mapper), octaves[0].valid),
+        scores[rows],
+    )
     parts = label_zones(labels, labels > 0, steering.connectivity)
     wholes = values_of(parts, labels)
     areas, beside = np.append(0, count_pixels(parts)).astype(np.int32), np.zeros(len(wholes) + 1, np.int32)
-    is_kept = areas[1:] >= CRUMB * np.bincount(labels.ravel())[wholes]
-    np.maximum.at(beside, parts.ravel(), ndimage.maximum_filter(areas[parts], 5).ravel())
+    is_kept = areas[1:] >= CRUMB * count_labels(labels)[wholes]
+    starts, nearby = run_starts(parts), greatest_nearby(look_up(areas, parts), 2)
+    np.maximum.at(beside, parts.ravel()[starts], np.maximum.reduceat(nearby.ravel(), starts))
     is_kept &= areas[1:] >= RELIEF * beside[1:]
     return keep_objects(parts, scores[wholes - 1], is_kept)
 
 
 def count_pixels(labels: Indices) -> NDArray[np.intp]:
     """Each object's area, from label 1 on."""
-    return np.bincount(labels.ravel())[1:]
+    return count_labels(labels)[1:]
 
 
 def keep_objects(labels: Indices, scores: Floats, is_kept: NDArray[np.bool_]) -> tuple[Indices, Floats]:
     """Leave the others out, and close the gaps in the numbers."""
-    return np.append(0, np.cumsum(is_kept) * is_kept).astype(np.int32)[labels], scores[is_kept]
-
-
-def values_of(parts: Indices, values: Indices) -> Indices:
-    """The value of each part, from label 1 on, in an image that is constant on each."""
-    own = np.zeros(parts.max() + 1, np.int32)
-    own[parts] = values
-    return own[1:]
+    return look_up(np.append(0, np.cumsum(is_kept) * is_kept).astype(np.int32), labels), scores[is_kept]

@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 
+from sklearn_areascale.morphology._objects import candidates as module
 from sklearn_areascale.morphology._objects import outlines
 from sklearn_areascale.morphology._objects.candidates import MOST_OVERLAP, Canvas, join, keep_regions
 from sklearn_areascale.morphology._objects.nodes import octaves, regions
@@ -18,14 +19,19 @@ from .test_regions import CASES, masks, random_octave
 SHAPES = pytest.mark.parametrize("shape", [(201,), (49, 37), (81, 5, 5)])
 
 
+@pytest.fixture(autouse=True)
+def read_small_candidates_whole(monkeypatch):
+    monkeypatch.setattr(module, "N_SAMPLES", 256)
+
+
 def small_candidates(shape):
     """Some of two octaves, small enough to be read whole, with their flat masks on the canvas."""
     rng = np.random.default_rng(0)
     levels = ndimage.gaussian_filter(rng.normal(size=shape), 1.5).astype(np.float32)
-    both = list(octaves.iter_octaves(Levels(levels, levels), None, np.ones(len(shape))))[:2]
+    both = octaves.make_octaves(Levels(levels, levels), None, np.ones(len(shape)))[:2]
     canvas, parts, cells = Canvas(shape, [octave.block for octave in both]), [], []
     for octave, source in product(both, regions.SOURCES[1::2]):
-        found = regions.component_regions(octave, source, 1, 2)
+        found = regions.component_regions(octave, source, 1, 2)[0]
         described = describe(octave, found, both[0])
         is_kept = (described.n_pixels * np.prod(octave.block) <= 128) & (
             rng.random(len(described.sign)) < 0.6
@@ -59,8 +65,13 @@ def test_the_best_are_chosen_unless_better_ones_hold_them(shape):
 def test_rivals_are_those_ranked_far_enough_below(shape):
     candidates, cells, scores = small_candidates(shape)
     rank = np.log(candidates.area)
+    best, is_painted = np.zeros(cells.shape[1]), np.zeros(len(cells), bool)
+    for row in np.argsort(rank, kind="stable"):
+        is_painted[row] = (scores[row] - best[cells[row]]).clip(0).mean() > module.LEAST_GAIN
+        best = np.maximum(best, cells[row] * scores[row] * is_painted[row])
+    assert 0 < is_painted.mean() < 1
     best = [
-        (cells[:, own] * (scores * (rank < at - 0.4))[:, None]).max(axis=0)
+        (cells[:, own] * (scores * is_painted * (rank < at - 0.4))[:, None]).max(axis=0)
         for own, at in zip(cells, rank, strict=True)
     ]
     assert_allclose(
@@ -73,7 +84,7 @@ def test_overlaps_with_a_label_image(shape):
     candidates, cells, scores = small_candidates(shape)
     labels = candidates.choose(scores, scores > 0.5)[1]
     objects = labels == np.arange(1, labels.max() + 1)[:, None]
-    for own, label, iou, shares in zip(cells, *candidates.overlaps(labels), strict=True):
+    for own, label, iou, shares in zip(cells, *candidates.overlaps(labels, 128), strict=True):
         common = (objects & own).sum(axis=1)
         clump = objects[2 * common > objects.sum(axis=1)].any(axis=0)
         best = objects[label - 1] & (label > 0)
@@ -96,12 +107,12 @@ def test_means_of_a_map(shape):
     )
 
 
-def literal_moves(labels, levels, valid, signs):
+def literal_moves(labels, levels, valid, signs, reaches, is_unsettled):
     def near(pixel, reach, n_axes):
         steps = (
             step
             for step in product(range(-reach, reach + 1), repeat=labels.ndim)
-            if np.count_nonzero(step) <= n_axes
+            if np.count_nonzero(step) <= n_axes and (np.abs(step) <= reaches).all()
         )
         places = (np.add(pixel, step) for step in steps)
         return [
@@ -109,7 +120,7 @@ def literal_moves(labels, levels, valid, signs):
         ]
 
     moved = labels.copy()
-    for pixel in filter(valid.__getitem__, np.ndindex(labels.shape)):
+    for pixel in filter((valid & is_unsettled).__getitem__, np.ndindex(labels.shape)):
         beside = [labels[at] for at in near(pixel, 1, 1)]
         if min(beside) == 0 < (label := labels[pixel] or max(beside)):
             window = near(pixel, outlines.REACH, labels.ndim)
@@ -133,6 +144,14 @@ def test_outlines_move_as_defined(shape, seed, monkeypatch):
     octave, signs = random_octave(shape, seed), np.float32([0, 1, -1])
     valid = np.ones(shape, bool) if octave.valid is None else octave.valid
     expected = labels = np.random.default_rng(seed).integers(-2, 3, shape, np.int32).clip(0) * valid
+    octave = octave._replace(sides=octave.sides**3)
+    reaches, is_unsettled = np.rint(2 * octave.sides.min() / octave.sides), True
+    cross = ndimage.generate_binary_structure(len(shape), 1)[
+        *(np.s_[:] if n else np.s_[1:2] for n in reaches)
+    ]
+    cross[*np.array(cross.shape) // 2] = False
     for _ in range(2):
-        expected = literal_moves(expected, octave.maps[..., octaves.FINE].astype(float), valid, signs)
+        levels, before = octave.maps[..., octaves.FINE].astype(float), expected
+        expected = literal_moves(before, levels, valid, signs, reaches, is_unsettled)
+        is_unsettled = ndimage.binary_dilation(expected != before, cross)
     assert_array_equal(outlines.move_outlines(labels, octave, signs), expected)

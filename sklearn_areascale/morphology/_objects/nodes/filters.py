@@ -1,15 +1,14 @@
 """The filters that make an octave's maps. Lengths are in its pixels, whose `sides` may differ."""
 
 import math
-from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy import fft, ndimage
 
 from ...._core.arrays import Doubles, Floats
-from ...._kernels.objects.blur import correlate
+from ...._kernels.objects.filters import correlate, differentiate
 
 # A slope under this is rounding, in levels whose range is 1.
 LEAST_SLOPE = 2e-5
@@ -25,58 +24,48 @@ def blur(values: Floats, sigmas: Doubles) -> Floats:
         radius = min(round(3 * sigma), side)
         weights = np.exp(-0.5 * np.square(np.arange(radius + 1) / sigma))
         weights /= 2 * weights.sum() - 1
-        padded = values.take(np.pad(np.arange(side), radius, "symmetric"), axis)
-        stride = math.prod(values.shape[axis + 1 :])
-        rows = padded.reshape(-1, (side + 2 * radius) * stride)
-        values = correlate(rows, weights.astype(np.float32), stride).reshape(values.shape)
+        slabs = np.ascontiguousarray(values).reshape(math.prod(values.shape[:axis]), side, -1)
+        values = correlate(slabs, weights.astype(np.float32)).reshape(values.shape)
     return values
 
 
-def sample(values: NDArray[Any], valid: NDArray[np.bool_] | None) -> NDArray[Any]:
-    """Enough of the unmasked values, evenly spread, to take quantiles from."""
-    grid = (slice(None, None, math.ceil((values.size / 2**15) ** (1 / values.ndim))),) * values.ndim
+def sample(values: NDArray[Any], valid: NDArray[np.bool_] | None, size: int = 2**14) -> NDArray[Any]:
+    """About that many of the unmasked values, evenly spread, to take quantiles from."""
+    grid = (slice(None, None, math.ceil((values.size / size) ** (1 / values.ndim))),) * values.ndim
     if valid is None:
         return values[grid].ravel()
     return values[grid][valid[grid]] if valid[grid].any() else values[valid]
 
 
-def gradient(values: Floats, sides: Doubles) -> Floats:
-    """Central differences, stacked on a first axis."""
-    padded, parts = np.pad(values, 1, "edge"), np.empty((values.ndim, *values.shape), np.float32)
-    for axis, side in enumerate(sides.tolist()):
-        parts[axis] = (_shifted(padded, (axis, 1)) - _shifted(padded, (axis, -1))) * (0.5 / side)
-    return parts
+def quantiles(values: Floats, shares: ArrayLike) -> Floats:
+    """Interpolated as NumPy's are, by one sort, which is quicker for a sample."""
+    places, ordered = np.multiply(shares, len(values) - 1), np.sort(values)
+    below, above = ordered[np.floor(places).astype(int)], ordered[np.ceil(places).astype(int)]
+    return below + (above - below) * np.float32(places % 1)
 
 
-def length(vectors: Floats) -> Floats:
-    """Of vectors whose parts lie along the first axis."""
-    return np.sqrt(np.square(vectors).sum(axis=0))
+def slope(values: Floats, sides: Doubles) -> Floats:
+    """The length of the gradient."""
+    return _differentiate(values, sides, twice=False)[0]
 
 
-def hessian(values: Floats, sides: Doubles) -> tuple[Floats, Floats]:
-    """The mean of the Hessian's eigenvalues, and the most that one can differ from it: in 2-D, exactly."""
-    padded, ndim, side = np.pad(values, 1, "edge"), values.ndim, sides.tolist()
-    trace, squares = np.zeros_like(values), np.zeros_like(values)
-    for axis in range(ndim):
-        second = (_shifted(padded, (axis, 1)) + _shifted(padded, (axis, -1)) - 2 * values) / side[axis] ** 2
-        trace += second
-        squares += np.square(second)
-    for a, b in combinations(range(ndim), 2):
-        along, across = (
-            _shifted(padded, (a, 1), (b, turn)) + _shifted(padded, (a, -1), (b, -turn)) for turn in (1, -1)
-        )
-        squares += 2 * np.square((along - across) / (4 * side[a] * side[b]))
-    return trace / np.float32(ndim), np.sqrt(
-        np.maximum(squares - np.square(trace) / ndim, 0) * ((ndim - 1) / ndim)
-    )
+def hessian(values: Floats, sides: Doubles) -> Floats:
+    """Two maps: the mean of the Hessian's eigenvalues, and the most that one can differ from it."""
+    return _differentiate(values, sides, twice=True)
 
 
-def lightness(values: Floats, slopes: Floats, valid: NDArray[np.bool_] | None, sides: Doubles) -> Floats:
+def _differentiate(values: Floats, sides: Doubles, twice: bool) -> Floats:
+    shape, per_side = np.array(values.shape, np.intp), (1 / sides).astype(np.float32)
+    return differentiate(values.ravel(), shape, per_side, twice).reshape(-1, *shape)
+
+
+def lightness(values: Floats, smooth: Floats, valid: NDArray[np.bool_] | None, sides: Doubles) -> Floats:
     """The image rebuilt from its edges, after Land and Horn, so that each object is a plateau in any light.
 
-    The light's slope is the mean of the `slopes`, a gradient, away from edges. It is taken off each step
+    The light's slope is the mean gradient of the `smooth` values, away from edges. It is taken off each step
     between neighbours, the steps that are on no edge are damped, and the result best matches what is left.
     """
+    slopes = _gradient(smooth, sides)
     flat, window = _flatness(slopes, valid), 2 * np.rint(LIGHT_WIDTH / 2 / sides).astype(int) + 1
     light = ndimage.uniform_filter(flat * slopes, (1, *window)) / ndimage.uniform_filter(flat, window)
     on_edge, outflow = 1 - _flatness(slopes - light, valid), np.zeros_like(values)
@@ -94,15 +83,17 @@ def lightness(values: Floats, slopes: Floats, valid: NDArray[np.bool_] | None, s
 def _flatness(slopes: Floats, valid: NDArray[np.bool_] | None) -> Floats:
     """From 1 on the flat to 0 on an edge."""
     squares = np.square(slopes).sum(axis=0)
-    half = np.float32(EDGE**2 * np.median(sample(squares, valid)) + LEAST_SLOPE**2)
+    half = np.float32(EDGE**2 * quantiles(sample(squares, valid), 0.5) + LEAST_SLOPE**2)
     return half / (squares + half)
 
 
-def _shifted(padded: Floats, *moves: tuple[int, int]) -> Floats:
-    """The neighbours, in an array padded by one, at the given (axis, step)."""
-    steps = dict(moves)
-    return padded[
-        tuple(
-            slice(1 + steps.get(axis, 0), n - 1 + steps.get(axis, 0)) for axis, n in enumerate(padded.shape)
+def _gradient(values: Floats, sides: Doubles) -> Floats:
+    """Central differences, stacked on a first axis."""
+    padded, parts = np.pad(values, 1, "edge"), np.empty((values.ndim, *values.shape), np.float32)
+    for axis, side in enumerate(sides.tolist()):
+        after, before = (
+            tuple(along if each == axis else slice(1, -1) for each in range(values.ndim))
+            for along in (slice(2, None), slice(-2))
         )
-    ]
+        parts[axis] = (padded[after] - padded[before]) * (0.5 / side)
+    return parts

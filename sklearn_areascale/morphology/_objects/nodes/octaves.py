@@ -4,31 +4,36 @@ All lengths here are in an octave's own pixels, so one model serves objects of e
 """
 
 import math
-from collections.abc import Iterator
+from functools import partial
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...._core.arrays import Doubles, Floats
-from .filters import LEAST_SLOPE, blur, gradient, hessian, length, lightness, sample
+from ...._core.threads import Mapper
+from ...._kernels.objects.filters import interleave
+from .filters import LEAST_SLOPE, blur, hessian, lightness, quantiles, sample, slope
 from .levels import Levels
 
-# The maps: four blurs; the slopes under the first two; what the first removes, here and in all finer octaves;
-# the lightness; and the Hessian's anisotropy.
-FINE, MEDIUM, COARSE, WIDE, FINE_SLOPE, SLOPE, ROUGHNESS, LIGHTNESS, RIDGE, N_MAPS = range(10)
-SIGMAS = (0.75, 1.5, 3.5, 9.0)
+# The maps: three blurs; what the first removes, here and in all finer octaves; the slopes under the first
+# two; and under the second, the mean and the spread of the Hessian's eigenvalues.
+FINE, MEDIUM, COARSE, ROUGHNESS, FINE_SLOPE, SLOPE, CURVATURE, RIDGE, N_MAPS = range(9)
+SIGMAS = (0.75, 1.5, 3.5)
 MAX_OCTAVES = 6
 # No octave is shorter than this along all of its axes, and no shorter axis than a quarter of it is halved.
 LEAST_SIDE = 24
 # The quantiles of an octave's slopes that a candidate's own is compared with.
 QUANTILES = (0.1, 0.5, 0.9, 0.99, 0.999)
+_NO_MAP = np.empty(0, np.float32)
 
 
 class Octave(NamedTuple):
     """One resolution of an image."""
 
     number: int
+    is_last: bool
     # The image's pixels along each axis of one pixel here.
     block: tuple[int, ...]
     # A pixel's size along each axis: 1, or more for thick slices.
@@ -36,8 +41,8 @@ class Octave(NamedTuple):
     valid: NDArray[np.bool_] | None
     # The maps of each pixel lie together, on the last axis.
     maps: Floats
-    # The trace of the Hessian under the medium blur, over the number of axes.
-    curvature: Floats
+    # Empty in the first octave, where it would cost more than all the maps, and add only false objects.
+    lightness: Floats
     # The `QUANTILES` of the slope, then the median of the roughness; and the quartiles of the fine map.
     slopes: Floats
     quartiles: Floats
@@ -52,7 +57,7 @@ class Octave(NamedTuple):
 
     def for_drawing(self) -> "Octave":
         """The same with only the fine map, which is all that outlines need."""
-        return self._replace(maps=self.maps[..., : FINE + 1].copy(), curvature=np.empty(0, np.float32))
+        return self._replace(maps=self.maps[..., : FINE + 1].copy(), lightness=_NO_MAP)
 
 
 def plan_blocks(shape: tuple[int, ...], sides: Doubles) -> list[tuple[int, ...]]:
@@ -64,52 +69,69 @@ def plan_blocks(shape: tuple[int, ...], sides: Doubles) -> list[tuple[int, ...]]
     return [tuple(block.tolist()) for block in blocks]
 
 
-def iter_octaves(levels: Levels, valid: NDArray[np.bool_] | None, sides: Doubles) -> Iterator[Octave]:
-    """The octaves, from the image's own resolution down."""
-    values, texture, last = levels.cleaned, np.zeros_like(levels.cleaned), (1,) * len(sides)
-    for number, block in enumerate(plan_blocks(values.shape, sides)):
-        values, texture = shrink(values, last, block), shrink(texture, last, block)
-        valid = None if valid is None else shrink(valid.astype(np.float32), last, block) > 0
-        own = Levels(values, values) if number else levels
-        octave = _measure(number, block, own, texture, valid, block * sides / sides.min() / 2**number)
-        yield octave
-        values, texture, last = octave.maps[..., FINE], octave.maps[..., ROUGHNESS], block
+def make_octaves(
+    levels: Levels | None, valid: NDArray[np.bool_] | None, sides: Doubles, mapper: Mapper = map
+) -> list[Octave]:
+    """The octaves, from the image's own resolution down. A flat image has no levels, and so none."""
+    if levels is None:
+        return []
+    blocks, values, texture, tasks = plan_blocks(levels.cleaned.shape, sides), levels.cleaned, None, []
+    for number, block in enumerate(blocks):
+        if texture is not None:
+            values, texture = (shrink(each, blocks[number - 1], block) for each in (values, texture))
+            valid = None if valid is None else shrink(valid.astype(np.float32), blocks[number - 1], block) > 0
+        own = block * sides / sides.min() / 2**number
+        fine = blur(values, SIGMAS[FINE] / own)
+        removed = np.abs(levels.specked - fine) if texture is None else np.abs(values - fine) + texture
+        values, texture = fine, blur(removed, SIGMAS[FINE] / own)
+        tasks.append(partial(_measure, number, number == len(blocks) - 1, block, values, texture, valid, own))
+    del levels, fine, removed
+    return list(mapper(call, tasks))
 
 
 def shrink(values: Floats, last: tuple[int, ...], block: tuple[int, ...]) -> Floats:
     """From the last octave's block to the next, by the means of pairs."""
     for axis in np.flatnonzero(np.not_equal(block, last)).tolist():
-        even = np.arange(0, values.shape[axis], 2)
-        values = (values.take(even, axis) + values.take(even + 1, axis, mode="clip")) / 2
+        lines = np.moveaxis(values, axis, 0)
+        # The last of an odd number is paired with itself.
+        means = lines[::2] * np.float32(0.5)
+        means[: len(lines) // 2] += lines[1::2] * np.float32(0.5)
+        means[len(lines) // 2 :] *= 2
+        values = np.moveaxis(means, 0, axis)
     return values
 
 
 def _measure(
     number: int,
+    is_last: bool,
     block: tuple[int, ...],
-    levels: Levels,
-    texture: Floats,
+    fine: Floats,
+    roughness: Floats,
     valid: NDArray[np.bool_] | None,
     sides: Doubles,
 ) -> Octave:
-    """`texture` is the roughness of the finer octaves."""
-    maps = np.empty((*levels.cleaned.shape, N_MAPS), np.float32)
-    blurred = levels.cleaned
-    for index, variance in enumerate(np.diff(np.square([0, *SIGMAS]))):
-        maps[..., index] = blurred = blur(blurred, math.sqrt(variance) / sides)
-        if index == FINE:
-            maps[..., FINE_SLOPE] = length(gradient(blurred, sides))
-            maps[..., ROUGHNESS] = blur(np.abs(levels.specked - blurred) + texture, SIGMAS[FINE] / sides)
-        if index == MEDIUM:
-            curvature, maps[..., RIDGE] = hessian(blurred, sides)
-            slopes = gradient(blurred, sides)
-            maps[..., SLOPE] = length(slopes)
-            maps[..., LIGHTNESS] = lightness(maps[..., FINE], slopes, valid, sides)
+    steps, table = np.sqrt(np.diff(np.square(SIGMAS))), np.empty((fine.size, N_MAPS), np.float32)
+    medium = blur(fine, steps[0] / sides)
+    light = lightness(fine, medium, valid, sides) if number else _NO_MAP
+    interleave(
+        fine.ravel(), medium.ravel(), blur(medium, steps[1] / sides).ravel(), roughness.ravel(), table[:, :4]
+    )
+    curvature, ridge = hessian(medium, sides).reshape(2, -1)
+    interleave(slope(fine, sides).ravel(), slope(medium, sides).ravel(), curvature, ridge, table[:, 4:])
+    maps = table.reshape(*fine.shape, N_MAPS)
     slopes, roughness, fine = (sample(maps[..., index], valid) for index in (SLOPE, ROUGHNESS, FINE))
     # Padding and saturated areas say nothing of the rest.
     varies = (slopes > 0) if slopes.any() else ...
-    usual = np.append(np.quantile(slopes[varies], QUANTILES), np.median(roughness[varies])) + LEAST_SLOPE
-    quartiles = np.quantile(fine[varies], (0.25, 0.5, 0.75))
+    usual = np.append(quantiles(slopes[varies], QUANTILES), quantiles(roughness[varies], 0.5)) + LEAST_SLOPE
+    quartiles = quantiles(fine[varies], (0.25, 0.5, 0.75))
     return Octave(
-        number, block, sides, valid, maps, curvature, usual.astype(np.float32), quartiles.astype(np.float32)
+        number,
+        is_last,
+        block,
+        sides,
+        valid,
+        maps,
+        light,
+        usual.astype(np.float32),
+        quartiles.astype(np.float32),
     )

@@ -8,18 +8,23 @@ from numpy.typing import NDArray
 
 from ...._core.arrays import Floats
 from ...._core.image import Image
-from ...._kernels.objects.regions import thin_tree
+from ...._kernels.objects.features import sketch_regions
+from ...._kernels.objects.regions import prune_tree, thin_tree
 from ..._hills import Indices
+from ..._look_up import look_up
 from ..._tree.build import build_nodes
-from ..._tree.passes import accumulate
-from .filters import sample
+from ..zones import count_labels
+from .filters import LEAST_SLOPE, quantiles, sample
 from .levels import speck_area
-from .octaves import COARSE, FINE, LIGHTNESS, RIDGE, ROUGHNESS, SLOPE, Octave
+from .octaves import COARSE, CURVATURE, FINE, RIDGE, ROUGHNESS, SLOPE, Octave
 
 # Along a branch, each region is larger than the last by this factor.
 GROWTH = 1.2
 # A map is cut into at most this many levels, and a region rises through at least this many.
 N_LEVELS, LEAST_HEIGHT = 1000, 3
+# A region of more pixels than this is left to the next octave.
+MOST_AREA = 2**13
+_N_FOR_MEDIAN = 2**12
 
 
 class Source(NamedTuple):
@@ -38,9 +43,9 @@ def _signed_sources(sign: int) -> list[Source]:
         Source(sign, 0, lambda octave: sign * octave.maps[..., FINE], 1),
         # A band-pass. In the first octave, this one alone has the smallest objects.
         Source(sign, 1, lambda octave: sign * (octave.maps[..., FINE] - octave.maps[..., COARSE])),
-        Source(sign, 2, lambda octave: sign * octave.maps[..., LIGHTNESS]),
+        Source(sign, 2, lambda octave: sign * octave.lightness, 1),
         # The Hessian's greatest eigenvalue, negated: necks and valleys between objects are low in it.
-        Source(sign, 3, lambda octave: -sign * octave.curvature - octave.maps[..., RIDGE]),
+        Source(sign, 3, lambda octave: -sign * octave.maps[..., CURVATURE] - octave.maps[..., RIDGE]),
     ]
 
 
@@ -70,38 +75,56 @@ class Regions(NamedTuple):
     kind: int
 
 
-def component_regions(octave: Octave, source: Source, connectivity: int, speck: int) -> Regions:
-    """The components of the source's map that stand out of its noise, one for each step of growth."""
-    values = source.values(octave)
-    # Finer levels than half the usual step between neighbours would move no outline, and multiply the nodes.
-    valid = None if octave.valid is None else octave.valid[..., 1:] | octave.valid[..., :-1]
-    usual = np.median(np.abs(sample(np.diff(values), valid))) if values.shape[-1] > 1 else 0
-    low, high = values.min(), values.max()
-    step = max(usual / 2, (high - low) / N_LEVELS, np.finfo(np.float32).tiny)
-    keys = ((values - low) / np.float32(step)).astype(np.uint16)
-    node_map, parent, pixel = build_nodes(Image(keys, octave.valid), connectivity, False, 1)
-    area = accumulate(parent, np.bincount(node_map.ravel() + 1)[1:], "sum")
-    level = keys.ravel()[pixel].astype(np.int32)
+def component_regions(
+    octave: Octave, source: Source, connectivity: int, speck: int
+) -> tuple[Regions, Floats]:
+    """The components of the source's map, one for each step of growth; and their *sketches*.
+
+    A sketch has the few features that the tree alone gives.
+    """
+    (keys, step), ndim = _cut_levels(source.values(octave), octave.valid), len(octave.shape)
+    owner, parent, pixel = build_nodes(Image(keys, octave.valid), connectivity, False, 1)
     # A finer octave sees small regions better.
-    least = speck if octave.number == 0 and source.kind == 1 else 3 * speck_area(values.ndim)
-    eligible = (area >= least) & (accumulate(parent, level, "max") - level[parent] >= LEAST_HEIGHT)
-    kept, place = thin_tree(parent, area, eligible.view(np.uint8), GROWTH)
-    owner = np.append(place, np.int32(-1))[node_map]
-    return Regions(owner, np.append(place[parent[kept]], np.int32(-1)), source.sign, source.kind)
+    least = speck if octave.number == 0 and source.kind == 1 else 3 * speck_area(ndim)
+    most = keys.size if octave.is_last else MOST_AREA
+    parent, measures = thin_tree(
+        owner.reshape(-1), parent, keys.ravel()[pixel], least, most, LEAST_HEIGHT, GROWTH
+    )
+    origin = [*np.log([keys.max() + 1, *octave.slopes / step]), *np.eye(PIECES)[source.kind]]
+    origin += [min(octave.number, 3), min(ndim, 3)]
+    median = quantiles(sample(keys, octave.valid, _N_FOR_MEDIAN), 0.5)
+    sketches = sketch_regions(parent, measures, float(median), np.array(origin, np.float32))
+    return Regions(owner, parent, source.sign, source.kind), sketches
+
+
+def prune(regions: Regions, is_kept: NDArray[np.bool_]) -> Regions:
+    """Only those regions. The owners are changed in place."""
+    parent = prune_tree(regions.owner.reshape(-1), regions.parent, np.append(is_kept, False).view(np.uint8))
+    return regions._replace(parent=parent)
+
+
+def _cut_levels(values: Floats, valid: NDArray[np.bool_] | None) -> tuple[NDArray[np.uint16], float]:
+    """The levels and their step. One under half the usual step between neighbours would move no outline."""
+    pairs, usual = None if valid is None else valid[..., 1:] | valid[..., :-1], 0.0
+    if values.shape[-1] > 1:
+        before, after = (sample(each, pairs, _N_FOR_MEDIAN) for each in (values[..., :-1], values[..., 1:]))
+        usual = float(quantiles(np.abs(after - before), 0.5))
+    values = values - values.min()
+    step = max(usual / 2, float(values.max()) / N_LEVELS, LEAST_SLOPE / N_LEVELS)
+    values *= 1 / step
+    return values.astype(np.uint16), step
 
 
 def labelled_regions(octave: Octave, labels: NDArray[np.int32], speck: int) -> Regions:
     """The objects of a label image of the first octave's shape, unless they are too small for this one."""
-    grids = zip(octave.shape, octave.block, labels.shape, strict=True)
-    labels = labels[
-        np.ix_(*(np.minimum(np.arange(n) * step + step // 2, side - 1) for n, step, side in grids))
-    ]
+    for axis, (n, step) in enumerate(zip(octave.shape, octave.block, strict=True)):
+        labels = labels.take(np.arange(n) * step + step // 2, axis, mode="clip") if step > 1 else labels
     least = max(speck, 1) if octave.number == 0 else 3 * speck_area(labels.ndim)
-    counted = labels.ravel() if octave.valid is None else labels[octave.valid]
-    is_kept = np.bincount(counted, minlength=labels.max() + 1) >= least
+    labels = labels if octave.valid is None else labels * octave.valid
+    is_kept = count_labels(labels) >= least
     is_kept[0] = False
     root = np.count_nonzero(is_kept)
-    owner = np.where(is_kept, np.cumsum(is_kept) - 1, root).astype(np.int32)[labels]
+    owner = look_up(np.where(is_kept, np.cumsum(is_kept) - 1, root).astype(np.int32), labels)
     if octave.valid is not None:
         owner[~octave.valid] = -1
     return Regions(owner, np.append(np.full(root, root), -1).astype(np.int32), 0, PIECES)

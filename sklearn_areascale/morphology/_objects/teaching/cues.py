@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...._core.arrays import Doubles, Floats
-from ..nodes.filters import LEAST_SLOPE, blur, gradient, hessian, length, lightness, sample
+from ..nodes.filters import LEAST_SLOPE, blur, hessian, lightness, sample, slope
 from ..nodes.octaves import shrink
 
 N_LEVELS = 5
@@ -56,7 +56,7 @@ def enlarge(values: Floats, block: Sequence[int], places: Sequence[range]) -> Fl
 
 def noise_and_edges(values: Floats, valid: NDArray[np.bool_] | None, sides: Doubles) -> Doubles:
     """Two slopes of a map. Padding and saturated areas say nothing of the rest."""
-    slopes = sample(length(gradient(blur(values, 1.5 / sides), sides)), valid)
+    slopes = sample(slope(blur(values, 1.5 / sides), sides), valid)
     return np.quantile(slopes[slopes > 0] if slopes.any() else slopes, (NOISE, EDGES)) + LEAST_SLOPE
 
 
@@ -67,13 +67,13 @@ def iter_levels(values: Floats, valid: NDArray[np.bool_] | None, sides: Doubles)
         block, following = block_of(number, sides), block_of(number + 1, sides)
         own = block * sides / sides.min() / 2**number
         fine = blur(values, SIGMA / own)
-        slopes, (curvature, spread) = gradient(fine, own), hessian(fine, own)
+        curvature, spread = hessian(fine, own)
         texture = blur(np.abs(values - fine) + texture, SIGMA / own)
         maps = [
             fine / 4,
-            lightness(fine, slopes, valid, own) / 4,
+            lightness(fine, fine, valid, own) / 4,
             fine - blur(fine, WIDER / own),
-            length(slopes),
+            slope(fine, own),
             texture,
             *(2 * spread, 2 * (curvature + spread), 2 * (curvature - spread)),
         ]

@@ -13,6 +13,7 @@ from ...._core.arrays import Floats
 from ...._core.channels import ChannelImage
 from ...._core.threads import Mapper
 from ..._hills import Indices
+from ..candidates import N_TRUE_SAMPLES
 from ..finder import Objects, finish, no_objects, settle, squeeze
 from ..fitting import Recipe, fit_network
 from ..networks import predict
@@ -163,7 +164,7 @@ def _with_background(labels: Indices, shipped: Indices) -> Indices:
 def _examples(offers: Offers, labels: Indices, n_rows: int) -> Examples:
     candidates = offers.candidates
     labels = labels.reshape([side.stop for side in candidates.canvas.image])
-    iou = candidates.overlaps(candidates.canvas.extend(labels.clip(0)))[1]
+    iou = candidates.overlaps(candidates.canvas.extend(labels.clip(0)), N_TRUE_SAMPLES)[1]
     is_known = candidates.means(labels < 0) <= MOST_UNKNOWN
     rows = np.random.default_rng(0).permutation(np.flatnonzero(is_known))[:n_rows]
     precedents, sign = Precedents.of(offers, is_known, iou), likelier_sign(candidates, iou)

@@ -4,19 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from skimage.measure import label
-from skimage.segmentation import watershed
 
 from ...._core.arrays import Floats
 from ...._core.channel_mix import contrast_weights, mix_channels
 from ...._core.channels import ChannelImage
+from ...._core.threads import thread_map
 from ..._hills import Indices
 from ..candidates import Candidates, join, keep_regions
+from ..distances import watershed
 from ..finder import Objects, Survey, judge, no_objects, survey
 from ..networks import predict, shipped_networks
 from ..nodes.features import EXTENTS, N_FEATURES, N_TRAITS, describe
 from ..nodes.regions import labelled_regions
 from ..steering import Steering
+from ..zones import label_zones
 
 # Objects are flooded from where the depth is over each of these.
 CUTS = (0.25, 0.45, 0.7)
@@ -51,11 +52,11 @@ class Offers(NamedTuple):
 
 def consult(image: ChannelImage, steering: Steering, n_threads: int) -> Opinion | None:
     """None if the image is flat."""
-    surveyed = survey(mix_channels(image.channels, contrast_weights([image.channels])), steering, n_threads)
+    grey = mix_channels(image.channels, contrast_weights([image.channels]))
+    with thread_map(n_threads) as mapper:
+        surveyed = survey(grey, steering, mapper, keeps_maps=True)
     if surveyed is None:
         return None
-    first, *coarser = surveyed.octaves
-    surveyed = surveyed._replace(octaves=[first, *(octave.for_drawing() for octave in coarser)])
     if not len(surveyed.scores):
         return Opinion(surveyed, no_objects(image.shape), np.empty((3, 0), np.float32))
     return Opinion(surveyed, *judge(*surveyed, steering._replace(threshold=USUAL_THRESHOLD), None, 0))
@@ -74,7 +75,7 @@ def list_offers(opinion: Opinion, maps: Floats, steering: Steering) -> Offers:
             described = describe(octave, regions, octave)
             parts.append(keep_regions(nodes.canvas, 0, regions, described.sign != -steering.sign, described))
     both, n_nodes = join(parts), len(nodes.spans)
-    alone = predict(shipped_networks()[0], both.features)
+    alone = predict(shipped_networks().first, both.features)
     estimates = np.pad(opinion.estimates, ((0, 0), (0, len(both.spans) - n_nodes)))
     found, iou, shares = both.overlaps(both.canvas.extend(opinion.objects.labels))
     as_found = iou * np.append(np.float32(0), opinion.objects.scores)[found]
@@ -90,5 +91,6 @@ def list_offers(opinion: Opinion, maps: Floats, steering: Steering) -> Offers:
 
 
 def _flood(is_inside: NDArray[np.bool_], depth: Floats, cut: float, connectivity: int) -> Indices:
-    seeds = label(is_inside & (depth > cut), connectivity=connectivity).astype(np.int32)
-    return watershed(-depth, seeds, connectivity, mask=is_inside)
+    is_seed = is_inside & (depth > cut)
+    seeds = label_zones(is_seed, is_seed, connectivity) - ~is_inside
+    return watershed(seeds, np.rint(depth * (2**12 - 1)).astype(np.uint16), connectivity)
