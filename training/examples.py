@@ -27,6 +27,7 @@ from sklearn_areascale.morphology._objects.nodes.regions import (
 )
 from sklearn_areascale.morphology._objects.passes import (
     NARROWING,
+    given_sign,
     likelier_sign,
     rescore,
     screened_regions,
@@ -143,18 +144,23 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
     contexts = [Context(scene.candidates, scene.scores, scene.n_pixels) for scene in scenes]
     targets = [scene.targets for scene in scenes]
     for at, standard in enumerate(standards(contexts) if second else ()):
-        candidates, scores = scenes[at].candidates, worth(*rescore(contexts[at], second, standard)[:2])
+        candidates, estimates = scenes[at].candidates, rescore(contexts[at], second, standard)
         # The sign is mostly the true one, but the finder's own choice may be wrong, and so may a user's.
         is_true = scenes[firsts[at]].targets.max(initial=0) > 0.5 and dice.chance(0.85)
-        sign = signs[firsts[at]] if is_true else likelier_sign(candidates, scores)
-        is_left = candidates.sign != (sign if dice.chance(0.02) else -sign)
+        sign = signs[firsts[at]] if is_true else likelier_sign(candidates, worth(*estimates[3:5]))
+        sign *= -1 if dice.chance(0.02) else 1
+        scores, is_left = worth(*given_sign(estimates, candidates, sign)[:2]), candidates.sign != -sign
         contexts[at] = Context(candidates.take(is_left), scores[is_left], scenes[at].n_pixels)
         targets[at] = targets[at][is_left]
     rows = []
-    for context, standard, target in zip(contexts, standards(contexts), targets, strict=True):
+    for context, standard, target, first in zip(contexts, standards(contexts), targets, firsts, strict=True):
         chosen = dice.rng.permutation(len(target))[:N_ROWS]
         # Scenes weigh alike, unless they have very few rows.
-        weights = np.full(len(chosen), 1 / (len(chosen) + 50), np.float32)
+        weights = np.full((len(chosen), 3), 1 / (len(chosen) + 50), np.float32)
         weights *= 1 if target.any() else BLANK_WEIGHT
-        rows.append(Rows(context.features(standard, chosen).astype(np.float16), target[chosen], weights))
+        target = target[chosen]
+        if not second:
+            is_sought = context.candidates.sign[chosen, None] != -signs[first]
+            target, weights = np.tile(target, 2), np.hstack([weights * is_sought, weights])
+        rows.append(Rows(context.features(standard, chosen).astype(np.float16), target, weights))
     return rows

@@ -15,7 +15,7 @@ from .drawings import read_drawing
 from .networks import shipped_networks
 from .nodes.levels import read_levels
 from .nodes.octaves import Octave, make_octaves
-from .passes import as_if_wider, likelier_sign, rescore, shortlist, worth
+from .passes import as_if_wider, given_sign, likelier_sign, rescore, shortlist, worth
 from .selection import count_pixels, keep_objects, select
 from .steering import POLARITY_OF_SIGN, Steering
 from .zones import label_zones, values_of
@@ -155,10 +155,10 @@ def judge(
     context = Context(candidates, scores, octaves[0].n_pixels, mapper)
     own = [context.standard]
     earlier = rescore(context, second, own[0] if standard is None else standard[0], mapper)
+    # From here on the sign is taken as known, so that no score need hedge between objects and their gaps.
+    sign = sign or steering.sign or likelier_sign(candidates, worth(*earlier[3:5]))
+    earlier, is_left = given_sign(earlier, candidates, sign), candidates.sign != -sign
     scores = worth(*earlier[:2])
-    # The last pass is told the sign, so that it need not hedge between objects and their gaps.
-    sign = sign or steering.sign or likelier_sign(candidates, scores)
-    is_left = candidates.sign != -sign
     context = Context(candidates.take(is_left), scores[is_left], octaves[0].n_pixels, mapper)
     own.append(context.standard)
     later = rescore(context, third, own[1] if standard is None else standard[1], mapper)

@@ -27,7 +27,10 @@ class Recipe(NamedTuple):
 
 
 def fit_network(X: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], recipe: Recipe) -> list[Floats]:
-    """Layers as `networks.predict` takes them. The first one includes the standardising of X."""
+    """Layers as `networks.predict` takes them. The first one includes the standardising of X.
+
+    The `weights` are those of the rows, or of each target.
+    """
     hidden, n_epochs, top_rate, jitter, batch, least_steps = recipe
     n_epochs = max(n_epochs, math.ceil(least_steps * batch / len(X)))
     rng = np.random.default_rng(0)
@@ -41,7 +44,7 @@ def fit_network(X: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], recipe:
     noise = jitter * rng.standard_normal((64 * batch, X.shape[1]), np.float32) - mean * scale
     batches = np.concatenate([rng.permutation(len(X)) for _ in range(n_epochs)])
     batches = batches[: len(batches) // batch * batch].reshape(-1, batch)
-    weights = (weights / weights.mean() / batch).astype(np.float32)[:, None]
+    weights = (weights / weights.mean() / batch).astype(np.float32).reshape(len(X), -1)
     for step, rows in enumerate(batches, 1):
         inputs = [X[rows] * scale + noise[rng.integers(len(noise) - batch) :][:batch]]
         for layer in layers[:-1]:

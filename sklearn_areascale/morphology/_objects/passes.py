@@ -97,6 +97,11 @@ def rescore(context: Context, network: Network, standard: Doubles, mapper: Mappe
     ).T
 
 
+def given_sign(estimates: Floats, candidates: Candidates, sign: int) -> Floats:
+    """Of the second network's estimates, the first three hold if the candidate's sign is the one sought."""
+    return np.where(candidates.sign == sign, estimates[:3], estimates[3:])
+
+
 def likelier_sign(candidates: Candidates, scores: Floats) -> int:
     """1 if the best candidates are bright, -1 if they are dark, and 0 if there are both or none."""
     rows = candidates.choose(scores, scores > 2 * SHORTLIST)[0]
