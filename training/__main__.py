@@ -17,17 +17,19 @@ from sklearn_areascale.morphology._objects.networks import Network
 
 from .drills import make_drill
 from .examples import Rows, first_rows, later_rows, shortlist_batch
-from .scenes import make_scene
+from .scenes import Scene, make_scene
 
 # Scenes are handled in groups of this many seeds.
 GROUP = 10
+# One group in this many is of drills.
+DRILLS = 8
 SCREEN = Recipe((24,), n_epochs=8, rate=8e-3, jitter=0.1, batch=1024)
-FIRST = Recipe((96, 48), n_epochs=20, rate=4e-3, jitter=0.1, batch=1024)
+FIRST = Recipe((96, 48), n_epochs=12, rate=4e-3, jitter=0.1, batch=1024)
 LATER = FIRST._replace(hidden=(160, 64), n_epochs=5)
 
 
-def train(n_first: int, n_later: int, n_drills: int, n_jobs: int) -> list[Network]:
-    """The first network learns from `n_first` seeds, the screen from half, the others from later ones."""
+def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
+    """The first network learns from `n_first` seeds, the screen from a third, the rest from later ones."""
 
     def fit(task: Callable[[int], list[Rows]], seeds: Sequence[int], recipe: Recipe) -> Network:
         groups = joblib.Parallel(n_jobs)(
@@ -37,22 +39,25 @@ def train(n_first: int, n_later: int, n_drills: int, n_jobs: int) -> list[Networ
         del groups
         return fit_network(X, y, weights, recipe)
 
-    screen = fit(partial(_first_rows, ()), range(0, n_first, 2 * GROUP), SCREEN)
+    screen = fit(partial(_first_rows, ()), range(0, n_first, 3 * GROUP), SCREEN)
     first = fit(partial(_first_rows, screen), range(0, n_first, GROUP), FIRST)
-    seeds = range(n_first, n_first + n_later + n_drills, GROUP)
+    seeds = range(n_first, n_first + n_later, GROUP)
     with tempfile.TemporaryDirectory() as folder:
-        second = fit(partial(_second_rows, Path(folder), screen, first, n_first + n_later), seeds, LATER)
+        second = fit(partial(_second_rows, Path(folder), screen, first), seeds, LATER)
         third = fit(partial(_third_rows, Path(folder), second), seeds, LATER)
     return [screen, first, second, third]
 
 
+def _maker(start: int) -> Callable[[int, int, float], Scene]:
+    return make_scene if (start // GROUP + 1) % DRILLS else make_drill
+
+
 def _first_rows(screen: Network, start: int) -> list[Rows]:
-    return [rows for seed in range(start, start + GROUP) for rows in first_rows(seed, screen)]
+    return [rows for seed in range(start, start + GROUP) for rows in first_rows(_maker(start), seed, screen)]
 
 
-def _second_rows(folder: Path, screen: Network, first: Network, first_drill: int, start: int) -> list[Rows]:
-    make = make_scene if start < first_drill else make_drill
-    batches = [shortlist_batch(make, seed, screen, first) for seed in range(start, start + GROUP)]
+def _second_rows(folder: Path, screen: Network, first: Network, start: int) -> list[Rows]:
+    batches = [shortlist_batch(_maker(start), seed, screen, first) for seed in range(start, start + GROUP)]
     joblib.dump(batches, folder / str(start))
     return later_rows(start, batches)
 
@@ -75,12 +80,12 @@ if __name__ == "__main__":
     parser.add_argument(
         "--scenes",
         type=int,
-        nargs=3,
-        default=(2600, 10000, 1500),
-        help="for the first network, the others, and drills",
+        nargs=2,
+        default=(6000, 30000),
+        help="for the first network, and for the others",
     )
     parser.add_argument(
         "--output", type=Path, default=files("sklearn_areascale.morphology._objects") / "networks.npz"
     )
     options = parser.parse_args()
-    save(train(options.scenes[0], options.scenes[1], options.scenes[2], -1), options.output)
+    save(train(options.scenes[0], options.scenes[1], -1), options.output)

@@ -1,4 +1,4 @@
-"""Scenes of plain balls, in which the answer is beyond doubt. Only the networks that see context learn them.
+"""Scenes of plain balls, in which the answer is beyond doubt.
 
 Among the busy scenes, a clump of three is as often one lobed object, and a ball that fills the view a dish.
 """
@@ -37,8 +37,13 @@ def make_drill(seed: int, take: int = 0, share: float = 1) -> Scene:
     # A slice may be far thicker than what it shows.
     thickness = min(style.choice({1: 2, 2: 2, 3: 2, 4: 1, 6: 2}), int(radius)) if ndim == 3 else 1
     image = ndimage.gaussian_filter(image, style.maybe(0.8, 0.5, 1.6))[thickness // 2 :: thickness]
-    image = image + style.scale(0.01, 0.2) * dice.rng.standard_normal(image.shape)
-    image += style.maybe(0.3, 0.1, 1.5) * dice.field(image.shape, side / 3)
+    if radius > 8 and tones.min() == 0 and style.chance(0.3):
+        # A few photons in each pixel of a ball, and hardly any in the dark.
+        photons = style.scale(7 / radius, 5)
+        image = dice.rng.poisson(photons * image.clip(0) + style.scale(0.001, 0.05))
+    else:
+        image = image + style.scale(0.01, 0.2) * dice.rng.standard_normal(image.shape)
+        image += style.maybe(0.3, 0.1, 1.5) * dice.field(image.shape, side / 3)
     sign = style.sign() * style.chance(0.75 if tones.min() < 0 < tones.max() else 0.15)
     labels = (labels * (sign * tones >= 0)[labels])[thickness // 2 :: thickness]
     spacing = np.array([thickness, *[1] * (ndim - 1)], float)

@@ -37,10 +37,10 @@ from sklearn_areascale.morphology._objects.passes import (
 from sklearn_areascale.morphology._objects.steering import Steering
 
 from .dice import Array, Dice
-from .scenes import Scene, make_scene
+from .scenes import Scene
 
-# Each scene gives at most this many rows to each network, so that crowded ones do not drown the rest.
-N_ROWS = 500
+# Each scene gives at most this many rows to each network. From more, a network learns the scene by heart.
+N_ROWS = 200
 # The share that is sampled of the candidates that are far from any object.
 MISSES = 0.2
 # An object found where there are none is worse than one more among many.
@@ -80,9 +80,9 @@ def _sampled(seed: int, rows: Rows) -> Rows:
     return Rows(*(part[chosen].astype(np.float32) for part in rows))
 
 
-def first_rows(seed: int, screen: Network = ()) -> list[Rows]:
+def first_rows(make: Callable[[int, int, float], Scene], seed: int, screen: Network = ()) -> list[Rows]:
     """Candidates of all kinds, each by itself: their sketches, or after a screen, their features."""
-    scene, rng, parts = make_scene(seed), Dice(seed).rng, []
+    scene, rng, parts = make(seed, 0, 1), Dice(seed).rng, []
     octaves, speck = _octaves(scene), speck_area(scene.image.ndim)
     if not octaves:
         return []
@@ -94,7 +94,7 @@ def first_rows(seed: int, screen: Network = ()) -> list[Rows]:
             (screened_regions(octave, source, 1, speck, screen), None)
             if screen
             else component_regions(octave, source, 1, speck)
-            for source in sources_of(octave)
+            for source in sources_of(octave, scene.sign)
         ]
         for regions, sketches in trees + [(labelled_regions(octave, pieces, speck), None)] * bool(screen):
             described = describe(octave, regions, octaves[0])
@@ -149,14 +149,14 @@ def later_rows(seed: int, batches: Sequence[Sequence[Shortlisted]], second: Netw
         is_true = scenes[firsts[at]].targets.max(initial=0) > 0.5 and dice.chance(0.85)
         sign = signs[firsts[at]] if is_true else likelier_sign(candidates, worth(*estimates[3:5]))
         sign *= -1 if dice.chance(0.02) else 1
-        scores, is_left = worth(*given_sign(estimates, candidates, sign)[:2]), candidates.sign != -sign
-        contexts[at] = Context(candidates.take(is_left), scores[is_left], scenes[at].n_pixels)
+        estimates, is_left = given_sign(estimates, candidates, sign)
+        contexts[at] = Context(candidates.take(is_left), worth(*estimates[:2, is_left]), scenes[at].n_pixels)
         targets[at] = targets[at][is_left]
     rows = []
     for context, standard, target, first in zip(contexts, standards(contexts), targets, firsts, strict=True):
         chosen = dice.rng.permutation(len(target))[:N_ROWS]
         # Scenes weigh alike, unless they have very few rows.
-        weights = np.full((len(chosen), 3), 1 / (len(chosen) + 50), np.float32)
+        weights = np.full((len(chosen), 3), 1 / (len(chosen) + 20), np.float32)
         weights *= 1 if target.any() else BLANK_WEIGHT
         target = target[chosen]
         if not second:

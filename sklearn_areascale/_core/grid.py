@@ -49,12 +49,12 @@ class PaddedGrid(NamedTuple):
 
     def inside(self, flat: NDArray[Any]) -> NDArray[Any]:
         """A view of the image's own pixels."""
-        body = flat[self.margin : len(flat) - self.margin]
+        body = flat[self.margin : self.margin + math.prod(self.padded_shape)]
         return body.reshape(self.padded_shape)[tuple(map(slice, self.shape))]
 
-    def pad(self, values: Any, fill: Any, dtype: DTypeLike) -> NDArray[Any]:
+    def pad(self, values: Any, fill: Any, dtype: DTypeLike, spare: int = 0) -> NDArray[Any]:
         """A flat array with `values`, an image or one number, at the pixels and `fill` around them."""
-        flat = np.full(math.prod(self.padded_shape) + 2 * self.margin, fill, dtype)
+        flat = np.full(math.prod(self.padded_shape) + 2 * self.margin + spare, fill, dtype)
         self.inside(flat)[...] = values
         return flat
 

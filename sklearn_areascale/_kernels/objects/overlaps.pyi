@@ -14,10 +14,10 @@ def read_rivals(
     offsets: NDArray[np.int32],
     spans: NDArray[np.int64],
     n_samples: int,
-    scores: NDArray[np.float32],
+    scores: NDArray[np.uint8],
     n_rivals: NDArray[np.int64],
     least_gain: float,
-    canvas: NDArray[np.float32],
+    canvas: NDArray[np.uint8],
 ) -> NDArray[np.float32]: ...
 def commonest_label(
     corners: NDArray[np.int32],

@@ -7,9 +7,13 @@ Means over a candidate are estimated from `n_samples` of its cells.
 
 import numpy as np
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int64_t, uint8_t
 
 from ..common cimport check_interrupt, index_t
+
+ctypedef fused paint_t:
+    index_t
+    uint8_t
 
 cdef enum:
     CELLS_BETWEEN_INTERRUPTS = 1048576
@@ -24,10 +28,9 @@ def choose_apart(const index_t[::1] corners, const index_t[::1] offsets, const i
     taken = np.zeros(spans.shape[0], np.bool_)
     cdef unsigned char[::1] is_taken = taken.view(np.uint8)
     cdef index_t[::1] cells = np.empty(n_samples, np.int32)
-    cdef Py_ssize_t row, i, j, n, n_held
+    cdef Py_ssize_t row, i, n, n_held
     cdef int64_t work = 0
     cdef index_t n_taken = 0
-    cdef index_t* corner
     with nogil:
         for row in range(spans.shape[0]):
             n, n_held = sample(&corners[0], &offsets[0], &spans[row, 0], n_samples, &cells[0]), 0
@@ -38,17 +41,13 @@ def choose_apart(const index_t[::1] corners, const index_t[::1] offsets, const i
                 continue
             is_taken[row], n_taken = True, n_taken + 1
             count_work(&work, count_cells(&spans[row, 0]))
-            for j in range(spans[row, 2], spans[row, 3]):
-                corner = &canvas[offsets[j]]
-                for i in range(spans[row, 0], spans[row, 1]):
-                    if corner[corners[i]] == 0:
-                        corner[corners[i]] = n_taken
+            paint(&corners[0], &offsets[0], &spans[row, 0], n_taken, &canvas[0])
     return taken
 
 
 def read_rivals(const index_t[::1] corners, const index_t[::1] offsets, const int64_t[:, ::1] spans,
-                Py_ssize_t n_samples, const float[::1] scores, const int64_t[::1] n_rivals, float least_gain,
-                float[::1] canvas):
+                Py_ssize_t n_samples, const uint8_t[::1] scores, const int64_t[::1] n_rivals,
+                float least_gain, uint8_t[::1] canvas):
     """For each candidate, the mean and the greatest over its cells of the best score of its rivals there.
 
     Its rivals are the first `n_rivals` candidates, a number that never falls from one to the next. One that
@@ -56,10 +55,10 @@ def read_rivals(const index_t[::1] corners, const index_t[::1] offsets, const in
     """
     cdef float[:, ::1] found = np.zeros((spans.shape[0], 2), np.float32)
     cdef index_t[::1] cells = np.empty(n_samples, np.int32)
-    cdef Py_ssize_t row, i, j, n, rival = 0
+    cdef Py_ssize_t row, i, n, rival = 0
     cdef int64_t work = 0
-    cdef float score, total, greatest
-    cdef float* corner
+    cdef Py_ssize_t total
+    cdef uint8_t score, greatest
     with nogil:
         for row in range(spans.shape[0]):
             while rival < n_rivals[row]:
@@ -70,16 +69,13 @@ def read_rivals(const index_t[::1] corners, const index_t[::1] offsets, const in
                     total += score - min(canvas[cells[i]], score)
                 if total > least_gain * n:
                     count_work(&work, count_cells(&spans[rival, 0]))
-                    for i in range(spans[rival, 0], spans[rival, 1]):
-                        corner = &canvas[corners[i]]
-                        for j in range(spans[rival, 2], spans[rival, 3]):
-                            corner[offsets[j]] = max(corner[offsets[j]], score)
+                    paint(&corners[0], &offsets[0], &spans[rival, 0], score, &canvas[0])
                 rival += 1
             n, total, greatest = sample(&corners[0], &offsets[0], &spans[row, 0], n_samples, &cells[0]), 0, 0
             count_work(&work, n)
             for i in range(n):
                 total, greatest = total + canvas[cells[i]], max(greatest, canvas[cells[i]])
-            found[row, 0], found[row, 1] = total / n, greatest
+            found[row, 0], found[row, 1] = <float>total / n, greatest
     return found.base
 
 
@@ -132,6 +128,40 @@ def read_means(const index_t[::1] corners, const index_t[::1] offsets, const int
                 means[row] += canvas[cells[i]]
             means[row] /= n
     return means.base
+
+
+cdef inline void paint(const index_t* corners, const index_t* offsets, const int64_t* span, paint_t value,
+                       paint_t* canvas) noexcept nogil:
+    """A label goes on the free cells, and a score on those of a lower one."""
+    cdef Py_ssize_t n = span[3] - span[2]
+    corners, offsets = corners + span[0], offsets + span[2]
+    # A block's rows are a power of two long, and runs of a fixed length become vector instructions.
+    if n >= 4 and offsets[3] == 3:
+        paint_runs(corners, span[1] - span[0], offsets, n, 4, value, canvas)
+    elif n == 1:
+        paint_runs(corners, span[1] - span[0], offsets, 1, 1, value, canvas)
+    elif offsets[1] == 1:
+        paint_runs(corners, span[1] - span[0], offsets, n, 2, value, canvas)
+    else:
+        paint_runs(corners, span[1] - span[0], offsets, n, 1, value, canvas)
+
+
+cdef inline void paint_runs(const index_t* corners, Py_ssize_t n_corners, const index_t* offsets,
+                            Py_ssize_t n_offsets, Py_ssize_t run, paint_t value,
+                            paint_t* canvas) noexcept nogil:
+    cdef Py_ssize_t i, j, k
+    cdef paint_t* cells
+    cdef paint_t[4] old
+    for i in range(n_corners):
+        for j in range(n_offsets // run):
+            cells = canvas + corners[i] + offsets[j * run]
+            for k in range(run):
+                old[k] = cells[k]
+            for k in range(run):
+                if paint_t is uint8_t:
+                    cells[k] = old[k] if old[k] > value else value
+                else:
+                    cells[k] = old[k] | value & -<index_t>(old[k] == 0)
 
 
 cdef inline int64_t count_cells(const int64_t* span) noexcept nogil:

@@ -16,6 +16,7 @@ from libc.stdint cimport uint8_t, uint16_t
 
 from ..common cimport check_interrupt, index_t, prefetch
 from ..flags cimport list_flagged
+from ..lanes cimport lanes, load, plus, store, times
 from ..vectors cimport vectorised
 from .table cimport (
     ABSOLUTE_FINE_DROP, ALIGNMENTS, BAND, BORDER, COARSE, DROPS, FINE, FINE_SLOPE, FINE_SQUARED, LANES,
@@ -33,6 +34,8 @@ cdef struct Table:
     Py_ssize_t width
     Py_ssize_t ndim
     index_t root
+    # The bytes from a pixel's maps to those two rows on.
+    Py_ssize_t ahead
     # The coordinates of the row's first pixel, and a pixel's side along the row.
     double* place
     double side
@@ -65,6 +68,7 @@ def sum_regions(const index_t[::1] owner, const index_t[::1] parent, const float
     cdef Table table
     table.rows, table.width, table.ndim, table.root = &rows[0, 0], rows.shape[1], ndim, len(parent) - 1
     table.place, table.side, table.terms = &first[1], sides[ndim - 1], &terms[0, 0]
+    table.ahead = 2 * width * N_MAPS * sizeof(float)
     for j in range(N_OUTLINE):
         table.from_outside[j] = -1 if nested or j > BORDER else 1
     rows.base[:, first_maximum(ndim):], first[ndim], change[ndim] = -np.inf, 0, table.side
@@ -135,6 +139,8 @@ cdef vectorised add_pixels(Table* table, const index_t* owner, const float* maps
     for i in range(n_listed):
         pixel, row = maps + N_MAPS * listed[i], table.rows + owner[listed[i]] * width
         x, fine = <double>(start + listed[i]), pixel[FINE]
+        # The processor cannot foresee which pixels are read.
+        prefetch(pixel, table.ahead)
         for k in range(N_MAPS // LANES):
             for j in range(LANES):
                 part[j] = pixel[LANES * k + j]
@@ -164,6 +170,7 @@ cdef vectorised add_faces(Table* table, const index_t* owner, const float* maps,
     cdef uint16_t[BATCH] listed
     cdef float[BATCH][N_OUTLINE] terms
     cdef double[LANES] part
+    cdef lanes here, there
     cdef double* inner
     cdef double* outer
     cdef index_t a, b, signs = 0
@@ -176,12 +183,12 @@ cdef vectorised add_faces(Table* table, const index_t* owner, const float* maps,
     n_listed = list_flagged(flags, n, listed)
     for i in range(n_listed):
         a, b = owner[listed[i]], owner[listed[i] + step]
-        describe(maps + N_MAPS * (listed[i] + step * (b < a)), maps + N_MAPS * (listed[i] + step * (a < b)),
-                 per_side, least_slope, terms[i])
-        # The processor cannot foresee which pixels and regions are read.
-        prefetch(maps, (listed[i] + 2 * step) * N_MAPS * sizeof(float))
-        for k in range(0, width, 8):
-            prefetch(table.rows, (min(a, b) * width + k) * sizeof(double))
+        here, there = load(maps + N_MAPS * listed[i]), load(maps + N_MAPS * (listed[i] + step))
+        store(terms[i], times(0.5, plus(here, there)))
+        store(terms[i] + DROPS, times(per_side * (1 - 2 * (b < a)), plus(here, times(-1, there))))
+        prefetch(maps + N_MAPS * listed[i], table.ahead)
+    for i in range(n_listed):
+        complete(terms[i], least_slope)
     for i in range(n_listed):
         a, b = owner[listed[i]], owner[listed[i] + step]
         inner, outer = table.rows + min(a, b) * width + OUTLINE, table.rows + max(a, b) * width + OUTLINE
@@ -194,22 +201,16 @@ cdef vectorised add_faces(Table* table, const index_t* owner, const float* maps,
             add(outer + LANES * k, part)
 
 
-cdef inline void describe(const float* inner, const float* outer, float per_side, float least_slope,
-                          float* terms) noexcept nogil:
-    """The terms of one face. Those after the border change their sign when it is seen from the other side."""
+cdef inline void complete(float* terms, float least_slope) noexcept nogil:
+    """A face's other terms, from the maps' means and drops."""
     cdef Py_ssize_t j
-    cdef float half = 0.5
-    cdef float[N_MAPS] mean, drop
-    for j in range(N_MAPS):
-        mean[j], drop[j] = half * (inner[j] + outer[j]), per_side * (inner[j] - outer[j])
-    for j in range(N_MAPS):
-        terms[j], terms[DROPS + j] = mean[j], drop[j]
-    terms[FINE_SQUARED], terms[SLOPE_SQUARED] = mean[FINE] * mean[FINE], mean[SLOPE] * mean[SLOPE]
-    terms[BAND], terms[ONE], terms[SLOPE_ROOT] = fabsf(mean[MEDIUM] - mean[COARSE]), 1, sqrtf(mean[SLOPE])
+    cdef float[2] size = [fabsf(terms[DROPS]), fabsf(terms[DROPS + 1])]
+    terms[FINE_SQUARED], terms[SLOPE_SQUARED] = terms[FINE] * terms[FINE], terms[SLOPE] * terms[SLOPE]
+    terms[BAND], terms[ONE], terms[SLOPE_ROOT] = fabsf(terms[MEDIUM] - terms[COARSE]), 1, sqrtf(terms[SLOPE])
     terms[BORDER] = 0
     for j in range(2):
-        terms[ABSOLUTE_FINE_DROP + j] = fabsf(drop[j])
-        terms[ALIGNMENTS + j] = drop[j] / (max(mean[FINE_SLOPE + j], fabsf(drop[j])) + least_slope)
+        terms[ABSOLUTE_FINE_DROP + j] = size[j]
+        terms[ALIGNMENTS + j] = terms[DROPS + j] / (max(terms[FINE_SLOPE + j], size[j]) + least_slope)
 
 
 cdef vectorised carry_up(Table* table, const index_t* parent) noexcept nogil:

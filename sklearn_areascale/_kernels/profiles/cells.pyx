@@ -8,8 +8,8 @@ blended once for each line of pixels.
 
 import numpy as np
 
+from ..lanes cimport all_lanes, lanes, load, plus, store, times, unshared
 from ..vectors cimport vectorised
-from .lanes cimport all_lanes, lanes, load, plus, store, times, unshared
 from .maps cimport CHUNK, PITCH, Reader, aligned_empty
 
 

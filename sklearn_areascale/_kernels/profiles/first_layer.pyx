@@ -10,9 +10,9 @@ import numpy as np
 from libc.string cimport memset
 
 from ..common cimport choose, index_t, prefetch
+from ..lanes cimport unshared
 from ..vectors cimport vectorised
 from .cells cimport Cells
-from .lanes cimport unshared
 from .maps cimport CHUNK, PITCH, TILE, Reader, aligned_empty, aligned_zeros, chain
 from .softsign cimport softsign
 

@@ -7,8 +7,8 @@ them needs, which are their *band*, and each gives weights of zero to those that
 import numpy as np
 
 from ..common cimport prefetch
+from ..lanes cimport all_lanes, lanes, load, plus, store, times
 from ..vectors cimport vectorised
-from .lanes cimport all_lanes, lanes, load, plus, store, times
 
 
 cdef struct Bands:

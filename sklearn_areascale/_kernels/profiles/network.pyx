@@ -8,9 +8,9 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memchr, memcpy, memset
 
 from ..common cimport check_interrupt
+from ..lanes cimport all_lanes, lanes, load, plus, product, store
 from ..vectors cimport vectorised
 from .first_layer cimport Inputs
-from .lanes cimport all_lanes, lanes, load, plus, product, store
 from .maps cimport CHUNK, PITCH, TILE, Reader, aligned_zeros, chain
 from .trees cimport Forest
 

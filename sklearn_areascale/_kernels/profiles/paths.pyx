@@ -14,8 +14,8 @@ import numpy as np
 from libc.string cimport memcpy, memset
 
 from ..common cimport index_t, prefetch
+from ..lanes cimport load, plus, store
 from ..vectors cimport vectorised
-from .lanes cimport load, plus, store
 
 # The columns of `shapes`, of a range's object, and of an area's share of a cell.
 cdef enum:

@@ -96,11 +96,13 @@ class Candidates(NamedTuple):
         """The mean and the greatest, over each one, of the best score of those ranked `lead` below it."""
         order = np.argsort(rank, kind="stable")
         n_rivals = np.searchsorted(rank[order], rank[order] - lead).astype(np.int64)
-        found, painted = np.empty((len(order), 2), np.float32), np.zeros(self.canvas.size, np.float32)
+        # Scores are painted as bytes, so that the canvas stays in the cache.
+        found, painted = np.empty((len(order), 2), np.float32), np.zeros(self.canvas.size, np.uint8)
+        steps = np.rint(255 * scores[order]).astype(np.uint8)
         found[order] = read_rivals(
-            *self._cells(order), N_SAMPLES // 2, scores[order], n_rivals, LEAST_GAIN, painted
+            *self._cells(order), N_SAMPLES // 2, steps, n_rivals, 255 * LEAST_GAIN, painted
         )
-        return found
+        return found / np.float32(255)
 
     def _cells(self, rows: Any = ...) -> tuple[Indices, Indices, NDArray[np.int64]]:
         """The first arguments of each kernel."""

@@ -157,7 +157,7 @@ def judge(
     earlier = rescore(context, second, own[0] if standard is None else standard[0], mapper)
     # From here on the sign is taken as known, so that no score need hedge between objects and their gaps.
     sign = sign or steering.sign or likelier_sign(candidates, worth(*earlier[3:5]))
-    earlier, is_left = given_sign(earlier, candidates, sign), candidates.sign != -sign
+    earlier, is_left = given_sign(earlier, candidates, sign)
     scores = worth(*earlier[:2])
     context = Context(candidates.take(is_left), scores[is_left], octaves[0].n_pixels, mapper)
     own.append(context.standard)

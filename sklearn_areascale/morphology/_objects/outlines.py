@@ -10,7 +10,7 @@ from ..._core.arrays import Floats
 from ..._core.border import border_pixels
 from ..._core.grid import padded_grid
 from ..._core.threads import Mapper
-from ..._kernels.objects.outlines import find_moves
+from ..._kernels.objects.outlines import SPARE, find_moves
 from .._hills import Indices
 from .._look_up import look_up
 from .candidates import Candidates
@@ -49,8 +49,10 @@ def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices, mapper
 
 def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper = map) -> Indices:
     grid = padded_grid(labels.shape, 1, REACH)
-    padded = grid.pad(labels if octave.valid is None else np.where(octave.valid, labels, -1), -1, np.int32)
-    levels = grid.pad(octave.maps[..., FINE], 0, np.float32)
+    padded = grid.pad(
+        labels if octave.valid is None else np.where(octave.valid, labels, -1), -1, np.int32, SPARE
+    )
+    levels = grid.pad(octave.maps[..., FINE], 0, np.float32, SPARE)
     # The window is a cube in space, so it does not reach across very thick slices.
     reaches = np.minimum(
         np.rint(REACH * octave.sides.min() / octave.sides).astype(int), np.array(labels.shape) - 1
@@ -58,8 +60,8 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
     offsets = [
         stride * np.arange(-reach, reach + 1) for stride, reach in zip(grid.strides, reaches, strict=True)
     ]
-    window = np.ravel(sum(np.ix_(*offsets))).astype(np.intp)
-    neighbours = np.intersect1d(grid.neighbours, window).astype(np.intp)
+    window = sum(np.ix_(*offsets), np.intp(0))
+    rows, neighbours = np.ravel(window[..., 0]), np.intersect1d(grid.neighbours, window).astype(np.intp)
     # Outlines are where the label changes to or from 0.
     unsettled, is_free = np.zeros(len(padded), bool), padded == 0
     for step in neighbours[neighbours > 0]:
@@ -69,7 +71,7 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
 
     def moves_from(start: int) -> tuple[NDArray[np.intp], Indices]:
         pixels = start + np.flatnonzero(unsettled[start : start + _BLOCK])
-        return find_moves(padded, levels, pixels, neighbours, window, signs, SHARE, STIFFNESS)
+        return find_moves(padded, levels, pixels, neighbours, rows, window.shape[-1], signs, SHARE, STIFFNESS)
 
     for _ in range(N_MOVES):
         found = list(mapper(moves_from, range(0, len(padded), _BLOCK)))

@@ -25,8 +25,10 @@ LEAST_CHANCE = 0.02
 SHORTLIST = 0.2
 # So is one that scores this much less than a slightly larger or smaller one on its branch.
 NEAR_TIE = 0.02
+# The last pass does without those that the second scores under this.
+HOPELESS = 0.15
 # A candidate is split if it has this score as a clump: a union of objects.
-CLUMP = 0.45
+CLUMP = 0.55
 # In the shortlist and in the context, a clump of objects is worth this much of a single one.
 UNPARTED = 0.55
 # Pieces are only candidates, so even slight necks are tried.
@@ -97,9 +99,13 @@ def rescore(context: Context, network: Network, standard: Doubles, mapper: Mappe
     ).T
 
 
-def given_sign(estimates: Floats, candidates: Candidates, sign: int) -> Floats:
-    """Of the second network's estimates, the first three hold if the candidate's sign is the one sought."""
-    return np.where(candidates.sign == sign, estimates[:3], estimates[3:])
+def given_sign(estimates: Floats, candidates: Candidates, sign: int) -> tuple[Floats, NDArray[np.bool_]]:
+    """The second network's estimates, once the objects' sign is known; and the candidates that are left.
+
+    Its first three estimates take the candidate's own sign for the objects', and the other three do not.
+    """
+    estimates = np.where(candidates.sign == sign, estimates[:3], estimates[3:])
+    return estimates, (candidates.sign != -sign) & (worth(*estimates[:2]) > HOPELESS)
 
 
 def likelier_sign(candidates: Candidates, scores: Floats) -> int:

@@ -64,7 +64,7 @@ def test_the_best_are_chosen_unless_better_ones_hold_them(shape):
 @SHAPES
 def test_rivals_are_those_ranked_far_enough_below(shape):
     candidates, cells, scores = small_candidates(shape)
-    rank = np.log(candidates.area)
+    rank, scores = np.log(candidates.area), np.rint(255 * scores) / 255
     best, is_painted = np.zeros(cells.shape[1]), np.zeros(len(cells), bool)
     for row in np.argsort(rank, kind="stable"):
         is_painted[row] = (scores[row] - best[cells[row]]).clip(0).mean() > module.LEAST_GAIN

@@ -16,7 +16,7 @@ from ..._tree.build import build_nodes
 from ..zones import count_labels
 from .filters import LEAST_SLOPE, quantiles, sample
 from .levels import speck_area
-from .octaves import COARSE, CURVATURE, FINE, RIDGE, ROUGHNESS, SLOPE, Octave
+from .octaves import COARSE, CURVATURE, FINE, MAX_OCTAVES, N_MAPS, RIDGE, ROUGHNESS, SLOPE, Octave
 
 # Along a branch, each region is larger than the last by this factor.
 GROWTH = 1.2
@@ -34,18 +34,29 @@ class Source(NamedTuple):
     sign: int
     kind: int
     values: Callable[[Octave], Floats]
-    # Finer octaves than this one do without it.
-    first_octave: int = 0
+    # In the other octaves, its regions would only repeat those of the other sources.
+    octaves: range
+
+
+def _mix(octave: Octave, weights: dict[int, int]) -> Floats:
+    """A weighted sum of maps, in one pass over them."""
+    column = np.array([weights.get(index, 0) for index in range(N_MAPS)], np.float32)
+    return (octave.maps.reshape(-1, N_MAPS) @ column).reshape(octave.shape)
 
 
 def _signed_sources(sign: int) -> list[Source]:
     return [
-        Source(sign, 0, lambda octave: sign * octave.maps[..., FINE], 1),
-        # A band-pass. In the first octave, this one alone has the smallest objects.
-        Source(sign, 1, lambda octave: sign * (octave.maps[..., FINE] - octave.maps[..., COARSE])),
-        Source(sign, 2, lambda octave: sign * octave.lightness, 1),
+        Source(sign, 0, lambda octave: _mix(octave, {FINE: sign}), range(1, MAX_OCTAVES)),
+        # A band-pass. This one alone has the smallest objects.
+        Source(sign, 1, lambda octave: _mix(octave, {FINE: sign, COARSE: -sign}), range(1)),
+        Source(sign, 2, lambda octave: sign * octave.lightness, range(1, MAX_OCTAVES)),
         # The Hessian's greatest eigenvalue, negated: necks and valleys between objects are low in it.
-        Source(sign, 3, lambda octave: -sign * octave.maps[..., CURVATURE] - octave.maps[..., RIDGE]),
+        Source(
+            sign,
+            3,
+            lambda octave: _mix(octave, {CURVATURE: -sign, RIDGE: -1}),
+            range(MAX_OCTAVES),
+        ),
     ]
 
 
@@ -53,8 +64,8 @@ SOURCES = [
     *_signed_sources(1),
     *_signed_sources(-1),
     # Whatever their tone: the regions that edges enclose, and the rough ones.
-    Source(0, 4, lambda octave: -octave.maps[..., SLOPE], 1),
-    Source(0, 5, lambda octave: octave.maps[..., ROUGHNESS], 2),
+    Source(0, 4, lambda octave: _mix(octave, {SLOPE: -1}), range(2, MAX_OCTAVES)),
+    Source(0, 5, lambda octave: _mix(octave, {ROUGHNESS: 1}), range(2, MAX_OCTAVES)),
 ]
 # The kind of the regions that come from splitting others.
 PIECES = 6
@@ -62,7 +73,7 @@ PIECES = 6
 
 def sources_of(octave: Octave, sign: int = 0) -> list[Source]:
     """Those that may hold objects of that sign."""
-    return [each for each in SOURCES if each.sign * sign >= 0 and each.first_octave <= octave.number]
+    return [each for each in SOURCES if each.sign * sign >= 0 and octave.number in each.octaves]
 
 
 class Regions(NamedTuple):
@@ -85,7 +96,7 @@ def component_regions(
     (keys, step), ndim = _cut_levels(source.values(octave), octave.valid), len(octave.shape)
     owner, parent, pixel = build_nodes(Image(keys, octave.valid), connectivity, False, 1)
     # A finer octave sees small regions better.
-    least = speck if octave.number == 0 and source.kind == 1 else 3 * speck_area(ndim)
+    least = speck if source.kind == 1 else 3 * speck_area(ndim)
     most = keys.size if octave.is_last else MOST_AREA
     parent, measures = thin_tree(
         owner.reshape(-1), parent, keys.ravel()[pixel], least, most, LEAST_HEIGHT, GROWTH
@@ -104,12 +115,15 @@ def prune(regions: Regions, is_kept: NDArray[np.bool_]) -> Regions:
 
 
 def _cut_levels(values: Floats, valid: NDArray[np.bool_] | None) -> tuple[NDArray[np.uint16], float]:
-    """The levels and their step. One under half the usual step between neighbours would move no outline."""
+    """The levels and their step. One under half the usual step between neighbours would move no outline.
+
+    The values are overwritten.
+    """
     pairs, usual = None if valid is None else valid[..., 1:] | valid[..., :-1], 0.0
     if values.shape[-1] > 1:
         before, after = (sample(each, pairs, _N_FOR_MEDIAN) for each in (values[..., :-1], values[..., 1:]))
         usual = float(quantiles(np.abs(after - before), 0.5))
-    values = values - values.min()
+    values -= values.min()
     step = max(usual / 2, float(values.max()) / N_LEVELS, LEAST_SLOPE / N_LEVELS)
     values *= 1 / step
     return values.astype(np.uint16), step
