@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tifffile
 from environments import CHECKOUT, run
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -50,9 +49,7 @@ def check(path: Path, image: Any, axis: int | None, spacing: Any, unit: str) -> 
     assert again.unit == unit, path
     # ImageJ stores six decimals of the pixels in a unit.
     assert_allclose(again.spacing[-known:], spacing[-known:], 1e-4, err_msg=str(path))
-    # It stores signed 16 bits as unsigned ones.
-    offset = 2**15 if tifffile.imread(path).dtype == np.int16 else 0
-    assert_array_equal(again.image.reshape(channels.shape), channels.astype(np.float32) + offset, str(path))
+    assert_array_equal(again.image.reshape(channels.shape), channels.astype(np.float32), str(path))
 
 
 def main() -> None:

@@ -13,7 +13,7 @@ from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm.auto import tqdm
 
-from ._base.estimators import own_random_state
+from ._base.estimators import own_random_state, undone_on_error
 from ._base.stored import StoredEstimator
 from ._clustering.distinct_rows import drop_weightless, merge_repeats
 from ._clustering.fuzzy_starts import first_centres
@@ -116,6 +116,7 @@ class FuzzyCMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixi
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Find the centres.
 

@@ -12,7 +12,7 @@ from sklearn.utils import assert_all_finite, check_consistent_length, gen_batche
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ._base.estimators import own_random_state
+from ._base.estimators import own_random_state, undone_on_error
 from ._base.stored import StoredEstimator
 from ._core.arrays import Floats
 from ._core.checks import check_count, check_non_negative
@@ -126,6 +126,7 @@ class ScribbleNetwork(ClassifierMixin, StoredEstimator):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
+    @undone_on_error
     def fit(
         self,
         X: Any,

@@ -18,6 +18,7 @@ from sklearn.utils import gen_batches
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from ._base.estimators import undone_on_error
 from ._base.stored import StoredEstimator
 from ._core.arrays import Doubles
 from ._core.checks import check_count, check_non_negative
@@ -123,6 +124,7 @@ class TwoExpertClassifier(ClassifierMixin, StoredEstimator):
         self.n_landmarks = n_landmarks
         self.max_features = max_features
 
+    @undone_on_error
     def fit(self, X: Any, y: Any, sample_weight: Any = None, is_copy: Any = False) -> Self:
         """Fit both experts.
 

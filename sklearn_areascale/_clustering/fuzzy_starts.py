@@ -40,7 +40,7 @@ def first_centres(
             f"X has only {len(few[0])} distinct points, fewer than n_clusters={n_clusters}, "
             "so some clusters coincide or are empty.",
             ConvergenceWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
     if isinstance(init, str):
         coreset = _draw_coreset(table, n_clusters, random_state)

@@ -50,7 +50,7 @@ def read_tiff(path: Path, as_gray: bool) -> Raster:
         if page.software.startswith("tifffile"):
             _refuse_hidden_volume(file, images[0], pixels[..., is_alpha], as_gray)
             # Unless told otherwise, it also marks the last of four bands of a raster as opacity.
-            is_alpha &= pixels.itemsize == 1 or is_opacity(pixels[..., is_alpha])
+            is_alpha &= is_opacity(pixels[..., is_alpha])
         missing = transparent(pixels[..., is_alpha])
         pixels = pixels[..., ~is_alpha] if is_alpha.any() else pixels
         missing = missing | (pixels == page.nodata) if "GDAL_NODATA" in tags else missing
@@ -64,6 +64,9 @@ def read_tiff(path: Path, as_gray: bool) -> Raster:
         if page.photometric == PHOTOMETRIC.MINISWHITE and not as_it_is:
             white = pixels.dtype.type(2**page.bitspersample - 1 if pixels.dtype.kind == "u" else 0)
             pixels = white - pixels if pixels.dtype.kind in "uf" else ~pixels
+        # ImageJ stores signed 16 bits as unsigned ones, with this calibration.
+        if [(file.imagej_metadata or {}).get(key) for key in ("cf", "c0", "c1")] == [0, -(2**15), 1]:
+            pixels = (pixels - 2**15).astype(np.int16) if pixels.dtype.name == "uint16" else pixels
         spacing, unit = find_calibration(file, images[0], pixels.ndim - 1)
         orientation = page.tags.valueof("Orientation", 1)
         return Raster(pixels, missing, is_rgb, spacing, unit, orientation, palette, frozenset(parts))

@@ -6,11 +6,14 @@ import numpy as np
 import pytest
 
 from sklearn_areascale import (
+    FuzzyCMeans,
     GranulometrySampler,
     ICMSegmenter,
     ObjectSegmenter,
+    ScribbleNetwork,
     SizeSegmenter,
     TextureClassifier,
+    TwoExpertClassifier,
 )
 from sklearn_areascale.datasets import make_coins
 
@@ -47,3 +50,12 @@ def test_it_stands_after_images_that_are_all_masked(model, fit, apply):
     with pytest.raises(ValueError, match="masked"):
         getattr(model, fit)([np.ma.masked_all(50, np.uint16)] * 2)
     np.testing.assert_array_equal(getattr(model, apply)(IMAGE), expected)
+
+
+@pytest.mark.parametrize("model", [FuzzyCMeans(2), ScribbleNetwork(n_steps=5), TwoExpertClassifier()])
+def test_it_stands_after_a_table_of_another_width(model):
+    X, y = np.random.default_rng(0).random((30, 4)), np.arange(30) % 2
+    expected = model.fit(X, y).predict(X)
+    with pytest.raises(ValueError, match="sample_weight"):
+        model.fit(X[:, :3], y, sample_weight=np.ones(7))
+    np.testing.assert_array_equal(model.predict(X), expected)

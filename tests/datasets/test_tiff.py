@@ -30,8 +30,16 @@ def pages(*written, **common):
     return writer
 
 
-def test_a_fourth_band_that_tifffile_marked_as_opacity_is_kept(tmp_path):
-    bands = np.dstack([GREY, ~GREY, GREY // 2, GREY // 3]).astype("u2") * 16
+def test_signed_values_that_imagej_saved_are_signed(tmp_path):
+    calibration = {"cf": 0, "c0": -32768.0, "c1": 1.0, "vunit": "Gray Value"}
+    stored = np.array([[0, 31768], [32768, 65535]], np.uint16)
+    image = load_one(tmp_path, "a.tif", tiff(stored, imagej=True, metadata=calibration))
+    assert_array_equal(image, np.int16([[-32768, -1000], [0, 32767]]), strict=True)
+
+
+@pytest.mark.parametrize("gain", [np.uint8(1), np.uint16(16)])
+def test_a_fourth_band_that_tifffile_marked_as_opacity_is_kept(tmp_path, gain):
+    bands = np.dstack([GREY, ~GREY, GREY // 2, GREY // 3]) * gain
     assert_array_equal(load_one(tmp_path, "a.tif", tiff(bands, photometric="rgb"), as_gray=False), bands)
 
 
