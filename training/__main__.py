@@ -25,7 +25,7 @@ GROUP = 10
 DRILLS = 8
 SCREEN = Recipe((24,), n_epochs=8, rate=8e-3, jitter=0.1, batch=1024)
 FIRST = Recipe((96, 48), n_epochs=12, rate=4e-3, jitter=0.1, batch=1024)
-LATER = FIRST._replace(hidden=(160, 64), n_epochs=5)
+LATER = FIRST._replace(hidden=(160, 64), n_epochs=4)
 
 
 def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
