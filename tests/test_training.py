@@ -27,7 +27,7 @@ def test_a_network_learns_a_curved_rule():
 def test_a_short_training_gives_networks_of_the_shipped_form(monkeypatch, tmp_path):
     monkeypatch.setattr(training, "GROUP", 3)
     monkeypatch.setattr(training, "DRILLS", 3)
-    networks = training.train(3, 6, n_jobs=1)
+    networks = training.train(3, 6, 3, n_jobs=1)
     assert [[layer.shape for layer in each] for each in networks] == [
         [layer.shape for layer in each] for each in shipped_networks()
     ]

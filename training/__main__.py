@@ -17,6 +17,7 @@ from sklearn_areascale.morphology._objects.networks import Network
 
 from .drills import make_drill
 from .examples import Rows, first_rows, later_rows, shortlist_batch
+from .puzzles import make_puzzle
 from .scenes import Scene, make_scene
 
 # Scenes are handled in groups of this many seeds.
@@ -28,7 +29,7 @@ FIRST = Recipe((96, 48), n_epochs=12, rate=4e-3, jitter=0.1, batch=1024)
 LATER = FIRST._replace(hidden=(160, 64), n_epochs=4)
 
 
-def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
+def train(n_first: int, n_later: int, n_puzzles: int, n_jobs: int) -> list[Network]:
     """The first network learns from `n_first` seeds, the screen from a third, the rest from later ones."""
 
     def fit(task: Callable[[int], list[Rows]], seeds: Sequence[int], recipe: Recipe) -> Network:
@@ -41,9 +42,9 @@ def train(n_first: int, n_later: int, n_jobs: int) -> list[Network]:
 
     screen = fit(partial(_first_rows, ()), range(0, n_first, 3 * GROUP), SCREEN)
     first = fit(partial(_first_rows, screen), range(0, n_first, GROUP), FIRST)
-    seeds = range(n_first, n_first + n_later, GROUP)
+    seeds = range(n_first, n_first + n_later + n_puzzles, GROUP)
     with tempfile.TemporaryDirectory() as folder:
-        second = fit(partial(_second_rows, Path(folder), screen, first), seeds, LATER)
+        second = fit(partial(_second_rows, Path(folder), screen, first, n_first + n_later), seeds, LATER)
         third = fit(partial(_third_rows, Path(folder), second), seeds, LATER)
     return [screen, first, second, third]
 
@@ -56,8 +57,9 @@ def _first_rows(screen: Network, start: int) -> list[Rows]:
     return [rows for seed in range(start, start + GROUP) for rows in first_rows(_maker(start), seed, screen)]
 
 
-def _second_rows(folder: Path, screen: Network, first: Network, start: int) -> list[Rows]:
-    batches = [shortlist_batch(_maker(start), seed, screen, first) for seed in range(start, start + GROUP)]
+def _second_rows(folder: Path, screen: Network, first: Network, first_puzzle: int, start: int) -> list[Rows]:
+    make = _maker(start) if start < first_puzzle else make_puzzle
+    batches = [shortlist_batch(make, seed, screen, first) for seed in range(start, start + GROUP)]
     joblib.dump(batches, folder / str(start))
     return later_rows(start, batches)
 
@@ -80,12 +82,12 @@ if __name__ == "__main__":
     parser.add_argument(
         "--scenes",
         type=int,
-        nargs=2,
-        default=(6000, 30000),
-        help="for the first network, and for the others",
+        nargs=3,
+        default=(6000, 30000, 1200),
+        help="for the first network, for the others, and puzzles",
     )
     parser.add_argument(
         "--output", type=Path, default=files("sklearn_areascale.morphology._objects") / "networks.npz"
     )
     options = parser.parse_args()
-    save(train(options.scenes[0], options.scenes[1], -1), options.output)
+    save(train(options.scenes[0], options.scenes[1], options.scenes[2], -1), options.output)

@@ -26,9 +26,9 @@ def make_drill(seed: int, take: int = 0, share: float = 1) -> Scene:
     balls = (
         [(dice.rng.uniform(radius, shape - radius), radius)]
         if is_single
-        else _clumps(style, dice, shape, radius)
+        else scatter_balls(style, dice, shape, radius)
     )
-    labels = _draw(shape, [ball for ball in balls if dice.chance(share)], style.between(1, 1.15))
+    labels = draw_balls(shape, [ball for ball in balls if dice.chance(share)], style.between(1, 1.15))
     tones = np.exp(style.maybe(0.4, 0.03, 0.3) * dice.rng.normal(size=labels.max() + 1)) * style.sign()
     tones[dice.rng.random(len(tones)) < style.maybe(0.3, 0.2, 0.7)] *= -style.scale(0.6, 1.6)
     tones[0] = 0
@@ -50,7 +50,7 @@ def make_drill(seed: int, take: int = 0, share: float = 1) -> Scene:
     return Scene(image.astype(np.float32), label(labels).astype(np.int32), spacing, sign)
 
 
-def _clumps(style: Dice, dice: Dice, shape: Array, radius: float) -> list[Ball]:
+def scatter_balls(style: Dice, dice: Dice, shape: Array, radius: float) -> list[Ball]:
     """Balls that lie alone, or press a little on one or two others, or all but touch."""
     spread, huddle = style.maybe(0.6, 0.03, 0.3), style.choice({0: 1, 0.5: 2, 0.75: 2})
     nearest = style.between(0.78, 0.97) if style.chance(0.8) else style.between(1.1, 1.5)
@@ -73,7 +73,7 @@ def _clumps(style: Dice, dice: Dice, shape: Array, radius: float) -> list[Ball]:
     return balls
 
 
-def _draw(shape: Array, balls: list[Ball], stretch: float) -> Array:
+def draw_balls(shape: Array, balls: list[Ball], stretch: float) -> Array:
     """A pixel in two balls goes to the one that it is deeper in."""
     labels, deepest = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
     grid = np.ix_(*(np.arange(side, dtype=np.float32) for side in shape))

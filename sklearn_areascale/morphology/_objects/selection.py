@@ -36,8 +36,10 @@ def select(
 ) -> tuple[Indices, Floats]:
     """Labels in the order of first pixels, and the objects' scores. `rescore` gives the estimates."""
     single, clump, purity = estimates
-    scores = np.maximum(single, np.float32(AS_ONE) * np.minimum(clump, purity))
-    # Single objects go first, and clumps take what they leave.
+    as_one = np.float32(AS_ONE) * np.minimum(clump, purity)
+    # Likewise most of an object is better than none, if it surely lies within objects.
+    scores = np.maximum.reduce([single, as_one, (single + np.float32(AS_ONE) * purity) / np.float32(2)])
+    # Single objects go first, and clumps and parts take what they leave.
     rank = np.where(single >= steering.threshold, single, clump - 1)
     rows = candidates.choose(rank, scores >= steering.threshold)[0]
     chosen, rank, scores = candidates.take(rows), rank[rows], scores[rows]
