@@ -83,7 +83,7 @@ if __name__ == "__main__":
         "--scenes",
         type=int,
         nargs=3,
-        default=(6000, 30000, 1200),
+        default=(6000, 30000, 2000),
         help="for the first network, for the others, and puzzles",
     )
     parser.add_argument(

@@ -3,27 +3,27 @@
 import numpy as np
 from scipy import ndimage
 
-from . import camera
+from . import camera, layouts
 from .dice import Array, Dice
 from .drills import draw_balls, scatter_balls
 from .scenes import Scene
+from .shapes import blobs
 
 # An image before its blur and noise, and its labels.
 Drawing = tuple[Array, Array]
 
 
 def make_puzzle(seed: int, take: int = 0, share: float = 1) -> Scene:
-    """As `make_scene`."""
+    """As `make_scene`, but no take leaves objects out: the dish or the fibres would be objects then."""
     style, dice = Dice(seed, 40), Dice(seed, take, 41)
-    if style.chance(0.2):
+    if style.chance(0.18):
         ndim = style.choice({1: 4, 3: 1})
         shape = (int(style.scale(300, 5000) if ndim == 1 else style.between(20, 36)),) * ndim
         return Scene(np.float32(camera.noise(style, dice, shape)), np.zeros(shape, np.int32), np.ones(ndim))
-    kind = style.choice({_colonies: 3, _dots: 2, _cells: 1})
-    # A dish that held no colonies would be an object itself.
-    image, labels = kind(style, dice, 1 if kind is _colonies else share)
+    kind = style.choice({_colonies: 3, _dots: 2, _cells: 1, _lamellae: 2, _fibres: 2, _pitted: 2})
+    image, labels = kind(style, dice)
     image = ndimage.gaussian_filter(style.sign() * image, style.scale(0.5, 0.9 if kind is _dots else 1.6))
-    image += style.scale(0.01, 0.1) * dice.rng.standard_normal(image.shape)
+    image += style.scale(0.004, 0.1) * dice.rng.standard_normal(image.shape)
     return Scene(
         np.float32(image),
         np.unique(labels, return_inverse=True)[1].reshape(labels.shape).astype(np.int32),
@@ -31,7 +31,7 @@ def make_puzzle(seed: int, take: int = 0, share: float = 1) -> Scene:
     )
 
 
-def _colonies(style: Dice, dice: Dice, share: float) -> Drawing:
+def _colonies(style: Dice, dice: Dice) -> Drawing:
     """A few balls, or many, in a dish of any tone."""
     shape = np.full(2, int(style.scale(120, 320)))
     reach, radius = shape[0] * style.between(0.4, 0.52), style.scale(3, shape[0] / 22)
@@ -42,23 +42,72 @@ def _colonies(style: Dice, dice: Dice, share: float) -> Drawing:
     return (labels > 0) + style.sign() * style.scale(0.5, 4) * is_outside, labels
 
 
-def _dots(style: Dice, dice: Dice, share: float) -> Drawing:
+def _dots(style: Dice, dice: Dice) -> Drawing:
     """Balls so small that one alone would be dust."""
     shape, radius = np.full(2, int(style.scale(60, 160))), style.scale(1.5, 3)
     balls = scatter_balls(style, dice, shape, radius * style.scale(2, 4))
-    labels = draw_balls(
-        shape, [(at, radius * dice.scale(0.95, 1.15)) for at, _ in balls if dice.chance(share)], 1
-    )
+    labels = draw_balls(shape, [(at, radius * dice.scale(0.95, 1.15)) for at, _ in balls], 1)
     return 1.0 * (labels > 0), labels
 
 
-def _cells(style: Dice, dice: Dice, share: float) -> Drawing:
+def _cells(style: Dice, dice: Dice) -> Drawing:
     """Balls with nuclei. Either may be meant, but never the ring between them."""
     radius, inner = style.scale(10, 35), style.between(0.25, 0.55)
     shape = np.full(2, int(radius * style.between(6, 9)))
-    balls = [ball for ball in scatter_balls(style, dice, shape, radius) if dice.chance(share)]
+    balls = scatter_balls(style, dice, shape, radius)
     cells = draw_balls(shape, balls, 1)
     nuclei = draw_balls(
         shape, [(at + size * dice.rng.uniform(-0.2, 0.2, 2), inner * size) for at, size in balls], 1
     )
     return (cells > 0) + style.scale(0.5, 2) * (nuclei > 0), cells if style.chance(0.5) else nuclei
+
+
+def _pitted(style: Dice, dice: Dice) -> Drawing:
+    """Balls or one ring, with a small pit or two each. Those are too few to be colonies in a dish."""
+    radius, is_ring = style.scale(12, 60), style.chance(0.3)
+    shape = np.full(2, int(radius * style.between(2.3, 3.5) if is_ring else min(radius * 9, 300)))
+    balls = [(shape / 2, radius)] if is_ring else scatter_balls(style, dice, shape, radius)
+    labels = draw_balls(shape, balls, 1)
+    if is_ring:
+        labels *= draw_balls(shape, [(shape / 2, radius * style.between(0.3, 0.5))], 1) == 0
+    width, reach = (
+        style.between(0.05, 0.12 if is_ring else 0.25),
+        0.73 if is_ring else style.between(0.2, 0.6),
+    )
+    pits = [
+        (at + size * reach * dice.direction(2), size * width)
+        for at, size in balls * style.choice({1: 2, 2: 1})
+    ]
+    gains = np.where(dice.rng.random(len(balls) + 1) < style.maybe(0.4, 0.1, 0.4), style.between(0.2, 0.5), 1)
+    return (labels > 0) * gains[labels] * (
+        1 - style.between(0.6, 1) * (draw_balls(shape, pits, 1) > 0)
+    ), labels
+
+
+def _lamellae(style: Dice, dice: Dice) -> Drawing:
+    """A wide field of them under a ramp of light. The largest networks are as much objects as the least."""
+    shape, width = (int(style.scale(300, 480)),) * 2, style.scale(2.5, 7)
+    fields = [dice.field(shape, width, 1, style.scale(1.5, 6)) for _ in range(2)]
+    bands = ndimage.gaussian_filter(np.where(dice.field(shape, shape[0] / 8) > 0, *fields), 1.5)
+    bands -= ndimage.gaussian_filter(bands, 1.5 * width)
+    inside = bands / bands.std() + 0.2 * dice.field(shape, 5 * width) > style.between(0.03, 0.3)
+    ramp = np.tensordot(dice.direction(2), np.indices(shape), 1) / shape[0]
+    return inside * np.exp(style.between(-0.7, 0.7) * ramp) + style.maybe(0.8, 0.5, 5) * ramp, ndimage.label(
+        inside
+    )[0]
+
+
+def _fibres(style: Dice, dice: Dice) -> Drawing:
+    """A few objects and a patch of far fainter fibres, which look strong beside the bare field."""
+    shape, radius = (int(style.scale(130, 260)),) * 2, style.scale(3.5, 10)
+    labels = layouts.scatter(
+        style, dice, layouts.blank(shape), blobs(style), radius, style.scale(0.006, 0.06)
+    )[0]
+    patch = dice.field(shape, shape[0] / 4) > style.between(0, 1)
+    fibres = dice.field(shape, style.scale(1, 3), 2, style.scale(1.5, 6)).clip(0) * ndimage.gaussian_filter(
+        1.0 * patch, 2
+    )
+    body = (labels > 0) * np.exp(0.25 * dice.rng.normal(size=labels.max() + 1))[labels]
+    return ndimage.gaussian_filter(body, style.between(0, 0.25) * radius) + style.scale(
+        0.03, 0.13
+    ) * fibres, labels

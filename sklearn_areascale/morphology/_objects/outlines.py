@@ -21,7 +21,7 @@ from .zones import count_labels, label_zones
 N_MOVES, REACH = 4, 2
 # An outline lies this far up from the background's level to the object's: just under half, since objects vary
 # more than their background.
-SHARE = 0.48
+SHARE = 0.47
 # The weight of a smooth outline against the levels.
 STIFFNESS = 3.0
 # A hole that is under this share as thick as the object around it is a shadow in its relief.

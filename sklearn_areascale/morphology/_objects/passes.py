@@ -19,8 +19,9 @@ from .nodes.regions import Regions, Source, component_regions, labelled_regions,
 from .outlines import draw
 from .steering import Steering
 
-# A region is not described if its sketch gives it less chance than this of a good first score.
-LEAST_CHANCE = 0.02
+# A region is not described if its sketch gives it less chance than this of a good first score. Large ones are
+# few and each matters, so past this many doublings of area the bar falls as the area's square root grows.
+LEAST_CHANCE, SMALL = 0.02, 6
 # A candidate under this first score is dropped.
 SHORTLIST = 0.2
 # So is one that scores this much less than a slightly larger or smaller one on its branch.
@@ -75,7 +76,9 @@ def screened_regions(
 ) -> Regions:
     """The regions of a source that are worth describing, by their sketches."""
     regions, sketches = component_regions(octave, source, connectivity, speck)
-    return prune(regions, predict(screen, sketches)[:, 0] > LEAST_CHANCE)
+    # A sketch begins with about the binary logarithm of the area.
+    least = LEAST_CHANCE * np.exp2((SMALL - sketches[:, 0]).clip(max=0) / 2)
+    return prune(regions, predict(screen, sketches)[:, 0] > least)
 
 
 def as_if_wider(candidates: Candidates, network: Network) -> tuple[Candidates, Floats]:

@@ -23,7 +23,7 @@ GROWTH = 1.2
 # A map is cut into at most this many levels, and a region rises through at least this many.
 N_LEVELS, LEAST_HEIGHT = 1000, 3
 # A region of more pixels than this is left to the next octave.
-MOST_AREA = 2**13
+MOST_AREA = 2**15
 _N_FOR_MEDIAN = 2**12
 
 
@@ -47,8 +47,8 @@ def _mix(octave: Octave, weights: dict[int, int]) -> Floats:
 def _signed_sources(sign: int) -> list[Source]:
     return [
         Source(sign, 0, lambda octave: _mix(octave, {FINE: sign}), range(1, MAX_OCTAVES)),
-        # A band-pass. This one alone has the smallest objects.
-        Source(sign, 1, lambda octave: _mix(octave, {FINE: sign, COARSE: -sign}), range(1)),
+        # A band-pass. In the first octave, this one alone has the smallest objects.
+        Source(sign, 1, lambda octave: _mix(octave, {FINE: sign, COARSE: -sign}), range(2)),
         Source(sign, 2, lambda octave: sign * octave.lightness, range(1, MAX_OCTAVES)),
         # The Hessian's greatest eigenvalue, negated: necks and valleys between objects are low in it.
         Source(
@@ -96,7 +96,7 @@ def component_regions(
     (keys, step), ndim = _cut_levels(source.values(octave), octave.valid), len(octave.shape)
     owner, parent, pixel = build_nodes(Image(keys, octave.valid), connectivity, False, 1)
     # A finer octave sees small regions better.
-    least = speck if source.kind == 1 else 3 * speck_area(ndim)
+    least = speck if octave.number == 0 and source.kind == 1 else 3 * speck_area(ndim)
     most = keys.size if octave.is_last else MOST_AREA
     parent, measures = thin_tree(
         owner.reshape(-1), parent, keys.ravel()[pixel], least, most, LEAST_HEIGHT, GROWTH
