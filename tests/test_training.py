@@ -1,7 +1,8 @@
 """The object finder's training can be repeated, and fits the networks that are shipped."""
 
 import numpy as np
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import logit
 
 from sklearn_areascale.morphology._objects.fitting import fit_network
 from sklearn_areascale.morphology._objects.networks import predict, shipped_networks
@@ -22,6 +23,14 @@ def test_a_network_learns_a_curved_rule():
         X, np.float32(y), np.ones(len(X)), training.FIRST._replace(hidden=(16, 8), n_epochs=150)
     )
     assert np.mean((predict(network, X) > 0.5) == y) > 0.95
+
+
+def test_networks_side_by_side_give_the_mean_logit():
+    rng = np.random.default_rng(0)
+    networks = [[rng.normal(0, 0.5, shape) for shape in [(4, 5), (6, 4), (5, 2)]] for _ in range(3)]
+    X = rng.normal(size=(9, 3))
+    logits = [logit(predict(each, X)) for each in (*networks, training.side_by_side(networks))]
+    assert_allclose(logits[-1], np.mean(logits[:-1], axis=0), atol=1e-4)
 
 
 def test_a_short_training_gives_networks_of_the_shipped_form(monkeypatch, tmp_path):

@@ -10,6 +10,7 @@ from typing import Any
 
 import joblib
 import numpy as np
+from scipy.linalg import block_diag
 from tqdm import tqdm
 
 from sklearn_areascale.morphology._objects.fitting import Recipe, fit_network
@@ -26,27 +27,44 @@ GROUP = 10
 DRILLS = 8
 SCREEN = Recipe((24,), n_epochs=8, rate=8e-3, jitter=0.1, batch=1024)
 FIRST = Recipe((96, 48), n_epochs=12, rate=4e-3, jitter=0.1, batch=1024)
-LATER = FIRST._replace(hidden=(160, 64), n_epochs=4)
+LATER = FIRST._replace(hidden=(128, 48), n_epochs=3)
+# On unfamiliar scenes each seed errs in its own way. So the later networks are means of several.
+N_SEEDS = 2
 
 
 def train(n_first: int, n_later: int, n_puzzles: int, n_jobs: int) -> list[Network]:
     """The first network learns from `n_first` seeds, the screen from a third, the rest from later ones."""
 
-    def fit(task: Callable[[int], list[Rows]], seeds: Sequence[int], recipe: Recipe) -> Network:
+    def fit(task: Callable[[int], list[Rows]], seeds: Sequence[int], recipe: Recipe, n: int = 1) -> Network:
         groups = joblib.Parallel(n_jobs)(
             joblib.delayed(task)(seed) for seed in tqdm(seeds, unit_scale=GROUP, unit="scene")
         )
         X, y, weights = map(np.concatenate, zip(*(rows for group in groups for rows in group), strict=True))
         del groups
-        return fit_network(X, y, weights, recipe)
+        return side_by_side([fit_network(X, y, weights, recipe._replace(seed=seed)) for seed in range(n)])
 
     screen = fit(partial(_first_rows, ()), range(0, n_first, 3 * GROUP), SCREEN)
     first = fit(partial(_first_rows, screen), range(0, n_first, GROUP), FIRST)
     seeds = range(n_first, n_first + n_later + n_puzzles, GROUP)
     with tempfile.TemporaryDirectory() as folder:
-        second = fit(partial(_second_rows, Path(folder), screen, first, n_first + n_later), seeds, LATER)
-        third = fit(partial(_third_rows, Path(folder), second), seeds, LATER)
+        second = fit(
+            partial(_second_rows, Path(folder), screen, first, n_first + n_later), seeds, LATER, N_SEEDS
+        )
+        third = fit(partial(_third_rows, Path(folder), second), seeds, LATER, N_SEEDS)
     return [screen, first, second, third]
+
+
+def side_by_side(networks: Sequence[Network]) -> Network:
+    """One network whose logits are the mean of theirs."""
+    first, *hidden, last = zip(*networks, strict=True)
+    return [
+        np.hstack(first),
+        *(
+            np.vstack([block_diag(*(one[:-1] for one in each)), np.hstack([one[-1] for one in each])])
+            for each in hidden
+        ),
+        np.vstack([*(one[:-1] for one in last), sum(one[-1] for one in last)]) / len(networks),
+    ]
 
 
 def _maker(start: int) -> Callable[[int, int, float], Scene]:
@@ -83,7 +101,7 @@ if __name__ == "__main__":
         "--scenes",
         type=int,
         nargs=3,
-        default=(6000, 30000, 2000),
+        default=(6000, 30000, 2400),
         help="for the first network, for the others, and puzzles",
     )
     parser.add_argument(

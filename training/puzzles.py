@@ -2,8 +2,9 @@
 
 import numpy as np
 from scipy import ndimage
+from skimage.measure import label
 
-from . import camera, layouts
+from . import camera, layouts, looks
 from .dice import Array, Dice
 from .drills import draw_balls, scatter_balls
 from .scenes import Scene
@@ -16,19 +17,18 @@ Drawing = tuple[Array, Array]
 def make_puzzle(seed: int, take: int = 0, share: float = 1) -> Scene:
     """As `make_scene`, but no take leaves objects out: the dish or the fibres would be objects then."""
     style, dice = Dice(seed, 40), Dice(seed, take, 41)
-    if style.chance(0.18):
+    if style.chance(0.14):
         ndim = style.choice({1: 4, 3: 1})
         shape = (int(style.scale(300, 5000) if ndim == 1 else style.between(20, 36)),) * ndim
         return Scene(np.float32(camera.noise(style, dice, shape)), np.zeros(shape, np.int32), np.ones(ndim))
-    kind = style.choice({_colonies: 3, _dots: 2, _cells: 1, _lamellae: 2, _fibres: 2, _pitted: 2})
+    kind = style.choice(KINDS)
     image, labels = kind(style, dice)
-    image = ndimage.gaussian_filter(style.sign() * image, style.scale(0.5, 0.9 if kind is _dots else 1.6))
+    sigmas = np.full(image.ndim, style.scale(0.5, 0.9 if kind is _dots else 1.6))
+    sigmas[0] *= kind is not _slabs
+    image = ndimage.gaussian_filter(style.sign() * image, sigmas * style.chance(0.85))
     image += style.scale(0.004, 0.1) * dice.rng.standard_normal(image.shape)
-    return Scene(
-        np.float32(image),
-        np.unique(labels, return_inverse=True)[1].reshape(labels.shape).astype(np.int32),
-        np.ones(2),
-    )
+    spacing = np.array([style.between(3, 6) if kind is _slabs else 1, *[1] * (image.ndim - 1)], float)
+    return Scene(np.float32(image), label(labels).astype(np.int32), spacing)
 
 
 def _colonies(style: Dice, dice: Dice) -> Drawing:
@@ -111,3 +111,45 @@ def _fibres(style: Dice, dice: Dice) -> Drawing:
     return ndimage.gaussian_filter(body, style.between(0, 0.25) * radius) + style.scale(
         0.03, 0.13
     ) * fibres, labels
+
+
+def _rafts(style: Dice, dice: Dice) -> Drawing:
+    """Packed rods in phase contrast, whose bright gaps are plainer than they are."""
+    layout = layouts.rafts(style, dice, (int(style.scale(150, 240)),) * 2)
+    return looks.paint_phase(style, dice, layout), layout.labels
+
+
+def _slabs(style: Dice, dice: Dice) -> Drawing:
+    """Discs of one thick slice each, often right above each other."""
+    shape, radius = np.full(2, int(style.between(40, 80))), style.scale(5, 12)
+    labels, balls = (
+        np.zeros((int(style.between(6, 14)), *shape), np.int32),
+        scatter_balls(style, dice, shape, radius),
+    )
+    for layer in labels[1::2]:
+        layer[:] = draw_balls(shape, balls[: int(style.scale(1, 6))], 1)
+        balls = balls if dice.chance(0.6) else scatter_balls(style, dice, shape, radius)
+    return 1.0 * (labels > 0), labels
+
+
+def _pulses(style: Dice, dice: Dice) -> Drawing:
+    """A signal's plateaus, of one or two widths, with some relief."""
+    widths = style.scale(8, 40) * dice.rng.choice([1, style.scale(1, 5)], int(style.scale(3, 40)))
+    gaps = widths.max() * style.scale(0.3, 3) * dice.rng.uniform(0.2, 2, len(widths) + 1)
+    lengths = np.insert(gaps, np.arange(1, len(gaps)), widths).astype(int) + 2
+    labels = np.repeat(np.arange(len(lengths)) * (np.arange(len(lengths)) % 2), lengths)
+    relief = style.maybe(0.7, 0.03, 0.25) * dice.field(labels.shape, style.scale(0.8, 3))
+    return (labels > 0) * (1 + relief), labels
+
+
+KINDS = {
+    _colonies: 6,
+    _dots: 4,
+    _cells: 2,
+    _lamellae: 3,
+    _fibres: 4,
+    _pitted: 4,
+    _rafts: 3,
+    _slabs: 2,
+    _pulses: 2,
+}

@@ -24,6 +24,7 @@ class Recipe(NamedTuple):
     batch: int
     # Few rows are gone through more often, for at least this many steps.
     least_steps: int = 1
+    seed: int = 0
 
 
 def fit_network(X: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], recipe: Recipe) -> list[Floats]:
@@ -31,9 +32,9 @@ def fit_network(X: NDArray[Any], y: NDArray[Any], weights: NDArray[Any], recipe:
 
     The `weights` are those of the rows, or of each target.
     """
-    hidden, n_epochs, top_rate, jitter, batch, least_steps = recipe
+    hidden, n_epochs, top_rate, jitter, batch, least_steps, seed = recipe
     n_epochs = max(n_epochs, math.ceil(least_steps * batch / len(X)))
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     some = X[:: 1 + len(X) // 200_000].astype(float)
     mean, scale = np.array([some.mean(axis=0), 1 / (some.std(axis=0) + 0.02)], np.float32)
     layers = [

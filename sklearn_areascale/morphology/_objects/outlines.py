@@ -21,9 +21,9 @@ from .zones import count_labels, label_zones
 N_MOVES, REACH = 4, 2
 # An outline lies this far up from the background's level to the object's: just under half, since objects vary
 # more than their background.
-SHARE = 0.47
+SHARE = 0.48
 # The weight of a smooth outline against the levels.
-STIFFNESS = 3.0
+STIFFNESS = 2.0
 # A hole that is under this share as thick as the object around it is a shadow in its relief.
 PINHOLE = 0.4
 # Pixels in one call of the kernel, so that Ctrl-C is heard.
