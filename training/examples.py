@@ -29,6 +29,7 @@ from sklearn_areascale.morphology._objects.passes import (
     NARROWING,
     given_sign,
     likelier_sign,
+    propose,
     rescore,
     screened_regions,
     shortlist,
@@ -118,7 +119,7 @@ def shortlist_batch(
         scene = make(seed, take, share)
         if octaves := _octaves(scene):
             steering = Steering(scene.sign, 1, None, np.inf, 0, scene.spacing)
-            candidates, scores = shortlist(octaves, screen, network, steering)
+            candidates, scores = shortlist(*propose(octaves, screen, network, steering))
             # They wait on disk for the last network.
             candidates = candidates._replace(features=candidates.features.astype(np.float16))
             batch.append(Shortlisted(candidates, scores, _targets(candidates, scene), scene.image.size))

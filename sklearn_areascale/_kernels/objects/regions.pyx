@@ -86,28 +86,30 @@ def list_pixels(const index_t[:, ::1] owner, const index_t[::1] parent, const in
     """
     cdef Py_ssize_t root = parent.shape[0] - 1, region, row
     cdef index_t[::1] starts = np.zeros(root + 1, np.int32), next_place = np.zeros(root + 1, np.int32)
-    # The nearest kept region at or above each, or -1. The first slot is that of masked pixels.
-    cdef index_t[::1] holders = np.full(root + 2, -1, np.int32)
+    # The nearest kept region at or above each, or the root. The first slot is that of masked pixels.
+    cdef index_t[::1] holders = np.full(root + 2, root, np.int32)
     cdef index_t* holder = &holders[0] + 1
     cdef index_t above
     for region in range(root - 1, -1, -1):
         above = holder[region] = holder[parent[region]]
         if is_kept[region]:
-            above, holder[region] = above if above >= 0 else <index_t>root, <index_t>region
+            holder[region] = <index_t>region
             starts[region] = next_place[region] = next_place[above]
             next_place[above] += area[region]
-    cdef index_t[::1] listed = np.empty(next_place[root], np.int32)
+    # The root's pixels all go to one spare place.
+    cdef index_t[::1] listed = np.empty(next_place[root] + 1, np.int32)
     with nogil:
-        for row in range(owner.shape[0] if listed.shape[0] else 0):
-            list_row(&owner[row, 0], owner.shape[1], holder, row_names[row], step, &next_place[0], &listed[0])
-    return listed.base, starts.base[:root]
+        for row in range(owner.shape[0] if next_place[root] else 0):
+            list_row(&owner[row, 0], owner.shape[1], holder, <index_t>root, row_names[row], step,
+                     &next_place[0], &listed[0])
+    return listed.base[:next_place[root]], starts.base[:root]
 
 
-cdef void list_row(const index_t* owner, Py_ssize_t n, const index_t* holder, index_t name, index_t step,
-                   index_t* next_place, index_t* listed) noexcept nogil:
+cdef void list_row(const index_t* owner, Py_ssize_t n, const index_t* holder, index_t root, index_t name,
+                   index_t step, index_t* next_place, index_t* listed) noexcept nogil:
     cdef Py_ssize_t x
-    cdef index_t own
+    cdef index_t own, place
     for x in range(n):
-        if (own := holder[owner[x]]) >= 0:
-            listed[next_place[own]] = name + step * <index_t>x
-            next_place[own] += 1
+        own = holder[owner[x]]
+        place = next_place[own]
+        listed[place], next_place[own] = name + step * <index_t>x, place + (own != root)

@@ -15,7 +15,7 @@ from .drawings import read_drawing
 from .networks import shipped_networks
 from .nodes.levels import read_levels
 from .nodes.octaves import Octave, make_octaves
-from .passes import as_if_wider, given_sign, likelier_sign, rescore, shortlist, worth
+from .passes import as_if_wider, given_sign, likelier_sign, propose, rescore, shortlist, worth
 from .selection import count_pixels, keep_objects, select
 from .steering import POLARITY_OF_SIGN, Steering
 from .zones import label_zones, values_of
@@ -96,10 +96,9 @@ def survey(image: Image, steering: Steering, mapper: Mapper, keeps_maps: bool = 
     octaves = make_octaves(read_levels(image, speck, mapper), image.valid, steering.sides, mapper)
     if not octaves:
         return None
-    parts = shortlist(octaves, *shipped_networks()[:2], steering, mapper)
-    return Survey(
-        [each if keeps_maps and not each.number else each.for_drawing() for each in octaves], *parts
-    )
+    proposed = propose(octaves, *shipped_networks()[:2], steering, mapper)
+    octaves = [each if keeps_maps and not each.number else each.for_drawing() for each in octaves]
+    return Survey(octaves, *shortlist(*proposed))
 
 
 def settle(

@@ -44,10 +44,11 @@ def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices, mapper
         )
         np.copyto(labels, own, where=look_up(np.append(False, chosen.octave == octave.number), own))
         labels, last = move_outlines(labels, octave, signs, mapper), octave.block
-    return labels
+    return np.ascontiguousarray(labels)
 
 
 def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper = map) -> Indices:
+    """The labels are changed in place."""
     grid = padded_grid(labels.shape, 1, REACH)
     padded = grid.pad(
         labels if octave.valid is None else np.where(octave.valid, labels, -1), -1, np.int32, SPARE
@@ -81,7 +82,7 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
         unsettled[:] = False
         for offset in neighbours:
             unsettled[moves + offset] = True
-    return np.maximum(grid.inside(padded), 0)
+    return np.maximum(grid.inside(padded), 0, out=labels)
 
 
 def fill_pinholes(labels: Indices, valid: NDArray[np.bool_] | None) -> Indices:

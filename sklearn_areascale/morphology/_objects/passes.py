@@ -40,10 +40,10 @@ MIXED = 0.4
 DISH = 0.5
 
 
-def shortlist(
+def propose(
     octaves: Sequence[Octave], screen: Network, network: Network, steering: Steering, mapper: Mapper = map
-) -> tuple[Candidates, Floats]:
-    """The candidates that may be objects, and their first scores."""
+) -> tuple[list[tuple[Candidates, Floats]], Indices]:
+    """The candidates that may be objects, in parts with their estimates; and the pieces of clumps."""
     canvas = Canvas(octaves[0].shape, [octave.block for octave in octaves])
     speck = steering.speck(len(canvas.shape))
 
@@ -62,11 +62,15 @@ def shortlist(
         return score(octave, labelled_regions(octave, pieces, speck))
 
     tasks = [(octave, source) for octave in octaves for source in sources_of(octave, steering.sign)]
-    candidates, scores = _joined(list(mapper(from_source, tasks)))
-    pieces = _split_clumps(octaves, candidates, scores, mapper)
-    if pieces.any():
-        candidates, scores = _joined([(candidates, scores), *mapper(partial(from_pieces, pieces), octaves)])
-    _, iou, shares = candidates.overlaps(canvas.extend(pieces))
+    nodes = _joined(list(mapper(from_source, tasks)))
+    pieces = _split_clumps(octaves, *nodes, mapper)
+    return [nodes, *mapper(partial(from_pieces, pieces), octaves if pieces.any() else ())], pieces
+
+
+def shortlist(parts: Sequence[tuple[Candidates, Floats]], pieces: Indices) -> tuple[Candidates, Floats]:
+    """All that `propose` gives, and their first scores. It needs no maps, so those can be let go."""
+    candidates, scores = _joined(parts)
+    _, iou, shares = candidates.overlaps(candidates.canvas.extend(pieces))
     features = np.column_stack([candidates.features, iou, shares, scores])
     return candidates._replace(features=features), worth(*scores.T)
 
@@ -139,4 +143,6 @@ def _split_clumps(
     rows, painted = candidates.choose(clump - single / 4 - candidates.octave / 20, clump > CLUMP)
     clumps = draw(octaves, candidates.take(rows), painted, mapper)
     del painted
-    return split_at_necks((clumps > 0) & ~touches_higher(clumps), octaves[0].sides, NARROWING, mapper)
+    inside = (clumps > 0) & ~touches_higher(clumps)
+    del clumps
+    return split_at_necks(inside, octaves[0].sides, NARROWING, mapper)

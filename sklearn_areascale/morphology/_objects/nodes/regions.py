@@ -103,7 +103,7 @@ def component_regions(
     )
     origin = [*np.log([keys.max() + 1, *octave.slopes / step]), *np.eye(PIECES)[source.kind]]
     origin += [min(octave.number, 3), min(ndim, 3)]
-    median = quantiles(sample(keys, octave.valid, _N_FOR_MEDIAN), 0.5)
+    median = quantiles(sample(keys, octave.valid, _N_FOR_MEDIAN).astype(np.float32), 0.5)
     sketches = sketch_regions(parent, measures, float(median), np.array(origin, np.float32))
     return Regions(owner, parent, source.sign, source.kind), sketches
 
