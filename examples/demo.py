@@ -1,20 +1,19 @@
 """Run the three jobs with default settings on images that need no download, and save demo.png."""
 
-import warnings
-
 import numpy as np
 from matplotlib.figure import Figure
 from skimage import data
+from skimage.filters import gaussian
+from skimage.segmentation import expand_labels, find_boundaries
 from skimage.util import view_as_blocks
-from sklearn.exceptions import ConvergenceWarning
 
-from sklearn_areascale import AOCScaleSpace, FuzzyCMeans, PixelClassifier, SizeSegmenter, TextureClassifier
+from sklearn_areascale import PixelClassifier, SizeSegmenter, TextureClassifier
 from sklearn_areascale.datasets import make_coins
-from sklearn_areascale.metrics import clustering_accuracy
 from sklearn_areascale.morphology import label_objects
 from sklearn_areascale.plot import LabelMapDisplay
 
 HEADING = {"fontsize": "x-large", "fontweight": "bold"}
+N_SMALL, N_LARGE = 36, 18
 
 
 def show(ax, title, image, labels=None, **options):
@@ -26,26 +25,30 @@ def show(ax, title, image, labels=None, **options):
     ax.set(title=title, xticks=[], yticks=[])
 
 
+def crowd():
+    """Discs of two sizes that have grown until they meet, in fading light."""
+    seeds = make_coins((190, 240), areas=(90, 500), counts=(N_SMALL, N_LARGE), random_state=0)[1]
+    tones = np.where(expand_labels(seeds, 4), 220, 60) * np.linspace(1, 0.55, 240)
+    return np.random.default_rng(0).normal(gaussian(tones, 1), 8)
+
+
 def objects(panel):
-    panel.suptitle("Objects by size, with no labels", **HEADING)
+    panel.suptitle("Objects counted, with no labels", **HEADING)
     axes = panel.subplots(2, 2).ravel()
     photo = data.coins()
-    with warnings.catch_warnings():
-        # These coins come in many sizes, and it says so when it is asked for two.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        classes = SizeSegmenter(2).fit_predict(photo)
-    n_coins = label_objects(photo).max()
-    print(f"Coins found in a photograph of 24: {n_coins}")
+    coins = label_objects(photo)
+    print(f"Coins found in a photograph of 24: {coins.max()}")
     show(axes[0], "A photograph, as it comes", photo)
-    show(axes[1], f"{n_coins} coins, smaller and larger", photo, classes, alpha=0.7)
+    show(axes[1], f"{coins.max()} coins", photo, np.sign(coins), alpha=0.6)
 
-    scene, truth = make_coins((190, 240), random_state=0)
-    by_grey = PixelClassifier(AOCScaleSpace((0,)), FuzzyCMeans(3, random_state=0)).fit_predict(scene)
-    by_size = SizeSegmenter(2).fit_predict(scene)
-    grey, size = (clustering_accuracy(truth, labels) for labels in (by_grey, by_size))
-    print(f"Pixels right in a generated scene: {size:.1%} by size, and {grey:.1%} by grey level")
-    show(axes[2], "A generated scene", scene)
-    show(axes[3], f"{size:.1%} of pixels right", scene, by_size, alpha=0.7)
+    scene = crowd()
+    segmenter = SizeSegmenter(2).fit(scene)
+    discs, sizes = segmenter.predict_objects(scene), segmenter.predict(scene)
+    small, large = (len(np.unique(discs[sizes == size])) for size in (1, 2))
+    print(f"Discs found of {N_SMALL} small and {N_LARGE} large, most of which touch: {small} and {large}")
+    show(axes[2], f"{N_SMALL + N_LARGE} generated discs, crowded", scene)
+    # Each object's rim is left out, so that neighbours can be told apart.
+    show(axes[3], f"{small} small and {large} large", scene, sizes * ~find_boundaries(discs), alpha=0.7)
 
 
 def scribbles(panel):
@@ -53,9 +56,8 @@ def scribbles(panel):
     photo = data.coffee()[::2, ::2]
     strokes = np.zeros(photo.shape[:2], int)
     strokes[10:190, 15:18] = strokes[10:190, 255:258] = strokes[185:188, 20:80] = 1
-    strokes[120:123, 45:150] = strokes[12:44, 140:143] = strokes[70:150, 215:218] = strokes[
-        100:188, 140:143
-    ] = 2
+    strokes[120:123, 45:150] = strokes[70:150, 215:218] = 2
+    strokes[12:44, 140:143] = strokes[100:188, 140:143] = 2
     strokes[75:78, 108:180] = strokes[52:93, 143:146] = 3
     strokes[125:160, 182:185] = strokes[142:145, 166:200] = 4
     labels = PixelClassifier(unlabeled=0).fit_predict(photo, strokes)

@@ -1,4 +1,4 @@
-"""The README's Python, the demo and the gallery run as they stand."""
+"""The README's Python and the demo run as they stand."""
 
 import re
 import runpy
@@ -17,6 +17,7 @@ def elsewhere(tmp_path, monkeypatch):
     monkeypatch.setattr(plt, "show", lambda: None)
 
 
+@pytest.mark.filterwarnings("error")
 def test_readme_blocks_print_what_their_comments_say(capsys):
     readme = (CHECKOUT / "README.md").read_text(encoding="utf-8")
     blocks = re.findall(r"^```python\n(.*?)^```", readme, re.DOTALL | re.MULTILINE)
@@ -27,10 +28,10 @@ def test_readme_blocks_print_what_their_comments_say(capsys):
         assert [float(line) for line in capsys.readouterr().out.split()] == pytest.approx(stated, abs=0.005)
 
 
-def test_demo_shows_the_gain_and_saves_its_picture(capsys):
+def test_demo_counts_rightly_and_saves_its_picture(capsys):
     runpy.run_path(str(CHECKOUT / "examples" / "demo.py"), run_name="__main__")
     printed = capsys.readouterr().out
-    size, grey, textures = map(float, re.findall(r"([\d.]+)%", printed))
-    assert "of 24: 24" in printed and grey < 92 and size >= 98 and textures >= 90
+    (textures,) = map(float, re.findall(r"([\d.]+)%", printed))
+    assert "of 24: 24" in printed and "touch: 36 and 18" in printed and textures >= 90
     with PIL.Image.open("demo.png") as picture:
         assert picture.width > 1000
