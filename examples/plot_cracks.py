@@ -10,7 +10,7 @@ Where a crack runs into a crater the two are one component, so only its deeper s
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy.ndimage import gaussian_filter
-from skimage import color, data
+from skimage import data
 
 from sklearn_areascale.morphology import component_tree
 
@@ -22,29 +22,14 @@ for start in rng.uniform(100, 400, (4, 2)):
     drawn[tuple(path.clip(0, 511).astype(int).T)] = 1
 image = data.moon() - 75 * gaussian_filter(drawn, 0.9)
 
-
-def long_and_thin(image):
-    """The depth of the dark components whose shape is that of a crack."""
-    tree = component_tree(image, polarity="bottom", connectivity=2)
-    # A disc's inertia is 0.16. A line's is its length over 12 times its width.
-    keep = (tree.inertia > 0.7) & (tree.diameter > 30)
-    filtered = tree.filter(keep, rule="subtractive")
-    return filtered.max() - filtered
-
+tree = component_tree(image, polarity="bottom", connectivity=2)
+# A disc's inertia is 0.16. A line's is its length over 12 times its width.
+filtered = tree.filter((tree.inertia > 0.7) & (tree.diameter > 30), rule="subtractive")
 
 _, axes = plt.subplots(1, 3, figsize=(11, 3.9), layout="constrained")
 pictures = {"The image": image, "Its darkest 3 %": image < np.quantile(image, 0.03)}
-pictures["Long, thin and dark"] = long_and_thin(image)
+pictures["Long, thin and dark"] = filtered.max() - filtered
 for ax, (title, picture) in zip(axes, pictures.items(), strict=True):
     ax.imshow(picture, cmap="gray" if picture is image else "gray_r")
-    ax.set(title=title, xticks=[], yticks=[])
-
-# %%
-# The same function keeps the vessels in a photograph of a retina, and drops the dark fovea.
-retina = color.rgb2gray(data.retina())[250:1150:2, 130:1030:2]
-_, axes = plt.subplots(1, 2, figsize=(8, 4.1), layout="constrained")
-axes[0].imshow(retina, cmap="gray")
-axes[1].imshow(long_and_thin(retina), cmap="gray_r", vmax=0.04)
-for ax, title in zip(axes, ["The image", "Long, thin and dark"], strict=True):
     ax.set(title=title, xticks=[], yticks=[])
 plt.show()

@@ -21,7 +21,7 @@ scene, _ = make_coins((400, 500), areas=areas, counts=(70, 30, 10), dark=True, n
 image = scene * np.linspace(1, 0.45, scene.shape[1])
 
 segmenter = SizeSegmenter(n_sizes=3, spacing=PIXEL).fit(image)
-_, axes = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
+_, axes = plt.subplots(1, 2, figsize=(11, 5.2), layout="constrained")
 OutlineDisplay.from_estimator(segmenter, image, unit="µm", ax=axes[0])
 SizeDistributionDisplay.from_estimator(segmenter, unit="µm", ax=axes[1])
 plt.show()

@@ -30,6 +30,9 @@ label_map = model.classes_[probabilities.argmax(axis=-1)]
 figure, axes = plt.subplots(1, 3, figsize=(11, 3.1), layout="constrained")
 drawn = np.ma.masked_equal(scribbles, 0)
 LabelMapDisplay.from_predictions(image, drawn, display_labels=names, channel_axis=-1, alpha=1, ax=axes[0])
+# The display draws its background in grey, but the classifier saw colour.
+axes[0].images[0].set_visible(False)
+axes[0].imshow(image, zorder=-1)
 LabelMapDisplay.from_predictions(image, label_map, display_labels=names, channel_axis=-1, ax=axes[1])
 figure.colorbar(axes[2].imshow(probabilities.max(axis=-1), cmap="magma", vmax=1), shrink=0.8)
 axes[2].set_axis_off()

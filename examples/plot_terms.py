@@ -7,6 +7,8 @@ The picture of the :doc:`glossary </glossary>`, drawn from what the library comp
 
 import matplotlib.pyplot as plt
 import numpy as np
+from scipy.ndimage import gaussian_filter
+from skimage.data import gravel
 
 from sklearn_areascale.morphology import component_tree, hat_scale_space
 from sklearn_areascale.plot import HatDisplay
@@ -44,4 +46,12 @@ for ax in (plain, nodes, hats):
 volumes = np.bincount(tree.area[above], ((tree.level - base) * tree.area)[above])
 spectrum.bar(np.arange(len(volumes)), volumes, color="C0")
 spectrum.set(title="Its spectrum: the slices, summed by area", xlabel="Area", ylabel="Volume")
+
+# %%
+# The same holds in any dimension. In this smoothed photograph the top hats are stones, and the bottom hats
+# are the gaps between them.
+stones = gaussian_filter(gravel()[:160, :160], 1.5)
+_, axes = plt.subplots(1, 2, figsize=(9, 3.8), layout="constrained")
+for ax, polarity in zip(axes, ["top", "bottom"], strict=True):
+    HatDisplay.from_image(stones, polarity=polarity, min_area=30, max_area=500, ax=ax)
 plt.show()

@@ -6,8 +6,10 @@ from numpy.testing import assert_array_equal
 from scipy.ndimage import maximum_filter
 from skimage import data
 from skimage.feature import multiscale_basic_features
+from skimage.future import fit_segmenter, predict_segmenter
+from sklearn.ensemble import RandomForestClassifier
 
-from sklearn_areascale import PixelFeatures
+from sklearn_areascale import PixelClassifier, PixelFeatures
 
 IMAGE, COLOUR = data.coins()[30:60, 20:60], data.astronaut()[100:120, 200:230]
 
@@ -20,6 +22,17 @@ def test_rows_are_the_functions_maps(axis):
     expected = np.vstack([function(image).reshape(-1, 24) for image in images])
     assert_array_equal(model.fit_transform(images), expected, strict=True)
     assert model.get_feature_names_out()[-1] == "multiscale_basic_features_23"
+
+
+def test_with_a_forest_it_is_scikit_images_trainable_segmentation():
+    scribbles, features = np.zeros(IMAGE.shape, np.uint8), multiscale_basic_features(IMAGE)
+    scribbles[0, :8], scribbles[25, 10:30] = 1, 2
+    forest = RandomForestClassifier(10, random_state=0)
+    ours = PixelClassifier(PixelFeatures(multiscale_basic_features), forest, unlabeled=0).fit(
+        IMAGE, scribbles
+    )
+    theirs = predict_segmenter(features, fit_segmenter(scribbles, features, forest))
+    assert_array_equal(ours.predict(IMAGE), theirs)
 
 
 def test_values_beneath_a_mask_reach_no_pixel():

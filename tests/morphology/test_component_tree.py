@@ -29,6 +29,17 @@ def test_an_inertia_filter_equals_higras(name, polarity):
     assert 0.05 < np.mean(filtered != image) < 0.95
 
 
+def test_areas_equal_those_of_scikit_images_max_tree():
+    image = PHOTOGRAPHS["coins"][:60, :60]
+    parent, order = skimage.morphology.max_tree(image, connectivity=1)
+    area = np.ones(image.size, int)
+    for pixel in order[:0:-1]:
+        area[parent.flat[pixel]] += area[pixel]
+    is_node = (image.flat[parent] != image).ravel()
+    tree = component_tree(image, connectivity=1)
+    np.testing.assert_array_equal(tree.area[tree.node_map].ravel()[is_node], area[is_node])
+
+
 @pytest.mark.parametrize("name", PHOTOGRAPHS)
 @pytest.mark.parametrize(("function", "connectivity"), [("diameter_opening", 1), ("diameter_closing", 2)])
 def test_diameter_filters_equal_scikit_images(name, function, connectivity):
