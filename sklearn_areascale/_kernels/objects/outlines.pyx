@@ -28,8 +28,8 @@ def find_moves(const index_t[::1] labels, const float[::1] levels, const Py_ssiz
     A pixel belongs to an object if it is more than `share` of the way from the mean of the background in its
     window to the mean of the object there. That is weighed against the side that most of the window is on,
     by `stiffness` times the variance about those means, so an outline is smooth where the edge is unclear.
-    Where the step is against the object's sign, only the second counts. Labels are 0 on the background, and
-    -1 on masked pixels and on a border as wide as the window reaches.
+    Where the step is against the object's sign, only the second counts; an object of sign 0 stays as it is.
+    Labels are 0 on the background, and -1 on masked pixels and on a border as wide as the window reaches.
 
     The window's `rows` start at those offsets, and have that `width`, 5 at most. Both maps end in
     `SPARE` more pixels.
@@ -54,9 +54,9 @@ def find_moves(const index_t[::1] labels, const float[::1] levels, const Py_ssiz
                 other = labels[pixel + neighbours[i]]
                 on_outline |= (other >= 0) & ((other > 0) != (own > 0))
                 label = max(label, other)
-            if not on_outline:
-                continue
             label = own if own else label
+            if not on_outline or signs[label] == 0:
+                continue
             sum_sides(&labels[pixel], &levels[pixel], &window, label, sums)
             pull = weigh(sums, own > 0, signs[label], share, stiffness)
             moves[n_moves], targets[n_moves] = pixel, label - own

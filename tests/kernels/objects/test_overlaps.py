@@ -141,9 +141,9 @@ def literal_moves(labels, levels, valid, signs, reaches, is_unsettled):
 def test_outlines_move_as_defined(shape, seed, monkeypatch):
     monkeypatch.setattr(outlines, "_BLOCK", 64)
     monkeypatch.setattr(outlines, "N_MOVES", 2)
-    octave, signs = random_octave(shape, seed), np.float32([0, 1, -1])
+    octave, signs = random_octave(shape, seed), np.float32([0, 1, -1, 0])
     valid = np.ones(shape, bool) if octave.valid is None else octave.valid
-    expected = labels = np.random.default_rng(seed).integers(-2, 3, shape, np.int32).clip(0) * valid
+    expected = labels = np.random.default_rng(seed).integers(-3, 4, shape, np.int32).clip(0) * valid
     octave = octave._replace(sides=octave.sides**3)
     reaches, is_unsettled = np.rint(2 * octave.sides.min() / octave.sides), True
     cross = ndimage.generate_binary_structure(len(shape), 1)[
