@@ -13,7 +13,7 @@ demo: $(VENV)/with-plot kernels
 	$(BIN)/python examples/demo.py
 
 test: $(VENV)/with-test kernels
-	$(BIN)/python -m pytest
+	OMP_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses=logical --maxprocesses=4 --dist=worksteal
 
 # The kernel tests on a separate copy of the package, built with bounds checks or with sanitizers.
 test-sanitize: RUNTIME = ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc \

@@ -22,6 +22,7 @@ X, Y = make_blobs(300, centers=[[0, 0], [9, 0], [0, 12]], random_state=0)
 both_metrics = pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
 
 
+@pytest.mark.filterwarnings("ignore:X has only 4 distinct points")
 @estimator_checks.parametrize_with_checks([FuzzyCMeans(), FuzzyCMeans(3, 1.7, "manhattan", n_init=2)])
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
