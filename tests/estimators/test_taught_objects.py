@@ -66,8 +66,9 @@ def test_an_unlike_image_gets_what_it_would_without_labels():
 def test_limits_and_the_threshold_still_apply(taught):
     finder = pickle.loads(pickle.dumps(taught))
     assert not finder.set_params(min_area=200).predict(IMAGES[2]).any()
-    least = np.median(taught.predict(IMAGES[2], return_scores=True)[1])
-    assert finder.set_params(min_area=None, threshold=least).predict(IMAGES[2]).max() == 5
+    scores = taught.predict(IMAGES[2], return_scores=True)[1]
+    n_kept = finder.set_params(min_area=None, threshold=np.median(scores)).predict(IMAGES[2]).max()
+    assert 5 <= n_kept == np.count_nonzero(scores >= np.median(scores)) < len(scores)
 
 
 def test_a_corner_is_enough_and_a_mask_marks_it_as_minus_one_does():

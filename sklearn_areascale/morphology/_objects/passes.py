@@ -24,7 +24,8 @@ from .steering import Steering
 LEAST_CHANCE, SMALL = 0.02, 6
 # A candidate under this first score is dropped.
 SHORTLIST = 0.2
-# So is one that scores this much less than a slightly larger or smaller one on its branch.
+# So is one that scores this much less than a slightly larger or smaller one on its branch; or, in a small
+# region, one pixel's share less.
 NEAR_TIE = 0.02
 # The last pass does without those that the second scores under this.
 HOPELESS = 0.15
@@ -127,7 +128,8 @@ def _stands_out(scores: Floats, described: Described) -> NDArray[np.bool_]:
     """Whether each region scores enough, and hardly less than its kin of about its size."""
     count, kin = described.n_pixels, described.kin
     is_alike = np.maximum(count[kin] / count, count / count[kin]) < OTHER_SIZE
-    return (scores > SHORTLIST) & (scores > (scores[kin] * is_alike).max(axis=0) - NEAR_TIE)
+    least = (scores[kin] * is_alike).max(axis=0) - np.maximum(NEAR_TIE, 1 / count)
+    return (scores > SHORTLIST) & (scores > least)
 
 
 def _joined(parts: Sequence[tuple[Candidates, Floats]]) -> tuple[Candidates, Floats]:
