@@ -1,4 +1,4 @@
-"""Run the three main jobs on the installed package, and check that it came with its stubs and checksums."""
+"""Run the three main jobs on the installed package, and check that it came with its stubs and data."""
 
 import sys
 from importlib.machinery import EXTENSION_SUFFIXES
@@ -10,7 +10,7 @@ from skimage.util import view_as_blocks
 from sklearn.model_selection import cross_val_score
 
 import sklearn_areascale
-from sklearn_areascale import PixelClassifier, SizeSegmenter, TextureClassifier
+from sklearn_areascale import ObjectSegmenter, PixelClassifier, SizeSegmenter, TextureClassifier
 from sklearn_areascale.datasets import make_coins
 
 
@@ -21,13 +21,18 @@ def check_files() -> None:
     assert kernels, "no compiled kernels"
     stubs = [kernel.with_name(kernel.name.split(".")[0] + ".pyi") for kernel in kernels]
     checksums = [f"datasets/{name}_checksums.txt" for name in ("brodatz", "superalloy")]
-    for name in ["py.typed", *checksums, *stubs]:
+    for name in ["py.typed", "morphology/_objects/networks.npz", *checksums, *stubs]:
         assert (package / name).is_file(), f"{name} was not installed"
 
 
 def objects_by_size() -> float:
     image, truth = make_coins(random_state=0)
     return np.mean(SizeSegmenter(n_sizes=2).fit_predict(image) == truth)
+
+
+def taught_objects() -> float:
+    (image, truth), (other_image, other_truth) = make_coins(random_state=0), make_coins(random_state=1)
+    return ObjectSegmenter().fit(image, truth == 1).score(other_image, other_truth == 1)
 
 
 def scribbles() -> float:
@@ -46,7 +51,7 @@ def textures() -> float:
 
 if __name__ == "__main__":
     check_files()
-    for job in (objects_by_size, scribbles, textures):
+    for job in (objects_by_size, taught_objects, scribbles, textures):
         accuracy = job()
         print(f"{job.__name__}: {accuracy:.1%}")
         assert accuracy >= 0.95, "the accuracy is too low"

@@ -204,6 +204,23 @@ def test_one_very_bright_object_does_not_hide_the_others():
     assert_finds(photographed(np.where(objects == 5, 2000, 100) * (objects > 0)), TRUTH, 0.95)
 
 
+def test_objects_of_a_twentieth_of_their_neighbours_contrast_are_found():
+    numbers = ndimage.label(TRUTH)[0]
+    assert_finds(photographed(np.where(numbers % 2, 200, 10) * (TRUTH > 0), noise=1), TRUTH > 0, 0.9)
+
+
+@pytest.mark.parametrize("inner", [25, 42])
+def test_a_lone_ring_is_the_object_and_not_its_hole(inner):
+    distance = np.hypot(ROWS - 80, COLUMNS - 80)
+    ring = (inner < distance) & (distance < 50)
+    assert_finds(photographed(100 * ring), ring, 0.9)
+
+
+def test_wide_balls_are_found_deep_in_noise():
+    volume, truth = make_coins((50, 80, 80), areas=(14_000,), counts=2, noise=0, random_state=0)
+    assert_finds(np.random.default_rng(0).normal(volume, 160), truth > 0, 0.75)
+
+
 def test_dim_objects_are_found_in_the_glow_of_a_bright_one():
     dim = (ROWS % 32 - 16) ** 2 + (COLUMNS % 32 - 16) ** 2 < 40
     bright = np.hypot(ROWS - 80, COLUMNS - 93) < 7
@@ -412,13 +429,13 @@ def test_bad_input_is_refused_with_its_cause(image, options, message):
         label_objects(image, **options)
 
 
-def test_a_photograph_takes_under_150_bytes_a_pixel():
+def test_a_photograph_takes_under_100_bytes_a_pixel():
     photo = data.grass()
     tracemalloc.start()
     label_objects(photo)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 150 * photo.size
+    assert peak < 100 * photo.size
 
 
 # Each bound leaves room for what another training moves the figure by.
