@@ -20,7 +20,8 @@ def make_puzzle(seed: int, take: int = 0, share: float = 1) -> Scene:
     if style.chance(0.14):
         ndim = style.choice({1: 4, 3: 1})
         shape = (int(style.scale(300, 5000) if ndim == 1 else style.between(20, 36)),) * ndim
-        return Scene(np.float32(camera.noise(style, dice, shape)), np.zeros(shape, np.int32), np.ones(ndim))
+        noise = camera.noise(style, dice, shape).astype(np.float32)
+        return Scene(noise, np.zeros(shape, np.int32), np.ones(ndim))
     kind = style.choice(KINDS)
     image, labels = kind(style, dice)
     sigmas = np.full(image.ndim, style.scale(0.5, 0.9 if kind is _dots else 1.6))
@@ -28,7 +29,7 @@ def make_puzzle(seed: int, take: int = 0, share: float = 1) -> Scene:
     image = ndimage.gaussian_filter(style.sign() * image, sigmas * style.chance(0.85))
     image += style.scale(0.004, 0.1) * dice.rng.standard_normal(image.shape)
     spacing = np.array([style.between(3, 6) if kind is _slabs else 1, *[1] * (image.ndim - 1)], float)
-    return Scene(np.float32(image), label(labels).astype(np.int32), spacing)
+    return Scene(image.astype(np.float32), label(labels).astype(np.int32), spacing)
 
 
 def _colonies(style: Dice, dice: Dice) -> Drawing:
@@ -38,7 +39,7 @@ def _colonies(style: Dice, dice: Dice) -> Drawing:
     balls = scatter_balls(style, dice, shape, radius)
     balls = [(at, size) for at, size in balls if np.hypot(*at - shape / 2) + size + 3 < reach]
     labels = draw_balls(shape, balls[: int(style.scale(3, 40))], 1)
-    is_outside = np.hypot(*np.indices(shape) - shape[0] / 2) > reach
+    is_outside = np.hypot(*np.indices(tuple(shape)) - shape[0] / 2) > reach
     return (labels > 0) + style.sign() * style.scale(0.5, 4) * is_outside, labels
 
 

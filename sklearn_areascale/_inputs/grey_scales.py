@@ -107,8 +107,9 @@ def conversion(given: GreyScale, stored: StoredScale, need: Need) -> partial[Cha
         limits = np.iinfo(dtype)
         is_clear &= _fits(given, limits.min * white / target, limits.max * white / target)
     if not is_clear:
+        start = f"from {given.low:.4g} to " if given.low else ""
         raise ValueError(
-            f"This {given.dtype} image reaches from {given.low:.4g} to {given.high:.4g}, but the estimator "
+            f"This {given.dtype} image reaches {start}{given.high:.4g}, but the estimator "
             f"learns from {fitted.dtype} images that reach {fitted.high:.4g}, and it is not clear how the "
             "two grey scales correspond. Bring it to their scale and dtype: "
             f"(image * factor).astype('{fitted.dtype}'), where the factor is 1 if it is on their scale."

@@ -219,3 +219,11 @@ def test_cells_in_dic_are_learnt(real_data):
         for part in ("images", "labels")
     )
     assert ObjectSegmenter().fit(images[:2], truths[:2]).score(images[2:], truths[2:]) > 0.4
+
+
+def test_dots_on_packed_rods_get_no_balls(real_data):
+    image, truth = (
+        np.asarray(PIL.Image.open(real_data("objects") / "ecoli" / part / "0.png"))
+        for part in ("images", "labels")
+    )
+    assert ObjectSegmenter(annotations="dots").fit(image, dots_of(truth)).score(image, truth) > 0.5

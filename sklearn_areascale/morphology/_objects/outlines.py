@@ -61,7 +61,7 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
     offsets = [
         stride * np.arange(-reach, reach + 1) for stride, reach in zip(grid.strides, reaches, strict=True)
     ]
-    window = sum(np.ix_(*offsets), np.intp(0))
+    window = np.asarray(sum(np.ix_(*offsets)))
     rows, neighbours = np.ravel(window[..., 0]), np.intersect1d(grid.neighbours, window).astype(np.intp)
     # Outlines are where the label changes to or from 0.
     unsettled, is_free = np.zeros(len(padded), bool), padded == 0

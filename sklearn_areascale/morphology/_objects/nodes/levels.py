@@ -39,8 +39,7 @@ def read_levels(image: Image, speck: int, mapper: Mapper = map) -> Levels | None
     opened, closed = mapper(
         lambda remove: np.asarray(remove(image, speck, image.data.ndim)), (area_opening, area_closing)
     )
-    specked: NDArray[Any] = image.data
-    cleaned: NDArray[Any] = np.where(opened < specked, opened, closed)
+    cleaned, specked = np.asarray(np.where(opened < image.data, opened, closed)), image.data
     del opened, closed
     if image.valid is not None:
         nearest = ndimage.distance_transform_edt(~image.valid, return_distances=False, return_indices=True)

@@ -17,7 +17,7 @@ from ..steering import Steering
 # A candidate's score falls by a factor of e if its dot is this many of its own radii of gyration off centre.
 OFF_CENTRE = 2.0
 LEAST_SCORE = 0.1
-# If the dots' best candidates score less than this on average, the trees do not hold these objects.
+# If the dots' best candidates score less than this on average, the trees may not hold these objects.
 LEAST_MEAN = 0.35
 
 
@@ -34,13 +34,18 @@ def outline_dots(dots: Indices, survey: Survey, steering: Steering) -> Indices:
     later = judge(*survey, steering, None, sign)[1][0] if len(first) else first
     scores = fit * (first + 2 * later) / 3
     np.maximum.at(best[0], dot, scores)
-    is_best = (scores == best[0][dot]) & (scores > LEAST_SCORE) & (best[0].mean() > LEAST_MEAN)
+    is_best = (scores == best[0][dot]) & (scores > LEAST_SCORE)
     rows, painted = candidates.choose(scores, is_best, 0.5)
     labels = fill_pinholes(draw(octaves, candidates.take(rows), painted), octaves[0].valid)
     labels = np.append(0, dot[rows] + 1).astype(np.int32)[labels]
-    is_left = ~np.isin(np.arange(len(places)) + 1, labels)
+    is_left, sides = ~np.isin(np.arange(len(places)) + 1, labels), steering.sides / steering.sides.min()
+    if best[0].mean() < LEAST_MEAN:
+        balls = _add_balls(np.zeros_like(labels), places, np.ones_like(is_left), sides)
+        # Round objects fit between their dots. So if the candidates cover more, the objects are not round.
+        if np.count_nonzero(balls) > np.count_nonzero(labels):
+            labels, is_left = balls, np.zeros_like(is_left)
     if is_left.any():
-        labels = _add_balls(labels, places, is_left, steering.sides / steering.sides.min())
+        labels = _add_balls(labels, places, is_left, sides)
     return np.where((dots < 0) & (labels == 0), -1, labels)
 
 
