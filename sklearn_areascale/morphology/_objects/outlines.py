@@ -31,19 +31,25 @@ _BLOCK = 2**20
 
 
 def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices, mapper: Mapper = map) -> Indices:
-    """Each object enters in its own octave, and its outline is moved in that one and in every finer one."""
+    """Each object enters in its own octave, and its outline is moved in that one and in every finer one.
+
+    `painted` is overwritten.
+    """
     canvas, signs = chosen.canvas, np.append(0, chosen.sign).astype(np.float32)
     painted, start = painted.reshape(canvas.shape), chosen.octave.max(initial=0)
     labels, last = np.zeros(octaves[start].shape, np.int32), octaves[start].block
     for octave in octaves[start::-1]:
         for axis in np.flatnonzero(np.not_equal(last, octave.block))[::-1]:
             labels = labels.repeat(2, axis)
-        labels, own = (
-            labels[*map(slice, octave.shape)],
-            painted[canvas.image][*(np.s_[::n] for n in octave.block)],
+        own = painted[canvas.image][*(np.s_[::n] for n in octave.block)]
+        # Only the finer octaves need the canvas, so the last can work on it.
+        own, is_earlier = (
+            own.copy() if octave.number else own,
+            np.append(True, chosen.octave != octave.number),
         )
-        np.copyto(labels, own, where=look_up(np.append(False, chosen.octave == octave.number), own))
-        labels, last = move_outlines(labels, octave, signs, mapper), octave.block
+        np.copyto(own, labels[*map(slice, octave.shape)], where=look_up(is_earlier, own))
+        del labels
+        labels, last = move_outlines(own, octave, signs, mapper), octave.block
     return np.ascontiguousarray(labels)
 
 
@@ -53,7 +59,6 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
     padded = grid.pad(
         labels if octave.valid is None else np.where(octave.valid, labels, -1), -1, np.int32, SPARE
     )
-    levels = grid.pad(octave.maps[..., FINE], 0, np.float32, SPARE)
     # The window is a cube in space, so it does not reach across very thick slices.
     reaches = np.minimum(
         np.rint(REACH * octave.sides.min() / octave.sides).astype(int), np.array(labels.shape) - 1
@@ -63,12 +68,8 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
     ]
     window = np.asarray(sum(np.ix_(*offsets)))
     rows, neighbours = np.ravel(window[..., 0]), np.intersect1d(grid.neighbours, window).astype(np.intp)
-    # Outlines are where the label changes to or from 0.
-    unsettled, is_free = np.zeros(len(padded), bool), padded == 0
-    for step in neighbours[neighbours > 0]:
-        on_outline = is_free[step:] != is_free[:-step]
-        unsettled[step:] |= on_outline
-        unsettled[:-step] |= on_outline
+    unsettled = _beside_a_change(padded == 0, neighbours[neighbours > 0])
+    levels = grid.pad(octave.maps[..., FINE], 0, np.float32, SPARE)
 
     def moves_from(start: int) -> tuple[NDArray[np.intp], Indices]:
         pixels = start + np.flatnonzero(unsettled[start : start + _BLOCK])
@@ -83,6 +84,15 @@ def move_outlines(labels: Indices, octave: Octave, signs: Floats, mapper: Mapper
         for offset in neighbours:
             unsettled[moves + offset] = True
     return np.maximum(grid.inside(padded), 0, out=labels)
+
+
+def _beside_a_change(flags: NDArray[np.bool_], steps: NDArray[np.intp]) -> NDArray[np.bool_]:
+    found = np.zeros_like(flags)
+    for step in steps:
+        differs = flags[step:] != flags[:-step]
+        found[step:] |= differs
+        found[:-step] |= differs
+    return found
 
 
 def fill_pinholes(labels: Indices, valid: NDArray[np.bool_] | None) -> Indices:

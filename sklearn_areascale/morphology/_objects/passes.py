@@ -63,9 +63,9 @@ def propose(
         return score(octave, labelled_regions(octave, pieces, speck))
 
     tasks = [(octave, source) for octave in octaves for source in sources_of(octave, steering.sign)]
-    nodes = _joined(list(mapper(from_source, tasks)))
-    pieces = _split_clumps(octaves, *nodes, mapper)
-    return [nodes, *mapper(partial(from_pieces, pieces), octaves if pieces.any() else ())], pieces
+    nodes = list(mapper(from_source, tasks))
+    pieces = _split_clumps(octaves, nodes, mapper)
+    return [*nodes, *mapper(partial(from_pieces, pieces), octaves if pieces.any() else ())], pieces
 
 
 def shortlist(parts: Sequence[tuple[Candidates, Floats]], pieces: Indices) -> tuple[Candidates, Floats]:
@@ -138,13 +138,15 @@ def _joined(parts: Sequence[tuple[Candidates, Floats]]) -> tuple[Candidates, Flo
 
 
 def _split_clumps(
-    octaves: Sequence[Octave], candidates: Candidates, scores: Floats, mapper: Mapper
+    octaves: Sequence[Octave], parts: Sequence[tuple[Candidates, Floats]], mapper: Mapper
 ) -> Indices:
     """A label image of the pieces of the best clumps. Those that are finer, or less like one object, lead."""
+    candidates, scores = _joined(parts)
     single, clump = scores.T
     rows, painted = candidates.choose(clump - single / 4 - candidates.octave / 20, clump > CLUMP)
-    clumps = draw(octaves, candidates.take(rows), painted, mapper)
-    del painted
+    # Memory peaks here, and once they are painted their lists of pixels can go.
+    candidates = candidates.take(rows)._replace(corners=np.empty(0, np.int32))
+    clumps = draw(octaves, candidates, painted, mapper)
     inside = (clumps > 0) & ~touches_higher(clumps)
-    del clumps
+    del painted, clumps
     return split_at_necks(inside, octaves[0].sides, NARROWING, mapper)

@@ -51,4 +51,5 @@ def label_zones(values: NDArray[Any], inside: NDArray[np.bool_], connectivity: i
     graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), (len(firsts) + 1,) * 2)
     zone = connected_components(graph, directed=False)[1]
     order = np.unique(zone, return_index=True)[1].argsort().argsort().astype(np.int32)
-    return look_up(order[zone], grid.inside(run))
+    del flat, counts
+    return grid.inside(look_up(order[zone], run, out=run)).copy()
