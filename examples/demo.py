@@ -28,7 +28,7 @@ def show(ax, title, image, labels=None, **options):
 def crowd():
     """Discs of two sizes that have grown until they meet, in fading light."""
     seeds = make_coins((190, 240), areas=(90, 500), counts=(N_SMALL, N_LARGE), random_state=0)[1]
-    tones = np.where(expand_labels(seeds, 4), 220, 60) * np.linspace(1, 0.55, 240)
+    tones = np.where(expand_labels(seeds, 3), 220, 60) * np.linspace(1, 0.55, 240)
     return np.random.default_rng(0).normal(gaussian(tones, 1), 8)
 
 
@@ -45,7 +45,7 @@ def objects(panel):
     segmenter = SizeSegmenter(2).fit(scene)
     discs, sizes = segmenter.predict_objects(scene), segmenter.predict(scene)
     small, large = (len(np.unique(discs[sizes == size])) for size in (1, 2))
-    print(f"Discs found of {N_SMALL} small and {N_LARGE} large, most of which touch: {small} and {large}")
+    print(f"Discs found of {N_SMALL} small and {N_LARGE} large, many of which touch: {small} and {large}")
     show(axes[2], f"{N_SMALL + N_LARGE} generated discs, crowded", scene)
     # Each object's rim is left out, so that neighbours can be told apart.
     show(axes[3], f"{small} small and {large} large", scene, sizes * ~find_boundaries(discs), alpha=0.7)
