@@ -20,6 +20,7 @@ from sklearn.base import clone
 
 import sklearn_areascale as areascale
 from sklearn_areascale._base.stored import StoredEstimator
+from sklearn_areascale.metrics import object_f1
 from tests.stored.make import FOLDER, output
 
 pytestmark = pytest.mark.filterwarnings(
@@ -29,7 +30,9 @@ every_release = pytest.mark.parametrize("path", sorted(FOLDER.glob("*.joblib")),
 
 
 def assert_same(actual, expected, model=None):
-    if isinstance(model, areascale.SizeSegmenter):
+    if isinstance(model, areascale.ObjectSegmenter):
+        assert object_f1(expected, actual) == 1
+    elif isinstance(model, areascale.SizeSegmenter):
         # The object finder may improve, which moves outlines.
         assert np.mean(actual == expected) > 0.98
     else:
@@ -69,9 +72,14 @@ REFITS_OTHERWISE = {
         14: "a thin volume has needed a channel axis since 0.2.0",
     },
     "0.2.0-models": {18: "the network has been blended with trees since 0.3.0"},
+    "0.3.0-models": {},
 }
 # Training a network, and the signs of principal axes, are the same only on one build of NumPy.
-REFITS_TO_THE_SAME_LABELS = {"0.1.0-models": set(), "0.2.0-models": {13, 14, 21}}
+REFITS_TO_THE_SAME_LABELS = {
+    "0.1.0-models": set(),
+    "0.2.0-models": {13, 14, 21},
+    "0.3.0-models": {13, 14, 18, 21},
+}
 
 
 @every_release
@@ -95,7 +103,7 @@ STORED_MODULES = {
     *("_aoc_scale_space", "_channel_transformer", "_fuzzy_cmeans", "_gaussian_features"),
     *("_granulometry_sampler", "_hat_features", "_hat_profiles", "_icm_segmenter", "_pixel_classifier"),
     *("_pixel_features", "_scribble_network", "_size_segmenter", "_texture_classifier"),
-    *("_two_expert_classifier", "_pixels.foreign", "metrics._scorer"),
+    *("_object_segmenter", "_two_expert_classifier", "_pixels.foreign", "metrics._scorer"),
 }
 
 
@@ -123,7 +131,7 @@ def test_the_modules_that_a_stored_file_may_name():
             named.add(module)
             return super().find_class(module, name)
 
-    models = [model.fit(X, y) for model, X, y, *_ in joblib.load(FOLDER / "0.2.0-models.joblib")]
+    models = [model.fit(X, y) for model, X, y, *_ in joblib.load(FOLDER / "0.3.0-models.joblib")]
     Reader(io.BytesIO(pickle.dumps(models))).load()
     prefix = "sklearn_areascale."
     assert {name.removeprefix(prefix) for name in named if name.startswith(prefix)} == STORED_MODULES

@@ -1,6 +1,7 @@
 """Fit and store the installed release's estimators, with their results: `python tests/stored/make.py`.
 
-Run it once for each release. It never replaces a file, and it runs on 0.1.0 too.
+Run it once for each release. It never replaces a file. New cases go last, since the tests name
+cases by their places.
 """
 
 import operator
@@ -9,12 +10,13 @@ from pathlib import Path
 import joblib
 import numpy as np
 import skops.io
+from skimage.measure import label, regionprops
 from sklearn.base import clone
 from sklearn.cluster import AgglomerativeClustering
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
-from sklearn.pipeline import make_pipeline, make_union
+from sklearn.pipeline import FeatureUnion, make_pipeline, make_union
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import sklearn_areascale as areascale
@@ -44,7 +46,7 @@ def recipes():
     (image, labels), (other, other_labels), (new, _) = scenes
     colour, new_colour = (np.dstack([each, each // 2, 255 - each]) for each in (image, new))
     scribbles = np.where(np.arange(26) % 2, labels + 1, 0).astype(np.uint8)
-    table, volume = np.stack([image, other]).reshape(2, -1), np.stack([image, other, new])
+    table = np.stack([image, other]).reshape(2, -1)
     scales, fuzzy = (0, 8, 40), FuzzyCMeans(3, random_state=0)
     union = make_union(AOCScaleSpace(scales), AOCScaleSpace((30,), "close-open", connectivity=2))
     search = GridSearchCV(
@@ -68,14 +70,7 @@ def recipes():
         (PixelClassifier(AOCScaleSpace(scales, channel_axis=-1), fuzzy), colour, None, new_colour),
         (search, pair, maps, [new]),
     ]
-    if areascale.__version__ == "0.1.0":
-        # What was read otherwise then: another grey scale, and a thin volume.
-        return [
-            *cases,
-            (AOCScaleSpace((0, 8)), image, None, new / 255),
-            (HatFeatures(), image, None, new.astype(float)),
-            (HatFeatures(), [volume], None, [volume]),
-        ]
+    with_levels = FeatureUnion([("scales", AOCScaleSpace(scales)), ("levels", "passthrough")])
     reduced = make_pipeline(areascale.ChannelTransformer(PCA(2)), AOCScaleSpace(scales, channel_axis=-1))
     return [
         *cases,
@@ -99,6 +94,25 @@ def recipes():
             [0, 0, 1, 1],
             [new],
         ),
+        (AOCScaleSpace((0, 2), "self-dual", spacing=0.5), image, None, new[:8]),
+        (GranulometrySampler(n_scales=2, gains=None), image, None, new[:8]),
+        (areascale.TwoExpertClassifier(), image[:, :5] / 255, np.arange(24) % 2, new[:, :5] / 255),
+        (PixelClassifier(with_levels, GaussianNB(), 0, warm_start=True), image, scribbles, new),
+        *object_recipes(),
+    ]
+
+
+def object_recipes():
+    """A finder without labels, one taught the small coins by outlines, and one taught by dots in colour."""
+    scenes = [make_coins((64, 64), areas=(50, 200), counts=(6, 2), random_state=seed) for seed in range(2)]
+    (image, sizes), (new, _) = scenes
+    dots = np.zeros_like(sizes)
+    dots[*np.transpose([each.centroid for each in regionprops(label(sizes))]).astype(int)] = 1
+    colour, new_colour = (np.dstack([each, each // 2, 255 - each]) for each in (image, new))
+    return [
+        (areascale.ObjectSegmenter(spacing=0.5), image, None, new),
+        (areascale.ObjectSegmenter(), image, (sizes == 1).astype(int), new),
+        (areascale.ObjectSegmenter(annotations="dots", channel_axis=-1), colour, dots, new_colour),
     ]
 
 
