@@ -47,8 +47,9 @@ def objects(panel):
     small, large = (len(np.unique(discs[sizes == size])) for size in (1, 2))
     print(f"Discs found of {N_SMALL} small and {N_LARGE} large, many of which touch: {small} and {large}")
     show(axes[2], f"{N_SMALL + N_LARGE} generated discs, crowded", scene)
+    title = f"{small} of {N_SMALL} small, {large} of {N_LARGE} large"
     # Each object's rim is left out, so that neighbours can be told apart.
-    show(axes[3], f"{small} small and {large} large", scene, sizes * ~find_boundaries(discs), alpha=0.7)
+    show(axes[3], title, scene, sizes * ~find_boundaries(discs), alpha=0.7)
 
 
 def scribbles(panel):
