@@ -43,10 +43,8 @@ def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices, mapper
             labels = labels.repeat(2, axis)
         own = painted[canvas.image][*(np.s_[::n] for n in octave.block)]
         # Only the finer octaves need the canvas, so the last can work on it.
-        own, is_earlier = (
-            own.copy() if octave.number else own,
-            np.append(True, chosen.octave != octave.number),
-        )
+        own = own.copy() if octave.number else own
+        is_earlier = np.append(True, chosen.octave != octave.number)
         np.copyto(own, labels[*map(slice, octave.shape)], where=look_up(is_earlier, own))
         del labels
         labels, last = move_outlines(own, octave, signs, mapper), octave.block
