@@ -63,7 +63,7 @@ def split_by_area(labels: Array) -> Array:
     """Two classes, at Otsu's threshold of the objects' log areas."""
     areas = np.bincount(labels.ravel())[1:]
     logs = np.log(areas.clip(1))
-    return np.append(0, 1 + (logs > threshold_otsu(logs[areas > 0])))[labels] if areas.any() else labels
+    return np.append([0], 1 + (logs > threshold_otsu(logs[areas > 0])))[labels] if areas.any() else labels
 
 
 def foreground_iou(truth: Array, labels: Array) -> float:

@@ -111,13 +111,13 @@ def make_varied_objects(n_sizes, seed):
     shape = objects.shape
 
     contrast = rng.uniform(30, 150)
-    brightness = np.append(0, rng.normal(1, rng.choice([0, 0.05]), len(classes)))[objects]
+    brightness = np.append([0], rng.normal(1, rng.choice([0, 0.05]), len(classes)))[objects]
     relief = _field(shape, rng.uniform(0.7, 3), rng) * rng.uniform(0, 0.15)
     shading = np.linspace(-0.5, 0.5, shape[1]) * rng.choice([0, 0, 0.1, 0.2])
     scene = brightness + relief * np.where(objects > 0, 1, rng.choice([0, 0.5, 1])) + shading
     scene = 128 + rng.choice([-1, 1]) * contrast * (scene - 0.5)
     image = _photograph(scene, rng.uniform(0, 1.3), contrast * rng.uniform(0.01, 0.15), rng)
-    return salt_and_pepper(image, rng.choice([0, 0, 0.05, 0.1]), rng), np.append(0, classes + 1)[objects]
+    return salt_and_pepper(image, rng.choice([0, 0, 0.05, 0.1]), rng), np.append([0], classes + 1)[objects]
 
 
 def make_blood_cells(seed):
@@ -130,7 +130,7 @@ def make_blood_cells(seed):
     for number in np.unique(cells)[1:]:
         centre = np.add(ndimage.center_of_mass(cells == number), rng.uniform(-4, 4, 2))
         scene[draw.disk(centre, rng.uniform(4, 7))] = 215
-    return _photograph(scene, 1, 4, rng), np.append(0, classes)[cells]
+    return _photograph(scene, 1, 4, rng), np.append([0], classes)[cells]
 
 
 def make_part(seed):

@@ -188,7 +188,7 @@ class GranulometrySampler(ScaleSpaceTransformer):
         if kinds and self.gains is not None and holds_gains(self.dtype):
             ceiling = min(round(kinds[-1].ceiling), length)
             if self.n_scales is None and ceiling > scales[-1] and is_shaded(kinds, variation, n_pixels):
-                scales = np.append(scales, ceiling)
+                scales = np.append(scales, [ceiling])
             gains = choose_gains(kinds, scales, variation)
         if given_gains is not None:
             if given_gains.shape not in ((), scales.shape):

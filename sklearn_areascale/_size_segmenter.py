@@ -184,7 +184,7 @@ class SizeSegmenter(SegmenterMixin, BatchFinder):
     def fit_predict(self, X: Any, y: Any = None) -> Any:
         """Fit, and give the label maps that `predict` would, without finding the objects again."""
         (batch, objects), classify = self._fit(X, y), self._classifier()
-        classes = (np.append(0, classify(np.bincount(labels.ravel())[1:])) for labels in objects)
+        classes = (np.append([0], classify(np.bincount(labels.ravel())[1:])) for labels in objects)
         return self._as_given(
             batch, [own.astype(np.int32)[labels] for own, labels in zip(classes, objects, strict=True)]
         )

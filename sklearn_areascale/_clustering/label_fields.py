@@ -68,7 +68,7 @@ def segment(
     pixels: Pixels, means: Doubles, sigma: float, beta: float, max_iter: int, connectivity: int | None
 ) -> NDArray[np.int32]:
     """A label for each row, from sweeps with fixed classes."""
-    scale = unit_scale(np.append(means, sigma))
+    scale = unit_scale(np.append(means, [sigma]))
     field = LabelField(pixels, scale, means * scale, connectivity)
     for _ in range(max_iter):
         if not field.sweep(means * scale, 2 * (sigma * scale) ** 2 * beta):

@@ -63,7 +63,7 @@ def _class_costs(logs: Doubles) -> tuple[NDArray[np.intp], Doubles, Doubles]:
     """Where sorted log areas may be cut, and two costs of a class from cut i to cut j: BIC, and scatter."""
     candidates = np.linspace(logs[0], logs[-1], N_CANDIDATES)
     cuts = np.unique(np.append(np.searchsorted(logs, candidates), len(logs)))
-    powers = (np.append(0, np.cumsum((logs - logs.mean()) ** power))[cuts] for power in range(3))
+    powers = (np.append([0], np.cumsum((logs - logs.mean()) ** power))[cuts] for power in range(3))
     count, total, squares = (sums - sums[:, np.newaxis] for sums in powers)
     is_class, count = count > 0, count.clip(1)
     scatter = (squares - total**2 / count).clip(0)

@@ -69,7 +69,7 @@ class HatClusters:
             np.log(height) + log_unit,
             hats.entropy,
             _standardise(hats.base, image),
-            np.log(np.append(hats.area, image.n_pixels)[hats.parent] / hats.area),
+            np.log(np.append(hats.area, [image.n_pixels])[hats.parent] / hats.area),
         ]
         means = [np.bincount(cluster, attribute) / counts for attribute in attributes]
         return np.column_stack([*means, np.sqrt(counts / image.n_pixels)])[kept]

@@ -65,7 +65,7 @@ def split_objects(labels: ArrayLike, *, spacing: ArrayLike | None = None) -> NDA
         )
     parts = label_zones(image.data, inside, inside.ndim)
     # Objects that touch are split in different rounds, of which a shuffled order needs few.
-    pieces = np.append(0, 1 + np.random.default_rng(0).permutation(parts.max())).astype(np.int32)[parts]
+    pieces = np.append([0], 1 + np.random.default_rng(0).permutation(parts.max())).astype(np.int32)[parts]
     waiting = pieces.copy()
     while waiting.any():
         ready = (waiting > 0) & ~np.isin(waiting, waiting[touches_higher(waiting)])

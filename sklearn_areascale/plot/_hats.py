@@ -144,7 +144,7 @@ def _check_shape(shape: tuple[int, ...]) -> None:
 def _innermost_area(hats: HatScaleSpace, keep: NDArray[np.bool_]) -> NDArray[np.int64]:
     """The area of the innermost kept entry round each entry, itself included, or 0."""
     # Index -1 reads the 0 at the end. Going backwards meets each entry after the one that encloses it.
-    area = np.append(hats.area, 0)
+    area = np.append(hats.area, [0])
     for entry in np.flatnonzero(~keep)[::-1]:
         area[entry] = area[hats.parent[entry]]
     return area

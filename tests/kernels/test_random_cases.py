@@ -67,7 +67,7 @@ def hats_add_up_to_the_image(rng):
     regions = label(~np.ma.getmaskarray(image), connectivity)
     floor = ndimage.minimum if hats.polarity == "top" else ndimage.maximum
     values = np.ma.getdata(image).astype(float)
-    floors = np.append(0, floor(values, regions, np.arange(1, regions.max() + 1)))[regions]
+    floors = np.append([0], floor(values, regions, np.arange(1, regions.max() + 1)))[regions]
     assert hats.area @ hats.mean_height == pytest.approx(abs(values - floors)[regions > 0].sum())
 
 

@@ -52,8 +52,8 @@ class Context:
     def _read_leaders(self, side: int, counts: NDArray[np.bool_], n_pixels: int) -> None:
         leaders, labels = self.candidates.choose(self.scores, counts)
         (label, iou, shares), scores = self.candidates.overlaps(labels), self.scores[leaders]
-        larger = _squashed(np.append(0, self._log_area[leaders])[label] - self._log_area) * (label > 0)
-        self._rivals[side, :, 4:] = np.column_stack([iou, shares, np.append(0, scores)[label], larger])
+        larger = _squashed(np.append([0], self._log_area[leaders])[label] - self._log_area) * (label > 0)
+        self._rivals[side, :, 4:] = np.column_stack([iou, shares, np.append([0], scores)[label], larger])
         traits = self.candidates.features[leaders, :N_TRAITS].astype(float)
         terms = np.column_stack([np.ones(len(leaders)), scores, traits, np.square(traits)])
         strength, share = (

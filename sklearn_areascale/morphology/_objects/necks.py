@@ -35,7 +35,7 @@ def split_at_necks(
     groups = np.unique(
         boxes[..., 0] // round(_TILE_PIXELS ** (1 / inside.ndim)), axis=0, return_inverse=True
     )[1]
-    groups = np.append(-1, groups)
+    groups = np.append([-1], groups)
 
     def split_group(group: int) -> tuple[tuple[slice, ...], Indices]:
         own = boxes[groups[1:] == group]

@@ -35,7 +35,7 @@ def draw(octaves: Sequence[Octave], chosen: Candidates, painted: Indices, mapper
 
     `painted` is overwritten.
     """
-    canvas, signs = chosen.canvas, np.append(0, chosen.sign).astype(np.float32)
+    canvas, signs = chosen.canvas, np.append([0], chosen.sign).astype(np.float32)
     painted, start = painted.reshape(canvas.shape), chosen.octave.max(initial=0)
     labels, last = np.zeros(octaves[start].shape, np.int32), octaves[start].block
     for octave in octaves[start::-1]:

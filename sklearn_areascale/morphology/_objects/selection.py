@@ -53,7 +53,7 @@ def select(
     )
     parts = label_zones(labels, labels > 0, steering.connectivity)
     wholes = values_of(parts, labels)
-    areas, beside = np.append(0, count_pixels(parts)).astype(np.int32), np.zeros(len(wholes) + 1, np.int32)
+    areas, beside = np.append([0], count_pixels(parts)).astype(np.int32), np.zeros(len(wholes) + 1, np.int32)
     is_kept = areas[1:] >= CRUMB * count_labels(labels)[wholes]
     starts, nearby = run_starts(parts), greatest_nearby(look_up(areas, parts), 2)
     np.maximum.at(beside, parts.ravel()[starts], np.maximum.reduceat(nearby.ravel(), starts))
@@ -68,4 +68,4 @@ def count_pixels(labels: Indices) -> NDArray[np.intp]:
 
 def keep_objects(labels: Indices, scores: Floats, is_kept: NDArray[np.bool_]) -> tuple[Indices, Floats]:
     """Leave the others out, and close the gaps in the numbers."""
-    return look_up(np.append(0, np.cumsum(is_kept) * is_kept).astype(np.int32), labels), scores[is_kept]
+    return look_up(np.append([0], np.cumsum(is_kept) * is_kept).astype(np.int32), labels), scores[is_kept]

@@ -145,7 +145,7 @@ def test_entries_follow_the_definition(case, polarity):
         detail = levels[np.minimum(f, top)[support]] - levels[base]
         outer = int(entries[enclosing][0].sum()) if enclosing >= 0 else 0
         expected.append((levels[base], levels[top], outer, *literal_attributes(support, detail)))
-    outer = np.append(hats.area, 0)[hats.parent]
+    outer = np.append(hats.area, [0])[hats.parent]
     columns = [sign * exact(hats.base), sign * exact(hats.top), outer]
     actual = list(zip(*columns, *(getattr(hats, name) for name in ATTRIBUTES), strict=True))
 

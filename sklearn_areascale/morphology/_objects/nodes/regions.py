@@ -141,4 +141,4 @@ def labelled_regions(octave: Octave, labels: NDArray[np.int32], speck: int) -> R
     owner = look_up(np.where(is_kept, np.cumsum(is_kept) - 1, root).astype(np.int32), labels)
     if octave.valid is not None:
         owner[~octave.valid] = -1
-    return Regions(owner, np.append(np.full(root, root), -1).astype(np.int32), 0, PIECES)
+    return Regions(owner, np.append(np.full(root, root), [-1]).astype(np.int32), 0, PIECES)

@@ -37,7 +37,7 @@ def outline_dots(dots: Indices, survey: Survey, steering: Steering) -> Indices:
     is_best = (scores == best[0][dot]) & (scores > LEAST_SCORE)
     rows, painted = candidates.choose(scores, is_best, 0.5)
     labels = fill_pinholes(draw(octaves, candidates.take(rows), painted), octaves[0].valid)
-    labels = np.append(0, dot[rows] + 1).astype(np.int32)[labels]
+    labels = np.append([0], dot[rows] + 1).astype(np.int32)[labels]
     is_left, sides = ~np.isin(np.arange(len(places)) + 1, labels), steering.sides / steering.sides.min()
     if best[0].mean() < LEAST_MEAN:
         balls = _add_balls(np.zeros_like(labels), places, np.ones_like(is_left), sides)
@@ -74,7 +74,7 @@ def _holdings(
     canvas, (starts, stops) = candidates.canvas, candidates.spans[:, :2].T
 
     def sums(values: NDArray[np.int64]) -> NDArray[np.int64]:
-        running = np.append(0, np.cumsum(values, dtype=np.int64))
+        running = np.append([0], np.cumsum(values, dtype=np.int64))
         return running[stops] - running[starts]
 
     holds, dot = np.zeros((2, len(starts)), np.intp)
