@@ -70,7 +70,7 @@ def bands(rng, n_bands):
     return 200 * ndimage.gaussian_filter(rng.normal(size=(*SHAPE, n_bands)), (3, 3, 0))
 
 
-@pytest.mark.parametrize(("n_channels", "unit"), [(13, 1e-3), (5, 1), (60, 1)])
+@pytest.mark.parametrize(("n_channels", "unit"), [(12, 1), (13, 1e-3), (5, 1), (60, 1)])
 def test_a_rare_class_that_one_channel_marks_is_found(n_channels, unit):
     def scene():
         truth, image = phases(rng, 0.02, 2), rng.normal(bands(rng, n_channels))
